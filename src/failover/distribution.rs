@@ -1,0 +1,127 @@
+//! Random times: latencies and local costs.
+
+use std::sync::{Arc, LazyLock};
+
+use rand::{Rng, RngExt};
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::outcome::quantile;
+use crate::error::{Result, require};
+
+/// A day: the most for a latency or a cost.
+const LONGEST: f64 = 86_400_000.0;
+/// A log-normal is sampled by interpolating between its quantiles at multiples of 1 / `CELLS`.
+const CELLS: usize = 256;
+/// The outermost cells curve too much for that, and invert the distribution exactly.
+const TAIL: usize = 2;
+
+fn normal_quantile(level: f64) -> f64 {
+    Normal::standard().inverse_cdf(level)
+}
+
+static NORMAL_QUANTILES: LazyLock<[f64; CELLS + 1]> =
+    LazyLock::new(|| std::array::from_fn(|cell| normal_quantile(cell as f64 / CELLS as f64)));
+
+/// The distribution of a time in milliseconds.
+#[derive(Debug, Clone)]
+pub struct Distribution {
+    shape: Shape,
+    scale: f64,
+}
+
+#[derive(Debug, Clone)]
+enum Shape {
+    One,
+    /// With median 1.
+    LogNormal {
+        sigma: f64,
+        quantiles: Arc<[f64; CELLS + 1]>,
+    },
+    /// And their median.
+    Samples(Arc<[f64]>, f64),
+}
+
+pub(crate) fn check_time(name: &str, millis: f64) -> Result<()> {
+    require!(
+        (0.0..=LONGEST).contains(&millis),
+        "{name} must be from 0 to {LONGEST} ms (a day), got {millis}"
+    );
+    Ok(())
+}
+
+impl Distribution {
+    /// Always the same time.
+    pub fn constant(millis: f64) -> Result<Self> {
+        check_time("a time", millis)?;
+        Ok(Self { shape: Shape::One, scale: millis })
+    }
+
+    /// The log-normal distribution with this median and 99th percentile.
+    pub fn log_normal(median: f64, p99: f64) -> Result<Self> {
+        check_time("p99", p99)?;
+        require!(median >= 1e-6, "median must be at least 1e-6 ms, got {median}");
+        require!(p99 >= median, "p99 must be at least the median ({median}), got {p99}");
+        let sigma = (p99 / median).ln() / normal_quantile(0.99);
+        let quantiles = Arc::new(NORMAL_QUANTILES.map(|z| (sigma * z).exp()));
+        Ok(Self { shape: Shape::LogNormal { sigma, quantiles }, scale: median })
+    }
+
+    /// One of these measurements, each equally likely.
+    pub fn samples(millis: &[f64]) -> Result<Self> {
+        require!(!millis.is_empty(), "samples must hold at least one time");
+        millis.iter().try_for_each(|&time| check_time("samples", time))?;
+        let median = quantile(&mut millis.to_vec(), 0.5);
+        Ok(Self { shape: Shape::Samples(millis.into(), median), scale: 1.0 })
+    }
+
+    pub(super) fn scaled(&self, factor: f64) -> Self {
+        Self { shape: self.shape.clone(), scale: self.scale * factor }
+    }
+
+    pub(super) fn median(&self) -> f64 {
+        match &self.shape {
+            Shape::Samples(_, median) => self.scale * median,
+            _ => self.scale,
+        }
+    }
+
+    #[inline]
+    pub(super) fn sample(&self, rng: &mut impl Rng) -> f64 {
+        self.scale
+            * match &self.shape {
+                Shape::One => 1.0,
+                Shape::Samples(samples, _) => samples[rng.random_range(0..samples.len())],
+                Shape::LogNormal { sigma, quantiles } => {
+                    let word = rng.next_u64();
+                    let cell = (word >> 32) as usize % CELLS;
+                    let within = (f64::from(word as u32) + 0.5) / (1u64 << 32) as f64;
+                    if (TAIL..CELLS - TAIL).contains(&cell) {
+                        quantiles[cell] + within * (quantiles[cell + 1] - quantiles[cell])
+                    } else {
+                        (sigma * normal_quantile((cell as f64 + within) / CELLS as f64)).exp()
+                    }
+                }
+            }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::seed::Seed;
+
+    #[test]
+    fn a_log_normal_has_its_stated_quantiles_and_the_mean_that_follows() {
+        let (latency, rng) =
+            (Distribution::log_normal(20.0, 80.0).unwrap(), &mut Seed::new(1).generator());
+        let mut times: Vec<f64> = (0..2_000_000).map(|_| latency.sample(rng)).collect();
+        let sigma = 4f64.ln() / 2.326_347_874;
+        let mean = times.iter().sum::<f64>() / times.len() as f64;
+        assert!((mean / (20.0 * (sigma * sigma / 2.0).exp()) - 1.0).abs() < 0.002);
+        for (level, expected) in
+            [(0.01, 5.0), (0.5, 20.0), (0.99, 80.0), (0.999, 20.0 * (3.090_232 * sigma).exp())]
+        {
+            assert!((quantile(&mut times, level) / expected - 1.0).abs() < 0.015, "{level}");
+        }
+    }
+}

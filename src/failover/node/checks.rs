@@ -1,0 +1,127 @@
+//! Failure detection: followers check their leader, and the leader checks its members.
+
+use super::protocol::{Effect, Message, Timer, Token};
+use super::set::{Id, NodeSet};
+use super::{Mode, Node};
+use crate::failover::trace::EventKind;
+use crate::model::settings::Setting;
+
+#[derive(Clone, Copy, Default)]
+pub struct Check {
+    token: Token,
+    failures: u64,
+    last_passed: bool,
+}
+
+struct CheckSettings {
+    interval: Setting,
+    timeout: Setting,
+    retry_count: Setting,
+}
+
+impl Node<'_> {
+    fn check_settings(&self) -> CheckSettings {
+        use Setting::*;
+        let (interval, timeout, retry_count) = if self.mode == Mode::Leader {
+            (FollowerCheckInterval, FollowerCheckTimeout, FollowerCheckRetryCount)
+        } else {
+            (LeaderCheckInterval, LeaderCheckTimeout, LeaderCheckRetryCount)
+        };
+        CheckSettings { interval, timeout, retry_count }
+    }
+
+    pub fn check_interval(&self) -> u64 {
+        self.settings.get(self.check_settings().interval)
+    }
+
+    /// Takes up the checks of a healthy cluster: `peer` passed the last, and the next is due `after`.
+    pub fn resume_check(&mut self, peer: Id, after: u64) {
+        self.wait_to_check(peer, Check { last_passed: true, ..Check::default() }, after);
+    }
+
+    fn wait_to_check(&mut self, peer: Id, check: Check, after: u64) {
+        let token = self.new_token();
+        self.checks[usize::from(peer)] = Some(Check { token, ..check });
+        self.effects.push(Effect::SetTimer { after, timer: Timer::CheckDue { peer, token } });
+    }
+
+    pub(super) fn check_passes(&self, peer: Id) -> bool {
+        self.checks[usize::from(peer)].is_some_and(|check| check.last_passed)
+    }
+
+    pub(super) fn start_check(&mut self, peer: Id) {
+        self.send_check(peer, Check::default());
+    }
+
+    /// A leader's checks follow the members of what it publishes, so none precedes its first state.
+    pub(super) fn check_members(&mut self, members: NodeSet) {
+        (self.led - members).iter().for_each(|peer| self.checks[usize::from(peer)] = None);
+        (members - self.led - NodeSet::only(self.id))
+            .iter()
+            .for_each(|peer| self.start_check(peer));
+        (self.led, self.faulty) = (members, self.faulty & members);
+    }
+
+    fn current_check(&self, peer: Id, token: Token) -> Option<Check> {
+        self.checks[usize::from(peer)].filter(|check| check.token == token)
+    }
+
+    pub(super) fn on_check_due(&mut self, peer: Id, token: Token) {
+        if let Some(check) = self.current_check(peer, token) {
+            self.send_check(peer, check);
+        }
+    }
+
+    fn send_check(&mut self, peer: Id, check: Check) {
+        let token = self.new_token();
+        self.checks[usize::from(peer)] = Some(Check { token, ..check });
+        let message = match self.mode {
+            Mode::Leader => Message::FollowerCheck { token, term: self.term },
+            _ => Message::LeaderCheck { token },
+        };
+        self.send(peer, message);
+        self.set_timer(self.check_settings().timeout, Timer::CheckTimeout { peer, token });
+    }
+
+    pub(super) fn finish_check(&mut self, peer: Id, token: Token, passed: bool) {
+        let Some(check) = self.current_check(peer, token) else { return };
+        let failures = if passed { 0 } else { check.failures + 1 };
+        if failures >= self.settings.get(self.check_settings().retry_count) {
+            self.declare_failed(peer);
+        } else {
+            self.wait_to_check(
+                peer,
+                Check { token, failures, last_passed: passed },
+                self.check_interval(),
+            );
+        }
+    }
+
+    pub(super) fn declare_failed(&mut self, peer: Id) {
+        if self.mode != Mode::Leader {
+            self.note(EventKind::LeaderLost, peer);
+            return self.become_candidate();
+        }
+        self.note(EventKind::FollowerLost, peer);
+        self.checks[usize::from(peer)] = None;
+        self.faulty.insert(peer);
+        self.tasks.removals.insert(peer);
+        self.finish_target(peer);
+        self.start_next_task();
+    }
+
+    pub(super) fn on_leader_check(&mut self, from: Id, token: Token) {
+        self.send(from, Message::CheckReply { token, passed: self.led.contains(from) });
+    }
+
+    pub(super) fn on_follower_check(&mut self, leader: Id, token: Token, term: u64) {
+        self.ensure_term(leader, term);
+        if term == self.term && self.accepted.coordination.term < term {
+            // This is what silences the winner's rivals, often before its state arrives.
+            self.become_follower(leader);
+        }
+        let passed =
+            self.follows_in(term) || (term == self.term && !self.unanswered_joins.is_empty());
+        self.send(leader, Message::CheckReply { token, passed });
+    }
+}

@@ -1,0 +1,298 @@
+//! One node's coordinator, as a pure state machine: an [`Input`] goes in and [`Effect`]s come out.
+//!
+//! It has no clock and no network. This file has the modes and terms; each sibling adds one part
+//! of the protocol.
+
+mod checks;
+mod election;
+mod leadership;
+mod peer_finder;
+pub mod protocol;
+mod publication;
+pub mod set;
+
+use checks::Check;
+use election::{Scheduler, Vote};
+pub use leadership::voters_among;
+use leadership::{Draft, Tasks};
+use peer_finder::PeerFinder;
+use protocol::{ClusterState, Effect, Input, JoinRequest, Message, Timer, Token};
+use publication::Publication;
+use set::{Id, NodeSet};
+
+use super::trace::EventKind;
+use crate::model::java::JavaRandom;
+use crate::model::settings::{Setting, Settings};
+use crate::prevote::PreVotingRound;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    Candidate,
+    Leader,
+    Follower(Id),
+}
+
+pub struct Node<'a> {
+    id: Id,
+    settings: &'a Settings,
+    probe_round_trips: u8,
+    random: JavaRandom,
+    last_token: Token,
+    /// Filled by [`Node::handle`], for the caller to drain.
+    pub effects: Vec<Effect>,
+
+    term: u64,
+    accepted: ClusterState,
+    mode: Mode,
+    max_term_seen: u64,
+
+    finder: PeerFinder,
+    scheduler: Option<Scheduler>,
+    pre_voting: Option<(Token, PreVotingRound<NodeSet>)>,
+    last_vote: Vote,
+    /// The votes that it has received in this term.
+    votes: NodeSet,
+    won: bool,
+    unanswered_joins: Vec<(Id, JoinRequest)>,
+
+    tasks: Tasks,
+    draft: Option<Draft>,
+    publication: Option<Publication>,
+    /// The members of the last state that it began to publish as leader.
+    led: NodeSet,
+    faulty: NodeSet,
+    /// By peer. A follower checks its leader, and a leader checks every other member.
+    checks: Vec<Option<Check>>,
+}
+
+impl<'a> Node<'a> {
+    /// A member of a healthy cluster, all of which voted for `leader` and accepted `state`.
+    pub fn new(
+        id: Id,
+        leader: Id,
+        state: ClusterState,
+        settings: &'a Settings,
+        probe_round_trips: u8,
+        seed: i64,
+    ) -> Self {
+        let (term, nodes) = (state.coordination.term, state.members.iter().count());
+        let followers = if id == leader { state.members } else { NodeSet::EMPTY };
+        Self {
+            id,
+            settings,
+            probe_round_trips,
+            random: JavaRandom::new(seed),
+            last_token: 0,
+            effects: Vec::new(),
+            term,
+            accepted: state,
+            mode: if id == leader { Mode::Leader } else { Mode::Follower(leader) },
+            max_term_seen: term,
+            finder: PeerFinder::new(nodes),
+            scheduler: None,
+            pre_voting: None,
+            last_vote: Vote { target: leader, term, accepted: (0, 0) },
+            votes: followers,
+            won: id == leader,
+            unanswered_joins: Vec::new(),
+            tasks: Tasks::default(),
+            draft: None,
+            publication: None,
+            led: followers,
+            faulty: NodeSet::EMPTY,
+            checks: vec![None; nodes],
+        }
+    }
+
+    pub fn handle(&mut self, input: Input) {
+        match input {
+            Input::Message { from, message } => self.on_message(from, message),
+            Input::Timer(timer) => self.on_timer(timer),
+            Input::Disconnected(peer) => {
+                self.finder.forget(peer);
+                self.unanswered_joins.retain(|&(target, _)| target != peer);
+                self.finish_target(peer);
+                if self.checks[usize::from(peer)].is_some() {
+                    self.declare_failed(peer);
+                }
+            }
+        }
+    }
+
+    fn on_message(&mut self, from: Id, message: Message) {
+        match message {
+            Message::Handshake { token, remaining } => {
+                self.send(from, Message::HandshakeReply { token, remaining })
+            }
+            Message::HandshakeReply { token, remaining } => {
+                self.on_handshake_reply(from, token, remaining)
+            }
+            Message::PeersRequest { found } => self.on_peers_request(from, found),
+            Message::PeersResponse { found, leader, term } => {
+                self.on_peers_response(from, found, leader, term)
+            }
+            Message::PreVoteRequest { token, term } => self.on_pre_vote_request(from, token, term),
+            Message::PreVoteResponse { token, response } => {
+                self.on_pre_vote_response(from, token, response)
+            }
+            Message::StartJoin { term } => self.on_start_join(from, term),
+            Message::Join(request) => self.on_join(from, request),
+            Message::Validate(request) => self.send(from, Message::Validated(request)),
+            Message::Validated(request) => self.process_join(from, request),
+            Message::JoinReply(request) => {
+                self.unanswered_joins.retain(|&join| join != (from, request))
+            }
+            Message::Publish { state, base } => self.on_publish(from, &state, base),
+            Message::PublishReply { stamp, answer } => self.on_publish_reply(from, stamp, answer),
+            Message::Commit(stamp) => self.on_commit(from, stamp),
+            Message::CommitReply(stamp) => self.on_commit_reply(from, stamp),
+            Message::LeaderCheck { token } => self.on_leader_check(from, token),
+            Message::FollowerCheck { token, term } => self.on_follower_check(from, token, term),
+            Message::CheckReply { token, passed } => self.finish_check(from, token, passed),
+        }
+    }
+
+    fn on_timer(&mut self, timer: Timer) {
+        match timer {
+            Timer::FindPeers => self.find_peers(),
+            Timer::ProbeTimeout { peer, token } => self.finder.time_out(peer, token),
+            Timer::Attempt { token } => self.on_attempt(token),
+            Timer::CheckDue { peer, token } => self.on_check_due(peer, token),
+            Timer::CheckTimeout { peer, token } => self.finish_check(peer, token, false),
+            Timer::PublishTimeout(stamp) => self.on_publish_timeout(stamp),
+            Timer::Computed => self.on_computed(),
+        }
+    }
+
+    /// Whether the server handles `input` without the coordinator's lock, and so during a write.
+    pub fn bypasses_lock(&self, input: &Input) -> bool {
+        let Input::Message { message, .. } = input else { return false };
+        match *message {
+            Message::Handshake { .. } | Message::LeaderCheck { .. } => true,
+            Message::HandshakeReply { remaining, .. } => remaining > 0,
+            Message::FollowerCheck { term, .. } => self.follows_in(term),
+            _ => false,
+        }
+    }
+
+    pub fn term(&self) -> u64 {
+        self.term
+    }
+
+    /// The leader that it knows, which may be itself.
+    pub fn leader(&self) -> Option<Id> {
+        match self.mode {
+            Mode::Candidate => None,
+            Mode::Leader => Some(self.id),
+            Mode::Follower(leader) => Some(leader),
+        }
+    }
+
+    /// Whether it will do nothing but pass checks, as long as the `live` nodes do the same.
+    pub fn is_at_rest(&self, live: NodeSet) -> bool {
+        match self.mode {
+            Mode::Candidate => false,
+            Mode::Follower(leader) => self.check_passes(leader),
+            Mode::Leader => {
+                (self.publication.is_none() && self.draft.is_none())
+                    && (live - NodeSet::only(self.id)).iter().all(|peer| self.check_passes(peer))
+            }
+        }
+    }
+
+    fn follows_in(&self, term: u64) -> bool {
+        matches!(self.mode, Mode::Follower(_)) && self.term == term
+    }
+
+    /// `ensureTerm`: votes for `target` if `term` is new, and says whether it was. It sends nothing.
+    fn ensure_term(&mut self, target: Id, term: u64) -> bool {
+        if term <= self.term {
+            return false;
+        }
+        (self.term, self.votes, self.won) = (term, NodeSet::EMPTY, false);
+        self.last_vote = Vote { target, term, accepted: self.accepted.stamp() };
+        self.note(EventKind::Vote, target);
+        self.effects.push(Effect::Write);
+        self.become_candidate();
+        true
+    }
+
+    /// `updateMaxTermSeen`: a leader that learns of a higher term deposes itself to overtake it.
+    fn see_term(&mut self, term: u64) {
+        self.max_term_seen = self.max_term_seen.max(term);
+        if self.mode == Mode::Leader && self.max_term_seen > self.term && self.publication.is_none()
+        {
+            self.note(EventKind::TermBump, None);
+            self.ensure_term(self.id, self.max_term_seen);
+            self.start_election();
+        }
+    }
+
+    fn become_candidate(&mut self) {
+        if self.mode == Mode::Candidate {
+            return;
+        }
+        self.stop_leading();
+        self.mode = Mode::Candidate;
+        self.note(EventKind::Candidate, None);
+        self.find_peers();
+        // With no peers found yet this closes the scheduler, which is what resets the back-off.
+        self.on_peers_changed();
+    }
+
+    fn become_leader(&mut self) {
+        self.leave_candidacy(Mode::Leader);
+        self.note(EventKind::Leader, None);
+        self.tasks.first_state = true;
+        self.start_next_task();
+    }
+
+    fn become_follower(&mut self, leader: Id) {
+        if self.mode == Mode::Follower(leader) {
+            return;
+        }
+        self.stop_leading();
+        self.leave_candidacy(Mode::Follower(leader));
+        self.note(EventKind::Follower, leader);
+        self.start_check(leader);
+    }
+
+    /// The scheduler goes on ticking, idly, until a state has been applied.
+    fn leave_candidacy(&mut self, mode: Mode) {
+        self.mode = mode;
+        self.finder.forget_all();
+        self.pre_voting = None;
+    }
+
+    /// Stops every check, and fails the joins that wait on this node.
+    fn stop_leading(&mut self) {
+        self.checks.fill(None);
+        (self.led, self.faulty) = (NodeSet::EMPTY, NodeSet::EMPTY);
+        let queued = std::mem::take(&mut self.tasks).joins;
+        self.answer_joins(queued);
+        if let Some(publication) = self.publication.take() {
+            self.answer_joins(publication.joins);
+        }
+    }
+
+    fn new_token(&mut self) -> Token {
+        self.last_token += 1;
+        self.last_token
+    }
+
+    fn send(&mut self, to: Id, message: Message) {
+        self.effects.push(Effect::Send { to, message });
+    }
+
+    fn set_timer(&mut self, after: Setting, timer: Timer) {
+        self.effects.push(Effect::SetTimer { after: self.settings.get(after), timer });
+    }
+
+    fn note(&mut self, kind: EventKind, peer: impl Into<Option<Id>>) {
+        self.note_with(kind, peer, 0);
+    }
+
+    fn note_with(&mut self, kind: EventKind, peer: impl Into<Option<Id>>, detail: u64) {
+        self.effects.push(Effect::Note { kind, term: self.term, peer: peer.into(), detail });
+    }
+}

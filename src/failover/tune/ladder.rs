@@ -1,0 +1,64 @@
+//! The round values that the search may propose.
+
+use crate::model::settings::{Setting, Settings};
+
+const LADDER: [u64; 30] = [
+    10, 20, 30, 50, 75, 100, 150, 200, 300, 400, 500, 750, 1_000, 1_500, 2_000, 3_000, 4_000,
+    5_000, 7_500, 10_000, 15_000, 20_000, 30_000, 45_000, 60_000, 90_000, 120_000, 180_000,
+    240_000, 300_000,
+];
+
+/// The settings that the search changes.
+pub(super) const TUNED: [Setting; 4] =
+    [Setting::MaxTimeout, Setting::BackOffTime, Setting::Duration, Setting::InitialTimeout];
+
+/// The lowest rung at or above `millis` that the setting allows, or else its highest.
+fn rung(setting: Setting, millis: f64) -> usize {
+    let millis = millis.min(setting.spec().limit.max as f64);
+    LADDER.partition_point(|&value| (value as f64) < millis)
+}
+
+/// A coarse grid, scaled to the time that an election takes. The likeliest settings come first, so
+/// that the search soon has a good result to cut the others short with.
+pub(super) fn grid(current: Settings, election: f64) -> Vec<Settings> {
+    let axis = |setting, low: f64, high: f64, step| {
+        (rung(setting, low * election)..=rung(setting, high * election))
+            .rev()
+            .step_by(step)
+            .map(|i| LADDER[i])
+    };
+    let cap =
+        LADDER[rung(Setting::MaxTimeout, 20.0 * election)].max(current.get(Setting::MaxTimeout));
+    let mut grid = Vec::new();
+    for initial in axis(Setting::InitialTimeout, 0.05, 20.0, 2) {
+        for duration in axis(Setting::Duration, 0.3, 10.0, 2) {
+            for back_off in axis(Setting::BackOffTime, 0.1, 10.0, 3) {
+                grid.extend(current.with(TUNED.into_iter().zip([
+                    cap.max(initial),
+                    back_off,
+                    duration,
+                    initial,
+                ])));
+            }
+        }
+    }
+    let distance = |settings: &Settings| {
+        TUNED[1..]
+            .iter()
+            .map(|&setting| {
+                rung(setting, settings.get(setting) as f64).abs_diff(rung(setting, 2.0 * election))
+            })
+            .sum::<usize>()
+    };
+    grid.sort_by_key(distance);
+    grid
+}
+
+/// The valid settings that are one rung away in one of the three timers.
+pub(super) fn neighbours(settings: Settings) -> impl Iterator<Item = Settings> {
+    TUNED[1..].iter().flat_map(move |&setting| {
+        let at = rung(setting, settings.get(setting) as f64);
+        let values = [at.wrapping_sub(1), at + 1].into_iter().filter_map(|i| LADDER.get(i));
+        values.filter_map(move |&value| settings.with([(setting, value)]).ok())
+    })
+}

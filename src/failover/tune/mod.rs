@@ -1,0 +1,196 @@
+//! Advice on `cluster.election.*`: whether to change the settings, and to what.
+
+mod ladder;
+mod search;
+
+use super::Simulation;
+use super::cluster::Failure;
+use super::outcome::{Outcome, quantile};
+use crate::error::{Result, require};
+use crate::model::settings::{Setting, Settings};
+use crate::run::Run;
+use crate::seed::Seed;
+use search::Search;
+
+/// Advice must hold up when latency and local costs are this many times what was stated.
+pub(crate) const STRESS: f64 = 3.0;
+/// Detection dominates when it is this share of the median failover.
+const DOMINANT: f64 = 0.7;
+/// About the most events that one prediction may take, so that a looping cluster is judged quickly.
+const PREDICTION_EVENTS: f64 = 2e7;
+
+/// What to minimise, and how much gain is worth a restart.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Goal {
+    /// Of `stable_commit`.
+    pub quantile: f64,
+    /// In milliseconds.
+    pub min_gain: f64,
+    /// As a share of the current value.
+    pub min_relative_gain: f64,
+}
+
+impl Default for Goal {
+    fn default() -> Self {
+        Self { quantile: 0.99, min_gain: 1_000.0, min_relative_gain: 0.1 }
+    }
+}
+
+impl Goal {
+    fn check(&self) -> Result<()> {
+        let Self { quantile, min_gain, min_relative_gain: share } = *self;
+        require!(
+            (0.01..=0.999).contains(&quantile),
+            "quantile must be from 0.01 to 0.999, got {quantile}"
+        );
+        require!(
+            (0.0..=1.0).contains(&share),
+            "min_relative_gain must be from 0 to 1, got {share}"
+        );
+        super::distribution::check_time("min_gain", min_gain)
+    }
+
+    fn is_met(&self, before: f64, after: f64) -> bool {
+        after < before
+            && before - after >= self.min_gain
+            && after / before <= 1.0 - self.min_relative_gain
+    }
+
+    /// Trials enough for about `beyond` of them to lie beyond the quantile, or beyond the p99.
+    fn trials(&self, beyond: f64) -> f64 {
+        beyond / (1.0 - self.quantile).min(0.01)
+    }
+}
+
+/// Why the advice is what it is. Every verdict but the first keeps the current settings.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Other settings meet the goal, and are no worse under stress.
+    Change,
+    /// No settings that are safe under stress gain enough.
+    SmallGain,
+    /// The cluster settles with none of the settings tried.
+    NothingSettles,
+    /// Most of the time passes before any election timer is set.
+    DetectionDominates,
+    /// Too few voters are left to elect anybody.
+    NoQuorum,
+}
+
+/// Trials that played no part in the search.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// Replays them.
+    pub simulation: Simulation,
+    /// Of its first trials.
+    pub outcomes: Vec<Outcome>,
+    /// The goal's quantile in further trials, with latency and local costs tripled.
+    pub stressed: f64,
+}
+
+/// The answer of [`tune`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Advice {
+    /// Whether to change anything.
+    pub verdict: Verdict,
+    /// The settings to run with.
+    pub settings: Settings,
+    /// With the current settings.
+    pub before: Prediction,
+    /// With [`Self::settings`].
+    pub after: Prediction,
+}
+
+/// Searches round values of the election settings for the lowest quantile of `stable_commit`.
+///
+/// The horizon of `simulation` is replaced by one that suits the cluster.
+pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice> {
+    goal.check()?;
+    let current = Simulation { horizon: horizon(simulation), ..simulation.clone() };
+    let before = predict(&current, goal, run)?;
+    let keep = |verdict| Advice {
+        verdict,
+        settings: current.cluster.settings,
+        before: before.clone(),
+        after: before.clone(),
+    };
+    if !current.has_quorum() {
+        return Ok(keep(Verdict::NoQuorum));
+    }
+    let detection = quantile_of(&before.outcomes, 0.5, |outcome| outcome.detection);
+    if current.failure == Failure::Silent
+        && detection >= DOMINANT * stable_commit(&before.outcomes, 0.5)
+    {
+        return Ok(keep(Verdict::DetectionDominates));
+    }
+    let value = stable_commit(&before.outcomes, goal.quantile);
+    let best =
+        if goal.is_met(value, 0.0) { Search::new(&current, goal, run).best()? } else { None };
+    if let Some(settings) = best {
+        let after = predict(&current.with_settings(settings), goal, run)?;
+        if goal.is_met(value, stable_commit(&after.outcomes, goal.quantile))
+            && after.stressed <= before.stressed
+        {
+            return Ok(Advice { verdict: Verdict::Change, settings, before, after });
+        }
+    }
+    Ok(keep(if value.is_finite() { Verdict::SmallGain } else { Verdict::NothingSettles }))
+}
+
+/// Time to notice a silent leader, to bump a term and for many elections, in whole minutes.
+fn horizon(simulation: &Simulation) -> f64 {
+    use Setting::*;
+    let get = |setting| simulation.cluster.settings.get(setting) as f64;
+    let mut time = (100.0 * simulation.cluster.election_time())
+        .max(5.0 * (get(InitialTimeout) + get(Duration)));
+    if simulation.failure == Failure::Silent {
+        time += get(LeaderCheckRetryCount) * (get(LeaderCheckTimeout) + get(LeaderCheckInterval));
+        time += 3.0 * get(PublishTimeout).min(60_000.0);
+    }
+    (time / 60_000.0).ceil().clamp(1.0, 480.0) * 60_000.0
+}
+
+fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Prediction> {
+    let mut sized_run = |simulation: &Simulation, beyond: f64| {
+        let pilot = simulation.reseeded(1).run(0..16, run)?;
+        let events = pilot.iter().map(|outcome| f64::from(outcome.events)).sum::<f64>() / 16.0;
+        let affordable = (PREDICTION_EVENTS * goal.trials(1.0) / 100.0 / events).max(100.0);
+        simulation.run(0..(affordable.min(goal.trials(beyond)) / 100.0).round() as u64 * 100, run)
+    };
+    let outcomes = sized_run(simulation, 100.0)?;
+    let stressed =
+        stable_commit(&sized_run(&simulation.stressed().reseeded(2), 50.0)?, goal.quantile);
+    Ok(Prediction { simulation: simulation.clone(), outcomes, stressed })
+}
+
+fn quantile_of(outcomes: &[Outcome], level: f64, measure: fn(&Outcome) -> f64) -> f64 {
+    quantile(&mut outcomes.iter().map(measure).collect::<Vec<_>>(), level)
+}
+
+fn stable_commit(outcomes: &[Outcome], level: f64) -> f64 {
+    quantile_of(outcomes, level, |outcome| outcome.stable_commit)
+}
+
+impl Simulation {
+    fn with_settings(&self, settings: Settings) -> Self {
+        let mut changed = self.clone();
+        changed.cluster.settings = settings;
+        changed
+    }
+
+    fn stressed(&self) -> Self {
+        Self {
+            cluster: self.cluster.slowed(STRESS),
+            horizon: self.horizon * STRESS,
+            ..self.clone()
+        }
+    }
+
+    fn reseeded(&self, label: u64) -> Self {
+        Self { seed: Seed::new(self.seed).word(label), ..self.clone() }
+    }
+}

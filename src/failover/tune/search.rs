@@ -1,0 +1,141 @@
+//! A race between settings: many on a few trials, then the best of them on more.
+
+use super::ladder::{TUNED, grid, neighbours};
+use super::{Goal, stable_commit};
+use crate::error::Result;
+use crate::failover::Simulation;
+use crate::model::settings::Settings;
+use crate::run::Run;
+
+/// Settings that score this much worse than the best so far are dropped, and not timed further.
+const WITHIN: f64 = 1.25;
+/// Under stress, settings must beat the current ones by this much: the scores are noisy.
+const SAFETY: f64 = 0.95;
+/// A setting keeps its current value if that costs no more than this.
+const INDIFFERENCE: f64 = 1.02;
+
+pub(super) struct Search<'s, 'a> {
+    current: &'s Simulation,
+    goal: Goal,
+    run: &'s mut Run<'a>,
+    /// Whether settings must settle under stress even when the current ones do not.
+    must_settle: bool,
+}
+
+/// One stage of the race. All settings see the same seeds.
+struct Heat {
+    normal: Simulation,
+    stressed: Simulation,
+    trials: u64,
+    /// The goal's quantile, or a lower one if there are too few trials to show that.
+    level: f64,
+    /// The most that settings may score under stress.
+    ceiling: Option<f64>,
+}
+
+impl<'s, 'a> Search<'s, 'a> {
+    pub fn new(current: &'s Simulation, goal: Goal, run: &'s mut Run<'a>) -> Self {
+        Self { current, goal, run, must_settle: true }
+    }
+
+    pub fn best(mut self) -> Result<Option<Settings>> {
+        let grid = grid(self.current.cluster.settings, self.current.cluster.election_time());
+        let mut first = self.heat(1, 128.0)?;
+        let mut field = self.race(&first, &grid, 24)?;
+        if field.is_empty() && first.ceiling == Some(first.stressed.horizon) {
+            // Nothing survives the stress, so nothing can be worse there than the current settings.
+            (self.must_settle, first.ceiling) = (false, None);
+            field = self.race(&first, &grid, 24)?;
+        }
+
+        let second = self.heat(2, self.goal.trials(8.0))?;
+        let mut field = self.race(&second, &field, 4)?;
+        for settings in field.iter().take(3).copied().flat_map(neighbours).collect::<Vec<_>>() {
+            if !field.contains(&settings) {
+                field.push(settings);
+            }
+        }
+        let field = self.race(&second, &field, 6)?;
+
+        let last = self.heat(3, self.goal.trials(30.0))?;
+        let winner = self.race(&last, &field, 1)?.pop();
+        winner.map(|winner| self.with_fewest_changes(&last, winner)).transpose()
+    }
+
+    fn heat(&mut self, number: u64, trials: f64) -> Result<Heat> {
+        // A trial's cost grows faster than the square of the nodes.
+        let effort = (5.0 / self.current.cluster.nodes as f64).powi(2).clamp(0.02, 1.0);
+        let trials = (trials * effort).max(16.0) as u64;
+        let normal = self.current.reseeded(10 + number);
+        let level = self.goal.quantile.min(1.0 - 3.0 / trials as f64);
+        let mut heat = Heat { stressed: normal.stressed(), normal, trials, level, ceiling: None };
+        let current =
+            self.score(&heat, &heat.stressed, self.current.cluster.settings, f64::INFINITY)?;
+        heat.ceiling = current
+            .map(|score| score * SAFETY)
+            .or(self.must_settle.then_some(heat.stressed.horizon));
+        Ok(heat)
+    }
+
+    /// The best `keep` of the `field` that are safe under stress, best first.
+    fn race(&mut self, heat: &Heat, field: &[Settings], keep: usize) -> Result<Vec<Settings>> {
+        let mut placed: Vec<(f64, Settings)> = Vec::new();
+        for &settings in field {
+            let to_lead = placed.first().map_or(f64::INFINITY, |best| best.0 * WITHIN);
+            let cutoff = placed.get(keep - 1).map_or(to_lead, |last| last.0.min(to_lead));
+            if let Some(score) = self.safe_score(heat, settings, cutoff)? {
+                placed.insert(placed.partition_point(|other| other.0 <= score), (score, settings));
+            }
+        }
+        Ok(placed.into_iter().take(keep).map(|(_, settings)| settings).collect())
+    }
+
+    fn with_fewest_changes(&mut self, heat: &Heat, mut best: Settings) -> Result<Settings> {
+        let score = self.score(heat, &heat.normal, best, f64::INFINITY)?.unwrap_or(0.0);
+        for setting in TUNED {
+            if let Ok(simpler) = best.with([(setting, self.current.cluster.settings.get(setting))])
+                && simpler != best
+                && self.safe_score(heat, simpler, score * INDIFFERENCE)?.is_some()
+            {
+                best = simpler;
+            }
+        }
+        Ok(best)
+    }
+
+    fn safe_score(&mut self, heat: &Heat, settings: Settings, cutoff: f64) -> Result<Option<f64>> {
+        let score = self.score(heat, &heat.normal, settings, cutoff)?;
+        match (score, heat.ceiling) {
+            (Some(_), Some(ceiling)) => {
+                Ok(self.score(heat, &heat.stressed, settings, ceiling)?.and(score))
+            }
+            _ => Ok(score),
+        }
+    }
+
+    /// The heat's quantile, or nothing as soon as that is sure, or all but sure, to exceed `cutoff`.
+    fn score(
+        &mut self,
+        heat: &Heat,
+        base: &Simulation,
+        settings: Settings,
+        cutoff: f64,
+    ) -> Result<Option<f64>> {
+        let simulation =
+            Simulation { horizon: base.horizon.min(cutoff), ..base.with_settings(settings) };
+        let mut outcomes = Vec::new();
+        while (outcomes.len() as u64) < heat.trials {
+            let done = outcomes.len() as u64;
+            let next = (2 * done).clamp(2 * Simulation::ALIGNMENT, heat.trials);
+            outcomes.extend(simulation.run(done..next, self.run)?);
+            let late = outcomes.iter().filter(|outcome| outcome.stable_commit.is_infinite()).count()
+                as f64;
+            let [expected, allowed] =
+                [next, heat.trials].map(|trials| (1.0 - heat.level) * trials as f64);
+            if late > allowed.min(expected + 3.0 * expected.sqrt() + 2.0) {
+                return Ok(None);
+            }
+        }
+        Ok(Some(stable_commit(&outcomes, heat.level)).filter(|score| score.is_finite()))
+    }
+}

@@ -1,0 +1,261 @@
+//! One trial: the clock, the network and the cost of work, around the nodes.
+
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+use rand_pcg::Pcg64Mcg;
+
+use super::Simulation;
+use super::agenda::Agenda;
+use super::cluster::{Cluster, Down, Failure};
+use super::node::protocol::{ClusterState, Effect, Input, Message, Timer};
+use super::node::set::{Id, NodeSet};
+use super::node::{Node, voters_among};
+use super::outcome::{Observer, Outcome};
+use super::trace::{Event, EventKind};
+use crate::error::Result;
+use crate::model::settings::Setting;
+use crate::prevote::AcceptedState;
+use crate::run::Watch;
+
+/// Work that the recordings show to cost several times `processing`.
+const STEPS_TO_SERIALISE: usize = 8;
+const STEPS_TO_CLOSE: usize = 8;
+/// A commit that has stood for this many milliseconds is stable, even if followers come and go.
+const LONG_ENOUGH: f64 = 600_000.0;
+
+/// A node does two things at once: work under the coordinator's lock, and work that bypasses it.
+/// The second uses connections of its own, so each has its own order on a link.
+const THREADS: usize = 2;
+
+pub(super) struct World<'a> {
+    cluster: &'a Cluster,
+    simulation: &'a Simulation,
+    rng: Pcg64Mcg,
+    agenda: &'a mut Agenda,
+    observer: Observer<'a>,
+    nodes: Vec<Node<'a>>,
+    /// By node, when each of its threads is next free.
+    free_at: Vec<[f64; THREADS]>,
+    /// By link, the latest arrival so far.
+    last_arrival: Vec<[f64; THREADS]>,
+    /// Messages on their way, checks aside.
+    in_flight: usize,
+    live: NodeSet,
+    /// Nodes whose connections close. Messages to other failed nodes vanish.
+    closed: NodeSet,
+    /// A follower that is cut off, and when it returns.
+    cut_off: Option<(Id, f64)>,
+}
+
+impl<'a> World<'a> {
+    /// The moment of the failure.
+    pub fn new(
+        simulation: &'a Simulation,
+        mut rng: Pcg64Mcg,
+        agenda: &'a mut Agenda,
+        trace: Option<&'a mut Vec<Event>>,
+    ) -> Self {
+        let (cluster, failure) = (&simulation.cluster, simulation.failure);
+        let (n, order) = (cluster.nodes, cast_roles(simulation, &mut rng));
+        let leader = order[0];
+        let down: NodeSet = order[1..][..simulation.down.count()].iter().copied().collect();
+        let voters = order[..voters_among(n)].iter().copied().collect();
+        let coordination =
+            AcceptedState { term: 0, version: 0, committed: voters, accepted: voters };
+        let state = ClusterState { coordination, members: NodeSet::all(n) };
+        let probe_round_trips = cluster.probe_round_trips as u8;
+        let node =
+            |id| Node::new(id, leader, state, &cluster.settings, probe_round_trips, rng.random());
+        let nodes = state.members.iter().map(node).collect();
+
+        let victim =
+            if failure == Failure::Rejoin { order[1 + simulation.down.count()] } else { leader };
+        let failed = down | NodeSet::only(victim);
+        agenda.clear();
+        let mut world = Self {
+            cluster,
+            simulation,
+            rng,
+            agenda,
+            observer: Observer::new(cluster.quorum(), victim != leader, trace),
+            nodes,
+            free_at: vec![[0.0; THREADS]; n],
+            last_arrival: vec![[0.0; THREADS]; n * n],
+            in_flight: 0,
+            live: state.members - if victim == leader { failed } else { down },
+            closed: if failure == Failure::Silent { down } else { failed },
+            cut_off: None,
+        };
+        failed.iter().for_each(|node| world.note(0.0, node, EventKind::Down, Some(leader)));
+        if victim != leader {
+            // Long enough to be removed, and at a random point in its search for peers.
+            let away = cluster.settings.get(Setting::FindPeersInterval) as f64
+                * world.rng.random_range(1.0..2.0);
+            world.cut_off = Some((victim, away + 2.0 * cluster.election_time()));
+        }
+        world.live.iter().for_each(|node| world.connect(node, leader));
+        world
+    }
+
+    /// Gives a node the checks that it was running, and tells it of connections that have closed.
+    fn connect(&mut self, node: Id, leader: Id) {
+        let peers =
+            if node == leader { NodeSet::all(self.nodes.len()) } else { NodeSet::only(leader) };
+        for peer in (peers - NodeSet::only(node)).iter() {
+            // Checks have drifted apart, so the last one to arrive did so at a random point in a cycle.
+            let [there, back] =
+                [(node, peer), (peer, node)].map(|(from, to)| self.latency(from, to));
+            let interval = self.nodes[usize::from(node)].check_interval() as f64;
+            let due = back + interval - (there + back + interval) * self.rng.random::<f64>();
+            self.nodes[usize::from(node)].resume_check(peer, due.round() as u64);
+            self.carry_out(node, 0, 0.0);
+            if self.is_closed(node, peer) {
+                let noticed = self.process(STEPS_TO_CLOSE);
+                self.agenda.push(noticed, node, Input::Disconnected(peer));
+            }
+        }
+    }
+
+    pub fn run(mut self, watch: &mut Watch) -> Result<Outcome> {
+        let (horizon, allowance) = (self.simulation.horizon, self.simulation.allowance());
+        while let Some((now, node, input)) = self.agenda.pop() {
+            // A commit before the horizon is followed up beyond it, to learn whether it lasts.
+            let commit = self.observer.outcome.stable_commit;
+            if (now > horizon && commit > horizon) || now > commit + LONG_ENOUGH {
+                break;
+            }
+            if let Some((follower, time)) = self.cut_off.take_if(|(_, time)| *time <= now) {
+                self.closed.remove(follower);
+                self.note(time, follower, EventKind::Up, None);
+            }
+            self.deliver(now, node, input);
+            let events = self.observer.outcome.events + 1;
+            self.observer.outcome.events = events;
+            if self.in_flight == 0 && self.has_settled() {
+                break;
+            }
+            if events >= allowance {
+                self.observer.outcome.abandoned = true;
+                break;
+            }
+            if events.is_multiple_of(1 << 14) {
+                watch.check()?;
+            }
+        }
+        Ok(self.observer.finish(horizon))
+    }
+
+    /// Handles an input on arrival, and dates its effects from when the node will get to it.
+    /// Inputs are handled in order of arrival, so that gives the same history as queueing it.
+    fn deliver(&mut self, now: f64, id: Id, input: Input) {
+        let thread = usize::from(self.nodes[usize::from(id)].bypasses_lock(&input));
+        let steps = match &input {
+            Input::Message { message, .. } => {
+                self.in_flight -= usize::from(!message.is_check());
+                1
+            }
+            Input::Timer(Timer::Attempt { .. }) => 1,
+            Input::Timer(_) | Input::Disconnected(_) => 0,
+        };
+        let start = now.max(self.free_at[usize::from(id)][thread]) + self.process(steps);
+        self.nodes[usize::from(id)].handle(input);
+        self.free_at[usize::from(id)][thread] = self.carry_out(id, thread, start);
+    }
+
+    /// Carries out a node's effects from `time` on, and returns when it is done.
+    fn carry_out(&mut self, id: Id, thread: usize, mut time: f64) -> f64 {
+        let mut effects = std::mem::take(&mut self.nodes[usize::from(id)].effects);
+        for effect in effects.drain(..) {
+            match effect {
+                Effect::Send { to, message } => self.send(time, id, thread, to, message),
+                Effect::SetTimer { after, timer } => {
+                    self.agenda.push(time + after as f64, id, Input::Timer(timer))
+                }
+                Effect::Write => time += self.cluster.disk.sample(&mut self.rng),
+                Effect::Serialise => time += self.process(STEPS_TO_SERIALISE),
+                Effect::Compute => {
+                    let done = time + self.cluster.compute.sample(&mut self.rng);
+                    self.agenda.push(done, id, Input::Timer(Timer::Computed));
+                }
+                Effect::Note { kind, term, peer, detail } => {
+                    self.observer.see(Event {
+                        time,
+                        node: id.into(),
+                        kind,
+                        term,
+                        peer: peer.map(usize::from),
+                        detail,
+                    });
+                }
+            }
+        }
+        self.nodes[usize::from(id)].effects = effects;
+        time
+    }
+
+    fn send(&mut self, mut time: f64, from: Id, thread: usize, to: Id, message: Message) {
+        if from != to {
+            if self.is_closed(from, to) {
+                return self.agenda.push(time, from, Input::Disconnected(to));
+            }
+            if !self.live.contains(to) {
+                return;
+            }
+            time += self.latency(from, to);
+        }
+        let last =
+            &mut self.last_arrival[usize::from(from) * self.nodes.len() + usize::from(to)][thread];
+        *last = last.max(time);
+        self.in_flight += usize::from(!message.is_check());
+        self.agenda.push(*last, to, Input::Message { from, message });
+    }
+
+    fn is_closed(&self, from: Id, to: Id) -> bool {
+        self.closed.contains(from) || self.closed.contains(to)
+    }
+
+    fn latency(&mut self, from: Id, to: Id) -> f64 {
+        self.cluster.link(from.into(), to.into()).sample(&mut self.rng)
+    }
+
+    fn process(&mut self, steps: usize) -> f64 {
+        (0..steps).fold(0.0, |total, _| total + self.cluster.processing.sample(&mut self.rng))
+    }
+
+    fn note(&mut self, time: f64, node: Id, kind: EventKind, peer: Option<Id>) {
+        let term = self.nodes[usize::from(node)].term();
+        self.observer.see(Event {
+            time,
+            node: node.into(),
+            kind,
+            term,
+            peer: peer.map(usize::from),
+            detail: 0,
+        });
+    }
+
+    /// Whether every live node is at rest under one live leader, which has committed in its term.
+    fn has_settled(&self) -> bool {
+        let outcome = &self.observer.outcome;
+        outcome.stable_commit.is_finite()
+            && self.cut_off.is_none()
+            && self.live.iter().map(|id| &self.nodes[usize::from(id)]).all(|node| {
+                let led = node.leader().is_some_and(|leader| self.live.contains(leader));
+                led && node.term() == u64::from(outcome.terms) && node.is_at_rest(self.live)
+            })
+    }
+}
+
+/// The nodes in order of role: the leader, those that are down, and then the rest at random.
+/// In a cluster of even size the last has no vote, so those that are down cost a vote each.
+fn cast_roles(simulation: &Simulation, rng: &mut impl Rng) -> Vec<Id> {
+    let mut order: Vec<usize> = (0..simulation.cluster.nodes).collect();
+    order.shuffle(rng);
+    let named = match &simulation.down {
+        Down::Nodes(nodes) => &nodes[..],
+        Down::Any(_) => &[],
+    };
+    let leader = simulation.cluster.leader.or(order.iter().copied().find(|id| !named.contains(id)));
+    order.sort_by_key(|id| (Some(*id) != leader, !named.contains(id)));
+    order.into_iter().map(|id| id as Id).collect()
+}

@@ -1,0 +1,41 @@
+//! How often OpenSearch's randomized election timers collide, and how long a cluster stays without
+//! a leader. Times are milliseconds.
+//!
+//! ```
+//! use splitvote::{Round, Run, Sampler, contested_probability};
+//!
+//! let (round, delta, trials) = (Round::equal(5, 10_000)?, 100, 1_000_000);
+//! let run = &mut Run::default();
+//! let exact = contested_probability(&round, delta, run)?;
+//! let hits = Sampler::new(round, 1)?.count(&[delta], 0..trials, run)?[0];
+//! assert!((hits as f64 / trials as f64 - exact).abs() < 1e-3);
+//! # Ok::<(), splitvote::Error>(())
+//! ```
+//!
+//! [`failover`] simulates whole elections, and [`prevote`] is the pre-voting state machine.
+
+mod error;
+mod exact;
+pub mod failover;
+mod limits;
+mod model;
+pub mod prevote;
+#[cfg(feature = "python")]
+mod python;
+mod run;
+mod sampler;
+mod seed;
+
+pub use error::{Error, Result};
+pub use exact::{contested_fraction, contested_probability};
+pub use model::bounds::{all_contested_bound, close_pair_bound, contested_bound, linear_bound};
+pub use model::delay::{
+    delay_count, non_negative, random_delay, to_long, to_positive_long_at_most,
+};
+pub use model::java::JavaRandom;
+pub use model::round::Round;
+pub use model::settings::{Setting, Settings};
+pub use run::Run;
+pub use sampler::adversary::{Adversary, Game};
+pub use sampler::kernel::simd_level;
+pub use sampler::{Generator, Sampler, Schedule, Weights};

@@ -1,0 +1,103 @@
+//! From a 64-bit draw to a delay, and the distribution that results.
+
+use super::H;
+use crate::error::Result;
+use crate::limits;
+
+/// `nonNegative`: the absolute value, except that `Long.MIN_VALUE` gives 0.
+pub fn non_negative(x: i64) -> u64 {
+    x.unsigned_abs() % H
+}
+
+/// `toPositiveLongAtMost`: a value from 1 to `upper`, with the server's modulo bias.
+pub fn to_positive_long_at_most(x: i64, upper: u64) -> Result<u64> {
+    limits::BOUND.check("upper", upper)?;
+    Ok(reduce(x, upper))
+}
+
+/// `toLong`: x − 2^63. This is an offset encoding, not two's complement.
+pub fn to_long(x: u64) -> i64 {
+    (x ^ H) as i64
+}
+
+/// `randomDelay`: the delay, from 1 to `bound`, that the draw `x` gives.
+pub fn random_delay(bound: u64, x: u64) -> Result<u64> {
+    limits::BOUND.check("bound", bound)?;
+    Ok(reduce(to_long(x), bound))
+}
+
+/// `randomDelay_card`: how many of the 2^64 draws give this delay.
+pub fn delay_count(bound: u64, delay: u64) -> Result<u128> {
+    limits::BOUND.check("bound", bound)?;
+    let (law, delay) = (DelayLaw::new(bound), i128::from(delay));
+    Ok(2 * u128::from(law.at_least(delay) - law.at_least(delay + 1)))
+}
+
+/// The draw that [`to_long`] maps to `long`.
+pub(crate) fn to_draw(long: i64) -> u64 {
+    long as u64 ^ H
+}
+
+/// [`to_positive_long_at_most`] for a bound that is known to be valid.
+pub(crate) fn reduce(long: i64, bound: u64) -> u64 {
+    non_negative(long) % bound + 1
+}
+
+/// The distribution of a delay, counted in *magnitudes*: the H values of [`non_negative`], each of
+/// which stands for two draws.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct DelayLaw {
+    pub bound: u64,
+    /// Every delay has at least this many magnitudes.
+    each: u64,
+    /// Delays up to this one have one more: the modulo bias.
+    pub favoured: u64,
+}
+
+impl DelayLaw {
+    pub fn new(bound: u64) -> Self {
+        Self { bound, each: H / bound, favoured: H % bound }
+    }
+
+    /// The magnitudes that give `delay` or more.
+    pub fn at_least(&self, delay: i128) -> u64 {
+        let shorter = (delay - 1).clamp(0, self.bound.into()) as u64;
+        H - self.each * shorter - shorter.min(self.favoured)
+    }
+
+    /// With the magnitudes in order of their delays, a draw of the one at `rank`.
+    pub fn draw_at(&self, rank: u64, negative: bool) -> u64 {
+        let in_favoured = self.favoured * (self.each + 1);
+        let (residue, wraps) = match rank.checked_sub(in_favoured) {
+            None => (rank / (self.each + 1), rank % (self.each + 1)),
+            Some(rest) => (self.favoured + rest / self.each, rest % self.each),
+        };
+        let magnitude = (residue + wraps * self.bound) as i64;
+        to_draw(match (negative, magnitude) {
+            (true, 0) => i64::MIN,
+            (true, _) => -magnitude,
+            (false, _) => magnitude,
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranks_run_through_the_delays_in_order() {
+        for bound in [1, 2, 7, 10_000, (1 << 40) + 1, 3 << 61, H - 1, H] {
+            let law = DelayLaw::new(bound);
+            for delay in [1, law.favoured, law.favoured + 1, bound].map(|d| d.clamp(1, bound)) {
+                let first = H - law.at_least(delay.into());
+                let last = H - law.at_least(i128::from(delay) + 1) - 1;
+                for rank in [first, last] {
+                    let draws = [false, true].map(|negative| law.draw_at(rank, negative));
+                    assert_ne!(draws[0], draws[1]);
+                    assert_eq!(draws.map(|x| random_delay(bound, x)), [Ok(delay), Ok(delay)]);
+                }
+            }
+        }
+    }
+}

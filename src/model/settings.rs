@@ -1,0 +1,151 @@
+//! The server settings that shape an election, and the scheduler's arithmetic.
+
+use super::delay::reduce;
+use super::time_value::{TimeValue, format_millis};
+use crate::error::{Error, Result, require};
+use crate::limits::Limit;
+
+const UNCAPPED: u64 = i64::MAX as u64;
+const MAX_INT: u64 = i32::MAX as u64;
+
+pub(crate) struct Spec {
+    pub name: &'static str,
+    pub key: &'static str,
+    pub default: u64,
+    pub limit: Limit,
+}
+
+macro_rules! settings {
+    ($($variant:ident $name:ident $key:literal = $default:literal in $min:literal..=$max:expr;)+) => {
+        /// One server setting. Values are milliseconds, except for the retry counts.
+        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Setting {
+            $(#[doc = concat!("`", $key, "`, by default ", $default, ".")] $variant,)+
+        }
+
+        impl Setting {
+            pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
+
+            pub(crate) const fn spec(self) -> Spec {
+                match self {
+                    $(Self::$variant => Spec {
+                        name: stringify!($name),
+                        key: $key,
+                        default: $default,
+                        limit: Limit::new($min, $max),
+                    },)+
+                }
+            }
+        }
+    };
+}
+
+settings! {
+    InitialTimeout initial_timeout "cluster.election.initial_timeout" = 100 in 1..=10_000;
+    BackOffTime back_off_time "cluster.election.back_off_time" = 100 in 1..=60_000;
+    MaxTimeout max_timeout "cluster.election.max_timeout" = 10_000 in 200..=300_000;
+    Duration duration "cluster.election.duration" = 500 in 1..=300_000;
+    LeaderCheckInterval leader_check_interval
+        "cluster.fault_detection.leader_check.interval" = 1_000 in 100..=UNCAPPED;
+    LeaderCheckTimeout leader_check_timeout
+        "cluster.fault_detection.leader_check.timeout" = 10_000 in 1..=60_000;
+    LeaderCheckRetryCount leader_check_retry_count
+        "cluster.fault_detection.leader_check.retry_count" = 3 in 1..=MAX_INT;
+    FollowerCheckInterval follower_check_interval
+        "cluster.fault_detection.follower_check.interval" = 1_000 in 100..=UNCAPPED;
+    FollowerCheckTimeout follower_check_timeout
+        "cluster.fault_detection.follower_check.timeout" = 10_000 in 1..=150_000;
+    FollowerCheckRetryCount follower_check_retry_count
+        "cluster.fault_detection.follower_check.retry_count" = 3 in 1..=MAX_INT;
+    PublishTimeout publish_timeout "cluster.publish.timeout" = 30_000 in 1..=UNCAPPED;
+    FindPeersInterval find_peers_interval "discovery.find_peers_interval" = 1_000 in 1..=UNCAPPED;
+    ProbeConnectTimeout probe_connect_timeout
+        "discovery.probe.connect_timeout" = 3_000 in 1..=UNCAPPED;
+    ProbeHandshakeTimeout probe_handshake_timeout
+        "discovery.probe.handshake_timeout" = 1_000 in 1..=UNCAPPED;
+}
+
+impl Setting {
+    /// The key in `opensearch.yml`.
+    pub fn key(self) -> &'static str {
+        self.spec().key
+    }
+
+    /// Reads a value as the server does, and checks its range.
+    pub fn parse(self, text: &str) -> Result<u64> {
+        self.parse_as(self.key(), text)
+    }
+
+    /// A value as it is written in `opensearch.yml`.
+    pub fn format(self, value: u64) -> String {
+        if self.is_count() { value.to_string() } else { format_millis(value) }
+    }
+
+    pub(crate) fn is_count(self) -> bool {
+        matches!(self, Self::LeaderCheckRetryCount | Self::FollowerCheckRetryCount)
+    }
+
+    pub(crate) fn parse_as(self, name: &str, text: &str) -> Result<u64> {
+        let value = if self.is_count() {
+            let invalid = format!("{name} must be a whole number such as 3, got {text:?}");
+            text.parse().map_err(|_| Error::Invalid(invalid))?
+        } else {
+            TimeValue::parse(name, text)?.as_the_server_reads()?
+        };
+        let Limit { min, max } = self.spec().limit;
+        require!(value >= min, "{name} must be at least {}, got {text:?}", self.format(min));
+        require!(value <= max, "{name} must be at most {}, got {text:?}", self.format(max));
+        Ok(value)
+    }
+}
+
+/// A value for every [`Setting`] that the server would accept (`SchedulerSettings.Valid`).
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Settings([u64; Setting::ALL.len()]);
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self(std::array::from_fn(|index| Setting::ALL[index].spec().default))
+    }
+}
+
+impl Settings {
+    /// These settings with some values changed.
+    pub fn with(mut self, changes: impl IntoIterator<Item = (Setting, u64)>) -> Result<Self> {
+        for (setting, value) in changes {
+            setting.spec().limit.check(setting.spec().name, value)?;
+            self.0[setting as usize] = value;
+        }
+        let (initial, max) = (self.get(Setting::InitialTimeout), self.get(Setting::MaxTimeout));
+        require!(
+            max >= initial,
+            "max_timeout must be at least initial_timeout ({}), got {}",
+            format_millis(initial),
+            format_millis(max)
+        );
+        Ok(self)
+    }
+
+    /// The value of one setting.
+    pub fn get(&self, setting: Setting) -> u64 {
+        self.0[setting as usize]
+    }
+
+    /// `maxDelay`: the bound on the random delay of an attempt, counted from 0.
+    pub fn max_delay(&self, attempt: u64) -> u64 {
+        let back_off = attempt.saturating_mul(self.get(Setting::BackOffTime));
+        self.get(Setting::MaxTimeout)
+            .min(back_off.saturating_add(self.get(Setting::InitialTimeout)))
+    }
+
+    /// `attemptDelay`: how long after being scheduled an attempt fires, given a Java long.
+    pub fn attempt_delay(&self, attempt: u64, draw: i64, grace: u64) -> u128 {
+        u128::from(reduce(draw, self.max_delay(attempt))) + u128::from(grace)
+    }
+
+    /// The grace period that the server gives an attempt.
+    pub(crate) fn grace(&self, attempt: u64) -> u64 {
+        if attempt == 0 { 0 } else { self.get(Setting::Duration) }
+    }
+}

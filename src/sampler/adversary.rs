@@ -1,0 +1,98 @@
+//! Schedules that react to earlier draws.
+
+use crate::error::Result;
+use crate::limits;
+use crate::model::delay::to_long;
+use crate::model::round::Timer;
+use crate::model::settings::Settings;
+
+/// Sets each round's offsets and bounds, knowing only the draws of earlier rounds.
+pub trait Adversary: Send + Sync {
+    /// Starts on a batch of this many independent trials.
+    fn start(&self, trials: usize) -> Result<Box<dyn Game + '_>>;
+}
+
+/// An adversary's play over one batch. Its slices hold n entries a trial, one trial after another.
+pub trait Game {
+    /// Sets the next round.
+    fn choose(&mut self, offsets: &mut [i64], bounds: &mut [u64]) -> Result<()>;
+
+    /// Learns the draws of the round that it last chose.
+    fn reveal(&mut self, draws: &[u64]) -> Result<()>;
+
+    /// Gives trial i the past of trial `parents[i]`. Only the conditional estimator asks for this.
+    fn inherit(&mut self, parents: &[usize]) -> Result<()>;
+}
+
+/// An adversary's answer for one round of a batch.
+#[derive(Default)]
+pub(super) struct Choice {
+    offsets: Vec<i64>,
+    bounds: Vec<u64>,
+    n: usize,
+}
+
+impl Choice {
+    pub fn ask(&mut self, game: &mut dyn Game, trials: usize, n: usize) -> Result<()> {
+        self.n = n;
+        self.offsets.resize(trials * n, 0);
+        self.bounds.resize(trials * n, 0);
+        game.choose(&mut self.offsets, &mut self.bounds)?;
+        self.bounds
+            .iter()
+            .try_for_each(|&bound| limits::BOUND.check("the adversary's bounds", bound))
+    }
+
+    pub fn timers(&self, trial: usize) -> impl Iterator<Item = Timer> {
+        (trial * self.n..(trial + 1) * self.n)
+            .map(|i| Timer { bound: self.bounds[i], offset: self.offsets[i] })
+    }
+}
+
+/// The scheduler itself, on `n` nodes that start together.
+pub(super) struct BackOff {
+    pub settings: Settings,
+    pub n: usize,
+}
+
+struct Timeline<'a> {
+    back_off: &'a BackOff,
+    attempt: u64,
+    last_fired: Vec<i64>,
+}
+
+impl Adversary for BackOff {
+    fn start(&self, trials: usize) -> Result<Box<dyn Game + '_>> {
+        Ok(Box::new(Timeline { back_off: self, attempt: 0, last_fired: vec![0; trials * self.n] }))
+    }
+}
+
+impl Game for Timeline<'_> {
+    fn choose(&mut self, offsets: &mut [i64], bounds: &mut [u64]) -> Result<()> {
+        let settings = &self.back_off.settings;
+        let grace = settings.grace(self.attempt) as i64;
+        offsets
+            .iter_mut()
+            .zip(&self.last_fired)
+            .for_each(|(offset, fired)| *offset = fired + grace);
+        bounds.fill(settings.max_delay(self.attempt));
+        Ok(())
+    }
+
+    fn reveal(&mut self, draws: &[u64]) -> Result<()> {
+        let (settings, attempt) = (&self.back_off.settings, self.attempt);
+        for (fired, &draw) in self.last_fired.iter_mut().zip(draws) {
+            *fired +=
+                settings.attempt_delay(attempt, to_long(draw), settings.grace(attempt)) as i64;
+        }
+        self.attempt += 1;
+        Ok(())
+    }
+
+    fn inherit(&mut self, parents: &[usize]) -> Result<()> {
+        let n = self.back_off.n;
+        let pasts = parents.iter().flat_map(|parent| &self.last_fired[parent * n..][..n]);
+        self.last_fired = pasts.copied().collect();
+        Ok(())
+    }
+}

@@ -1,0 +1,61 @@
+//! Draws for a round, given that it is contested and when its first firing comes.
+
+use rand::{Rng, RngExt};
+
+use crate::exact::race::{Race, Standing};
+use crate::model::H;
+
+/// The fields of [`Standing`].
+#[derive(Clone, Copy)]
+enum State {
+    Clear,
+    Close,
+    Lone,
+    Contested,
+}
+
+impl State {
+    /// [`Standing::with`] read backwards: each earlier state that leads here, with the parts that
+    /// the added runner may then fall in, as a range over first (0), close (1) and clear (2).
+    fn origins(self) -> &'static [(State, usize, usize)] {
+        match self {
+            Self::Clear => &[(Self::Clear, 2, 3)],
+            Self::Close => &[(Self::Close, 1, 3), (Self::Clear, 1, 2)],
+            Self::Lone => &[(Self::Lone, 2, 3), (Self::Clear, 0, 1)],
+            Self::Contested => &[(Self::Contested, 0, 3), (Self::Lone, 0, 2), (Self::Close, 0, 1)],
+        }
+    }
+
+    fn probability(self, standing: &Standing) -> f64 {
+        match self {
+            Self::Clear => standing.clear,
+            Self::Close => standing.close,
+            Self::Lone => standing.lone,
+            Self::Contested => standing.contested,
+        }
+    }
+}
+
+/// Samples `draws` from their exact conditional distribution. A contest at `time` must be possible.
+pub(super) fn contested_draws(race: &Race, time: i128, draws: &mut [u64], rng: &mut impl Rng) {
+    let before = |standing: &mut Standing, runner| {
+        Some(std::mem::replace(standing, standing.with(race.shares(runner, time))))
+    };
+    let standings: Vec<Standing> = race.runners.iter().scan(Standing::START, before).collect();
+
+    let mut state = State::Contested;
+    for ((runner, standing), draw) in race.runners.iter().zip(&standings).zip(draws).rev() {
+        // The rank, among the runner's magnitudes, at which each part begins.
+        let edges = [time, time + 1, time + race.delta].map(|time| H - runner.from(time));
+        let edge = |part: usize| edges.get(part).copied().unwrap_or(H);
+        let (mut ranks, mut total) = (0..H, 0.0);
+        for &(origin, from, to) in state.origins() {
+            let weight = origin.probability(standing) * (edge(to) - edge(from)) as f64;
+            total += weight;
+            if rng.random::<f64>() * total < weight {
+                (state, ranks) = (origin, edge(from)..edge(to));
+            }
+        }
+        *draw = runner.law.draw_at(rng.random_range(ranks), rng.random());
+    }
+}

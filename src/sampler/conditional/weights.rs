@@ -1,0 +1,103 @@
+//! The conditional estimator's totals, held as integers so that they add in any order.
+
+use std::iter::Sum;
+use std::ops::AddAssign;
+
+use num_bigint::{BigInt, BigUint};
+use num_rational::BigRational;
+use num_traits::{Float, ToPrimitive, Zero};
+
+use super::island::Island;
+use crate::error::{Result, require};
+
+/// Every `f64` is a whole multiple of 2^−`SCALE`.
+const SCALE: usize = 1075;
+/// Smaller estimates would have lost precision on the way.
+const SMALLEST: f64 = 1e-290;
+/// The relative rounding error of a weight, which no number of trials removes.
+const ROUNDING: f64 = 1e-13;
+
+/// What [`Sampler::weigh`](crate::Sampler::weigh) found. Totals over disjoint trials add.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Weights {
+    pub(crate) trials: u64,
+    pub(crate) islands: u64,
+    /// Σ size × estimate over the islands, times 2^`SCALE`.
+    pub(crate) sum: BigUint,
+    /// Σ size × estimate², times the square of that.
+    pub(crate) squares: BigUint,
+}
+
+impl Weights {
+    pub(super) fn of(islands: &[Island]) -> Self {
+        // Sum exactly at the smallest exponent present, and shift to the common scale only once.
+        let parts = islands.iter().filter(|island| island.estimate > 0.0).map(|island| {
+            let (mantissa, exponent, _) = island.estimate.integer_decode();
+            (island.trials.len() as u128, u128::from(mantissa), (SCALE as i16 + exponent) as usize)
+        });
+        let mut parts: Vec<_> = parts.collect();
+        parts.sort_unstable_by_key(|part| part.2);
+        let trials = islands.iter().map(|island| island.trials.len() as u64).sum();
+        let mut total = Self { trials, islands: islands.len() as u64, ..Self::default() };
+        for parts in parts.chunk_by(|a, b| a.2 == b.2) {
+            // A batch's trials times a squared mantissa is under 2^116.
+            let moment = |power| parts.iter().map(|(size, m, _)| size * m.pow(power)).sum::<u128>();
+            total.sum += BigUint::from(moment(1)) << parts[0].2;
+            total.squares += BigUint::from(moment(2)) << (2 * parts[0].2);
+        }
+        total
+    }
+
+    pub(super) fn certain(happens: bool, trials: u64) -> Self {
+        let hits = BigUint::from(u64::from(happens) * trials);
+        Self { trials, islands: trials, sum: &hits << SCALE, squares: hits << (2 * SCALE) }
+    }
+
+    /// The estimate. One that is too small for an `f64` to hold well is an error.
+    pub fn mean(&self) -> Result<f64> {
+        let mean = ratio(self.sum.clone(), BigUint::from(self.trials.max(1)) << SCALE);
+        require!(
+            self.sum.is_zero() || mean >= SMALLEST,
+            "the probability is below {SMALLEST:e}, too small to estimate; use fewer rounds"
+        );
+        Ok(mean.min(1.0))
+    }
+
+    /// The standard error of [`Self::mean`], from the spread between independent groups of trials.
+    pub fn standard_error(&self) -> Result<f64> {
+        let mean = self.mean()?;
+        if self.islands < 2 {
+            return Ok(f64::INFINITY);
+        }
+        // Relative to the mean, since the variance itself may underflow.
+        let sum_squared = self.sum.pow(2);
+        let spread = (&self.squares * self.trials).max(sum_squared.clone()) - &sum_squared;
+        let variance = ratio(spread, sum_squared * (self.islands - 1));
+        Ok(mean * variance.sqrt().max(ROUNDING))
+    }
+}
+
+/// 0 if the denominator is.
+fn ratio(numerator: BigUint, denominator: BigUint) -> f64 {
+    if denominator.is_zero() {
+        return 0.0;
+    }
+    BigRational::new_raw(BigInt::from(numerator), denominator.into()).to_f64().unwrap_or(0.0)
+}
+
+impl AddAssign for Weights {
+    fn add_assign(&mut self, other: Self) {
+        self.trials += other.trials;
+        self.islands += other.islands;
+        self.sum += other.sum;
+        self.squares += other.squares;
+    }
+}
+
+impl Sum for Weights {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut total = Self::default();
+        parts.for_each(|part| total += part);
+        total
+    }
+}

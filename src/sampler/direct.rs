@@ -1,0 +1,182 @@
+//! Direct sampling: play the rounds, and count the trials in which all are contested.
+//!
+//! A trial comes down to one number, the widest gap among its rounds. It is a hit for every margin
+//! above that, which is why further margins cost so little.
+
+use std::ops::Range;
+
+use super::adversary::{Adversary, Choice};
+use super::draws::Draws;
+use super::gaps::{GapBuffer, Gaps, PreparedRound};
+use super::kernel::Kernel;
+use super::schedule::Kind;
+use super::{Generator, Sampler};
+use crate::error::Result;
+use crate::model::round::gap;
+use crate::run::{Batch, Run, Watch};
+
+pub(super) fn count(
+    sampler: &Sampler,
+    margins: &[u64],
+    trials: Range<u64>,
+    run: &mut Run,
+) -> Result<Vec<u64>> {
+    if sampler.schedule.is_empty() {
+        return Ok(vec![trials.end.saturating_sub(trials.start); margins.len()]);
+    }
+    let mut sorted = margins.to_vec();
+    sorted.sort_unstable();
+    sorted.dedup();
+    let prepared: Vec<_> = match &sampler.schedule.kind {
+        Kind::Fixed(rounds) => rounds.iter().map(PreparedRound::new).collect(),
+        Kind::Adaptive { .. } => Vec::new(),
+    };
+    let new_worker = || Worker {
+        sampler,
+        tally: Tally { kernel: sampler.kernel, margins: &sorted, steps: vec![0; sorted.len() + 1] },
+        gaps: GapBuffer::default(),
+        draws: Draws::default(),
+        widest: Vec::new(),
+    };
+    let play = |worker: &mut Worker, batch, watch: &mut Watch| match &sampler.schedule.kind {
+        Kind::Fixed(_) => worker.play_fixed(&prepared, batch, watch),
+        Kind::Adaptive { adversary, n, .. } => worker.play_adaptive(&**adversary, *n, batch, watch),
+    };
+    let workers = run.batches(trials, sampler.batch_size(), new_worker, play)?;
+
+    let mut total = 0;
+    let running_total = |index: usize| {
+        total += workers.iter().map(|worker| worker.tally.steps[index]).sum::<u64>();
+        total
+    };
+    let hits: Vec<u64> = (0..sorted.len()).map(running_total).collect();
+    Ok(margins.iter().map(|margin| hits[sorted.partition_point(|other| other < margin)]).collect())
+}
+
+struct Worker<'a> {
+    sampler: &'a Sampler,
+    tally: Tally<'a>,
+    gaps: GapBuffer,
+    draws: Draws,
+    /// Each trial's widest gap so far.
+    widest: Vec<u64>,
+}
+
+impl Worker<'_> {
+    fn play_fixed(
+        &mut self,
+        rounds: &[PreparedRound],
+        batch: Batch,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        let (sampler, reach) = (self.sampler, self.tally.largest_margin());
+        let (kernel, pcg) = (sampler.kernel, sampler.generator == Generator::Pcg);
+        if pcg && sampler.schedule.rounds == 1 {
+            match rounds[0].gaps(kernel, &sampler.lanes(batch, 0), batch.len, &mut self.gaps) {
+                Gaps::Narrow(gaps) => {
+                    self.tally.add(gaps, |margin| margin.try_into().unwrap_or(i32::MAX))
+                }
+                Gaps::Wide(gaps) => self.tally.add(gaps, |margin| margin),
+            }
+            return Ok(());
+        }
+        self.play(batch, watch, |worker, k| {
+            let prepared = &rounds[k % rounds.len()];
+            let (n, widest) = (prepared.round.candidates(), worker.widest.iter_mut());
+            if !pcg {
+                let trials = worker.draws.next(sampler, batch, k, n).chunks_exact(n.max(1));
+                for (widest, draws) in widest.zip(trials).filter(|(widest, _)| **widest < reach) {
+                    *widest = prepared.round.gap(draws).max(*widest);
+                }
+            } else if n > 0 {
+                match prepared.gaps(kernel, &sampler.lanes(batch, k), batch.len, &mut worker.gaps) {
+                    Gaps::Narrow(gaps) => {
+                        widest.zip(gaps).for_each(|(w, &gap)| *w = (gap as u64).max(*w))
+                    }
+                    Gaps::Wide(gaps) => widest.zip(gaps).for_each(|(w, &gap)| *w = gap.max(*w)),
+                }
+            }
+            Ok(())
+        })
+    }
+
+    fn play_adaptive(
+        &mut self,
+        adversary: &dyn Adversary,
+        n: usize,
+        batch: Batch,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        let (sampler, reach) = (self.sampler, self.tally.largest_margin());
+        let (mut game, mut choice) = (adversary.start(batch.len)?, Choice::default());
+        self.play(batch, watch, |worker, k| {
+            choice.ask(&mut *game, batch.len, n)?;
+            let draws = worker.draws.next(sampler, batch, k, n);
+            for (trial, widest) in
+                worker.widest.iter_mut().enumerate().filter(|(_, widest)| **widest < reach)
+            {
+                let times = choice
+                    .timers(trial)
+                    .zip(&draws[trial * n..])
+                    .map(|(timer, &draw)| timer.fire_time(draw));
+                *widest = gap(times).max(*widest);
+            }
+            if k + 1 < sampler.schedule.rounds { game.reveal(draws) } else { Ok(()) }
+        })
+    }
+
+    /// Has `round` widen the gaps, round by round, for as long as some trial can still be a hit.
+    fn play(
+        &mut self,
+        batch: Batch,
+        watch: &mut Watch,
+        mut round: impl FnMut(&mut Self, usize) -> Result<()>,
+    ) -> Result<()> {
+        self.widest.clear();
+        self.widest.resize(batch.len, 0);
+        for k in 0..self.sampler.schedule.rounds {
+            watch.check()?;
+            round(self, k)?;
+            if self.widest.iter().all(|&gap| gap >= self.tally.largest_margin()) {
+                return Ok(());
+            }
+        }
+        self.tally.add(&self.widest, |margin| margin);
+        Ok(())
+    }
+}
+
+/// A histogram of gaps between sorted margins.
+struct Tally<'a> {
+    kernel: Kernel,
+    margins: &'a [u64],
+    /// The gaps below each margin but not below the one before.
+    steps: Vec<u64>,
+}
+
+impl Tally<'_> {
+    fn largest_margin(&self) -> u64 {
+        self.margins.last().copied().unwrap_or(0)
+    }
+
+    /// `narrow` converts a margin to the gaps' type, saturating above every gap.
+    fn add<T: Copy + Ord>(&mut self, gaps: &[T], narrow: impl Fn(u64) -> T) {
+        // A vector pass for each margin beats a search for each gap until there are this many.
+        let few = if size_of::<T>() == 4 { 256 } else { 24 };
+        if self.margins.len() > few {
+            for &gap in gaps {
+                self.steps[self.margins.partition_point(|&margin| narrow(margin) <= gap)] += 1;
+            }
+            return;
+        }
+        // Chunks stay in the first-level cache from one margin to the next.
+        for gaps in gaps.chunks(2048) {
+            let mut previous = 0;
+            for (&margin, step) in self.margins.iter().zip(&mut self.steps) {
+                let below = self.kernel.count_below(gaps, narrow(margin));
+                *step += u64::from(below - previous);
+                previous = below;
+            }
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! Eight lanes of AVX2.
+#![allow(unsafe_code, reason = "vector intrinsics")]
+
+use std::arch::x86_64::*;
+
+use super::vector::{MULTIPLIER, Vector, intrinsics, shuffled_lane};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Avx2(());
+
+impl Avx2 {
+    pub fn detect() -> Option<Self> {
+        is_x86_feature_detected!("avx2").then_some(Self(()))
+    }
+}
+
+/// AVX2 has no 64-bit multiplication, so the halves of a state live apart. The low halves sit in
+/// 64-bit slots, where a widening multiplication needs them; the high halves fill one vector.
+#[derive(Clone, Copy)]
+pub struct Pcg {
+    low: [__m256i; 2],
+    high: __m256i,
+    increment: [__m256i; 2],
+}
+
+impl Vector for Avx2 {
+    const WIDTH: usize = 8;
+    type Int = __m256i;
+    type Float = __m256;
+    type Pcg = Pcg;
+
+    fn enable<R>(self, f: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2")]
+        fn enabled<R>(f: impl FnOnce() -> R) -> R {
+            f()
+        }
+        // SAFETY: `self` exists only where `detect` found AVX2.
+        unsafe { enabled(f) }
+    }
+
+    #[inline(always)]
+    fn generators(self, lane: impl Fn(usize) -> [u64; 2]) -> Pcg {
+        let gather = |part: usize| {
+            let slots = |half| std::array::from_fn(|slot| lane(shuffled_lane(half, slot))[part]);
+            bytemuck::cast::<[[u64; 4]; 2], _>([0, 1].map(slots))
+        };
+        let high: [u32; 8] = std::array::from_fn(|index| (lane(index)[0] >> 32) as u32);
+        Pcg { low: gather(0), high: bytemuck::cast(high), increment: gather(1) }
+    }
+
+    intrinsics! {
+        fn next_u32(pcg: &mut Pcg) -> __m256i {
+            let [a, b] = pcg.low;
+            let low = _mm256_shuffle_ps::<0x88>(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b));
+            let (low, high) = (_mm256_castps_si256(low), pcg.high);
+
+            let by_low = _mm256_set1_epi32(MULTIPLIER as i32);
+            let by_high = _mm256_set1_epi32((MULTIPLIER >> 32) as i32);
+            let a = _mm256_add_epi64(_mm256_mul_epu32(a, by_low), pcg.increment[0]);
+            let b = _mm256_add_epi64(_mm256_mul_epu32(b, by_low), pcg.increment[1]);
+            let carry = _mm256_shuffle_ps::<0xdd>(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b));
+            let carry = _mm256_add_epi32(_mm256_castps_si256(carry), _mm256_mullo_epi32(low, by_high));
+            pcg.low = [a, b];
+            pcg.high = _mm256_add_epi32(carry, _mm256_mullo_epi32(high, by_low));
+
+            // The low 32 bits of (state >> 45) ^ (state >> 27), rotated by the top five.
+            let middle = _mm256_or_si256(_mm256_slli_epi32::<5>(high), _mm256_srli_epi32::<27>(low));
+            let mixed = _mm256_xor_si256(_mm256_srli_epi32::<13>(high), middle);
+            let right = _mm256_srli_epi32::<27>(high);
+            let left = _mm256_sub_epi32(_mm256_set1_epi32(32), right);
+            _mm256_or_si256(_mm256_srlv_epi32(mixed, right), _mm256_sllv_epi32(mixed, left))
+        }
+        fn splat(value: i32) -> __m256i { _mm256_set1_epi32(value) }
+        fn add(a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi32(a, b) }
+        fn sub(a: __m256i, b: __m256i) -> __m256i { _mm256_sub_epi32(a, b) }
+        fn mul(a: __m256i, b: __m256i) -> __m256i { _mm256_mullo_epi32(a, b) }
+        fn xor(a: __m256i, b: __m256i) -> __m256i { _mm256_xor_si256(a, b) }
+        fn min_unsigned(a: __m256i, b: __m256i) -> __m256i { _mm256_min_epu32(a, b) }
+        fn max_unsigned(a: __m256i, b: __m256i) -> __m256i { _mm256_max_epu32(a, b) }
+        fn dot_halves(a: __m256i, b: __m256i) -> __m256i { _mm256_madd_epi16(a, b) }
+        fn apply_sign(value: __m256i, high: __m256i, low: __m256i) -> __m256i {
+            let low_is_set = _mm256_min_epu32(low, _mm256_set1_epi32(1));
+            _mm256_sign_epi32(value, _mm256_or_si256(high, low_is_set))
+        }
+        fn scale(a: __m256i, factor: f32) -> __m256 {
+            _mm256_mul_ps(_mm256_cvtepi32_ps(a), _mm256_set1_ps(factor))
+        }
+        fn add_floats(a: __m256, b: __m256) -> __m256 { _mm256_add_ps(a, b) }
+        fn round(a: __m256) -> __m256i { _mm256_cvtps_epi32(a) }
+    }
+}

@@ -1,0 +1,91 @@
+//! Sixteen lanes of AVX-512 (F, DQ and BW).
+#![allow(unsafe_code, reason = "vector intrinsics")]
+
+use std::arch::x86_64::*;
+
+use super::vector::{MULTIPLIER, Vector, intrinsics, shuffled_lane};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Avx512(());
+
+impl Avx512 {
+    pub fn detect() -> Option<Self> {
+        let found = is_x86_feature_detected!("avx512f")
+            && is_x86_feature_detected!("avx512dq")
+            && is_x86_feature_detected!("avx512bw");
+        found.then_some(Self(()))
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Pcg {
+    state: [__m512i; 2],
+    increment: [__m512i; 2],
+}
+
+/// The truth table of a ^ b ^ c.
+const XOR3: i32 = 0x96;
+
+impl Vector for Avx512 {
+    const WIDTH: usize = 16;
+    type Int = __m512i;
+    type Float = __m512;
+    type Pcg = Pcg;
+
+    fn enable<R>(self, f: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx512f,avx512dq,avx512bw")]
+        fn enabled<R>(f: impl FnOnce() -> R) -> R {
+            f()
+        }
+        // SAFETY: `self` exists only where `detect` found these three extensions.
+        unsafe { enabled(f) }
+    }
+
+    #[inline(always)]
+    fn generators(self, lane: impl Fn(usize) -> [u64; 2]) -> Pcg {
+        let gather = |part: usize| {
+            let slots = |half| std::array::from_fn(|slot| lane(shuffled_lane(half, slot))[part]);
+            bytemuck::cast::<[[u64; 8]; 2], _>([0, 1].map(slots))
+        };
+        Pcg { state: gather(0), increment: gather(1) }
+    }
+
+    intrinsics! {
+        fn next_u32(pcg: &mut Pcg) -> __m512i {
+            let [a, b] = pcg.state;
+            let multiplier = _mm512_set1_epi64(MULTIPLIER as i64);
+            pcg.state = [
+                _mm512_add_epi64(_mm512_mullo_epi64(a, multiplier), pcg.increment[0]),
+                _mm512_add_epi64(_mm512_mullo_epi64(b, multiplier), pcg.increment[1]),
+            ];
+            let (a, b) = (_mm512_castsi512_ps(a), _mm512_castsi512_ps(b));
+            let low = _mm512_castps_si512(_mm512_shuffle_ps::<0x88>(a, b));
+            let high = _mm512_castps_si512(_mm512_shuffle_ps::<0xdd>(a, b));
+            // The low 32 bits of (state >> 45) ^ (state >> 27), rotated by the top five.
+            let mixed = _mm512_ternarylogic_epi32::<XOR3>(
+                _mm512_srli_epi32::<13>(high),
+                _mm512_slli_epi32::<5>(high),
+                _mm512_srli_epi32::<27>(low),
+            );
+            _mm512_rorv_epi32(mixed, _mm512_srli_epi32::<27>(high))
+        }
+        fn splat(value: i32) -> __m512i { _mm512_set1_epi32(value) }
+        fn add(a: __m512i, b: __m512i) -> __m512i { _mm512_add_epi32(a, b) }
+        fn sub(a: __m512i, b: __m512i) -> __m512i { _mm512_sub_epi32(a, b) }
+        fn mul(a: __m512i, b: __m512i) -> __m512i { _mm512_mullo_epi32(a, b) }
+        fn xor(a: __m512i, b: __m512i) -> __m512i { _mm512_xor_si512(a, b) }
+        fn min_unsigned(a: __m512i, b: __m512i) -> __m512i { _mm512_min_epu32(a, b) }
+        fn max_unsigned(a: __m512i, b: __m512i) -> __m512i { _mm512_max_epu32(a, b) }
+        fn dot_halves(a: __m512i, b: __m512i) -> __m512i { _mm512_madd_epi16(a, b) }
+        fn apply_sign(value: __m512i, high: __m512i, low: __m512i) -> __m512i {
+            let either = _mm512_or_si512(high, low);
+            let value = _mm512_maskz_mov_epi32(_mm512_test_epi32_mask(either, either), value);
+            _mm512_mask_sub_epi32(value, _mm512_movepi32_mask(high), _mm512_setzero_si512(), value)
+        }
+        fn scale(a: __m512i, factor: f32) -> __m512 {
+            _mm512_mul_ps(_mm512_cvtepi32_ps(a), _mm512_set1_ps(factor))
+        }
+        fn add_floats(a: __m512, b: __m512) -> __m512 { _mm512_add_ps(a, b) }
+        fn round(a: __m512) -> __m512i { _mm512_cvtps_epi32(a) }
+    }
+}

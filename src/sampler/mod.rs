@@ -1,0 +1,128 @@
+//! Monte Carlo estimates of how often rounds are contested.
+//!
+//! A trial's draws depend on the seed, the schedule's first bounds and the trial's number, and on
+//! nothing else. So any split of the trials over threads or machines gives the same totals.
+
+pub(crate) mod adversary;
+mod conditional;
+mod direct;
+mod draws;
+mod gaps;
+pub(crate) mod kernel;
+mod schedule;
+
+use std::ops::Range;
+
+pub use conditional::Weights;
+pub use draws::Generator;
+pub use schedule::Schedule;
+
+use crate::error::{Result, require};
+use crate::limits;
+use crate::model::round::Round;
+use crate::run::{Batch, Run};
+use crate::seed::Seed;
+use draws::Draws;
+use kernel::{Kernel, LANES, Lanes};
+
+/// A schedule of rounds and a seed: an endless, numbered sequence of trials.
+#[derive(Clone)]
+pub struct Sampler {
+    schedule: Schedule,
+    seed: Seed,
+    generator: Generator,
+    kernel: Kernel,
+}
+
+impl Sampler {
+    /// Ranges given to [`Self::count`] and [`Self::weigh`] must start at a multiple of this.
+    pub const ALIGNMENT: u64 = 1 << 14;
+
+    /// Trials of `schedule`, which may be a single [`Round`], with PCG draws.
+    pub fn new(schedule: impl Into<Schedule>, seed: u64) -> Result<Self> {
+        let schedule = schedule.into();
+        // Different bounds get unrelated draws, so that the points of a sweep are independent.
+        let seed = schedule.seed(Seed::new(seed));
+        Ok(Self { schedule, seed, generator: Generator::Pcg, kernel: Kernel::select()? })
+    }
+
+    /// The same trials with draws from `generator`.
+    pub fn generator(self, generator: Generator) -> Self {
+        Self { generator, ..self }
+    }
+
+    /// For each margin, the trials in which every round is contested. All come from one pass.
+    pub fn count(&self, margins: &[u64], trials: Range<u64>, run: &mut Run) -> Result<Vec<u64>> {
+        limits::TRIALS.check("trials", trials.end)?;
+        direct::count(self, margins, trials, run)
+    }
+
+    /// An unbiased estimate of the same probability, whose relative error stays bounded however
+    /// rare the event is.
+    pub fn weigh(&self, delta: u64, trials: Range<u64>, run: &mut Run) -> Result<Weights> {
+        limits::TRIALS.check("trials", trials.end)?;
+        require!(
+            self.generator == Generator::Pcg,
+            "method \"conditional\" assumes ideal draws, so generator \"java\" needs method \"direct\""
+        );
+        conditional::weigh(self, delta, trials, run)
+    }
+
+    /// The trials that share a set of generators: enough to hide the cost of seeding them, and few
+    /// enough to finish quickly and to stay in cache.
+    fn batch_size(&self) -> u64 {
+        let draws = self.schedule.draws_held().max(1).next_power_of_two();
+        ((1 << 20) / draws as u64).clamp(LANES as u64, Self::ALIGNMENT)
+    }
+
+    fn lanes(&self, batch: Batch, round: usize) -> Lanes {
+        Lanes::new(self.seed.child(batch.index).child(round as u64))
+    }
+}
+
+impl Round {
+    /// The fire times of the first `size` trials that a [`Sampler`] with this seed counts, one trial
+    /// after another. A time beyond `i64` is an error.
+    pub fn sample(&self, size: usize, seed: u64, run: &mut Run) -> Result<Vec<i64>> {
+        let n = self.candidates();
+        limits::SAMPLED_TIMES.check("size × n", size.saturating_mul(n) as u64)?;
+        let sampler = Sampler::new(self.clone(), seed)?;
+        let (mut times, mut draws, mut watch) = (vec![0; size * n], Draws::default(), run.watch());
+        let batch_size = sampler.batch_size();
+        for (index, times) in (0..).zip(times.chunks_mut(batch_size as usize * n.max(1))) {
+            watch.check()?;
+            let batch = Batch { index, start: index * batch_size, len: times.len() / n };
+            self.write_fire_times(draws.next(&sampler, batch, 0, n), times)?;
+        }
+        Ok(times)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_kernel_and_thread_count_gives_the_same_counts() {
+        let rounds = [
+            Round::equal(5, 10_000),
+            Round::new(&[300_000, 7, 40_000], &[-100, 9_000, 0]),
+            Round::new(&[3 << 61, 1 << 63], &[0, 5]),
+            Round::new(&[1 << 63, 1 << 63], &[i64::MIN, i64::MAX]),
+        ];
+        let margins = [1, 500, 20_000, 1 << 60, u64::MAX];
+        for round in rounds.map(Result::unwrap) {
+            let sampler = Sampler::new(Schedule::repeat(round, 2).unwrap(), 7).unwrap();
+            for trials in [1, 63, 65, 16_384, 40_001] {
+                let count = |kernel, threads| {
+                    let run = &mut Run::default().threads(threads).unwrap();
+                    Sampler { kernel, ..sampler.clone() }.count(&margins, 0..trials, run).unwrap()
+                };
+                let expected = count(Kernel::Portable, 1);
+                for kernel in Kernel::available() {
+                    assert_eq!(count(kernel, 3), expected, "{}", kernel.name());
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,36 @@
+//! Derives every random stream from the user's seed.
+//!
+//! Stored results depend on these functions, so they never change.
+
+use rand_pcg::Pcg64Mcg;
+
+/// A node in a tree of seeds. Children are hashed, because PCG streams that differ only in their
+/// stream id, or by a power-of-two jump, are correlated.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Seed(u64);
+
+impl Seed {
+    pub fn new(seed: u64) -> Self {
+        Self(mix(seed))
+    }
+
+    pub fn child(self, label: u64) -> Self {
+        Self(self.word(mix(label)))
+    }
+
+    /// Word `index` of the SplitMix64 sequence that starts here.
+    pub fn word(self, index: u64) -> u64 {
+        mix(self.0.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+    }
+
+    pub fn generator(self) -> Pcg64Mcg {
+        Pcg64Mcg::new(u128::from(self.word(0)) << 64 | u128::from(self.word(1)))
+    }
+}
+
+/// SplitMix64's finaliser: a bijection in which every input bit reaches every output bit.
+fn mix(word: u64) -> u64 {
+    let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+    word ^ word >> 31
+}

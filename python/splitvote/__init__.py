@@ -1,0 +1,70 @@
+"""How often OpenSearch's election timers collide, and how long a cluster stays without a leader.
+
+Times are milliseconds, and may also be given as text such as ``"10s"`` or as a ``timedelta``.
+
+>>> import splitvote as sv
+>>> round(sv.contested_probability(sv.Round.equal(n=5, bound="10s"), delta=100), 6)
+0.04877
+"""
+
+from . import _core, plot, prevote
+from ._estimate import Estimate, Interval
+from ._failover.cluster import Cluster, LogNormal, Samples
+from ._failover.failovers import Failovers
+from ._failover.simulate import simulate_failover
+from ._failover.advice import Advice
+from ._failover.tune import tune
+from ._sampling.estimators import estimate_all_contested, estimate_contested, simd_level
+from ._sampling.schedules import Adversary, BackOff
+from ._sampling.sweep import sweep
+from ._timers.bounds import all_contested_bound, close_pair_bound, contested_bound, linear_bound
+from ._timers.delays import (
+    JavaRandom,
+    delay_count,
+    non_negative,
+    random_delay,
+    to_long,
+    to_positive_long_at_most,
+)
+from ._timers.round import Round, contested_probability
+from ._timers.settings import Settings
+
+__version__ = _core.VERSION
+
+__all__ = [
+    "Adversary",
+    "Advice",
+    "BackOff",
+    "Cluster",
+    "Estimate",
+    "Failovers",
+    "Interval",
+    "JavaRandom",
+    "LogNormal",
+    "Round",
+    "Samples",
+    "Settings",
+    "all_contested_bound",
+    "close_pair_bound",
+    "contested_bound",
+    "contested_probability",
+    "delay_count",
+    "estimate_all_contested",
+    "estimate_contested",
+    "linear_bound",
+    "non_negative",
+    "plot",
+    "prevote",
+    "random_delay",
+    "simd_level",
+    "simulate_failover",
+    "sweep",
+    "to_long",
+    "to_positive_long_at_most",
+    "tune",
+]
+
+# Pickles name a class by its module. The public one lets private files move.
+for _name in __all__:
+    if isinstance(globals()[_name], type):
+        globals()[_name].__module__ = __name__

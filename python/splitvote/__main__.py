@@ -1,0 +1,5 @@
+"""``python -m splitvote``."""
+
+from ._cli import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""Reads settings from opensearch.yml and from responses of the settings API."""

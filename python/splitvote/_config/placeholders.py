@@ -1,0 +1,47 @@
+"""``${NAME}`` and ``${NAME:fallback}``, resolved as the server resolves them."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from .._text import shown
+
+MOST_PLACEHOLDERS = 100
+LONGEST_VALUE = 10_000
+_MARK = re.compile(r"\$\{|\}")
+
+
+def resolve(key: str, settings: Mapping[str, str | None]) -> str:
+    """The value of `key`. A name is looked up in the environment, and then among the settings."""
+    expanded = 0
+
+    def expand(text: str, chain: tuple[str, ...]) -> str:
+        done, depth, start, end = "", 0, 0, 0
+        for mark in _MARK.finditer(text):
+            if mark[0] == "${":
+                start = start if depth else mark.start()
+                depth += 1
+            elif depth and not (depth := depth - 1):
+                done += text[end:start] + look_up(text[start + 2 : mark.start()], chain)
+                end = mark.end()
+        if len(done) + len(text) > LONGEST_VALUE:
+            raise ValueError(f"{key} is longer than {LONGEST_VALUE:,} characters")
+        return done + text[end:]
+
+    def look_up(placeholder: str, chain: tuple[str, ...]) -> str:
+        nonlocal expanded
+        expanded += 1
+        if expanded > MOST_PLACEHOLDERS:
+            raise ValueError(f"{key} expands more than {MOST_PLACEHOLDERS} placeholders")
+        name, colon, fallback = expand(placeholder, chain).partition(":")
+        if name in chain:
+            raise ValueError(f"{key} has placeholders that go in a circle, through {shown(name)}")
+        value = os.environ.get(name, settings.get(name))
+        if value is None and not colon:
+            raise ValueError(
+                f"{key} needs {shown(name)}, which is not set here: export it as on the server, "
+                "or give a fallback, as in ${NAME:500ms}"
+            )
+        return fallback if value is None else expand(value, (*chain, name))
+
+    return expand(settings[key] or "", (key,))

@@ -1,0 +1,108 @@
+"""An estimate with its uncertainty."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from statistics import NormalDist
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arguments import Whole, share, whole
+from ._value import Value
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+    Floats = NDArray[np.float64]
+
+
+class Interval(NamedTuple):
+    """A confidence interval."""
+
+    low: float
+    high: float
+
+
+@dataclass(frozen=True, repr=False)
+class Estimate(Value):
+    """A Monte Carlo estimate.
+
+    Attributes:
+        value: The estimate.
+        stderr: Its standard error.
+        trials: How many trials it rests on.
+        hits: How many of them saw the event; None unless they were simply counted.
+        seed: Pass it as `rng` to get the same result again.
+        precision_reached: Whether `rel_error` was met; None if none was asked for.
+    """
+
+    value: float
+    stderr: float
+    trials: int
+    hits: int | None = None
+    seed: int | None = None
+    precision_reached: bool | None = None
+
+    @classmethod
+    def from_counts(cls, hits: Whole, trials: Whole) -> Estimate:
+        """The estimate from `hits` in `trials` independent trials.
+
+        >>> Estimate.from_counts(0, 100).confidence_interval().high.__round__(4)
+        0.0362
+        """
+        trials = whole("trials", trials, _core.TRIALS)
+        hits = whole("hits", hits, (0, trials))
+        return Estimate(*proportion(hits, trials), trials, hits)
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
+        """A two-sided interval.
+
+        It is exact (Clopper–Pearson) for counts, normal for the conditional method, and
+        distribution-free for a quantile.
+        """
+        low, high = self._interval((1 - share("confidence_level", confidence_level)) / 2)
+        return Interval(float(low), float(high))
+
+    def _interval(self, tail: float) -> tuple[float, float] | tuple[Floats, Floats]:
+        if self.hits is None:
+            return normal_interval(self.value, self.stderr, self.trials, tail)
+        return exact_interval(self.hits, self.trials, tail)
+
+    def __float__(self) -> float:
+        return self.value
+
+    def __repr__(self) -> str:
+        parts = [f"value={self.value:.6g}", f"stderr={self.stderr:.2g}"]
+        for name in ("trials", "hits", "seed", "precision_reached"):
+            if getattr(self, name) is not None:
+                parts.append(f"{name}={getattr(self, name)}")
+        return f"Estimate({', '.join(parts)})"
+
+
+def proportion(hits: int, trials: int) -> tuple[float, float]:
+    """The share of hits, and its standard error."""
+    return hits / trials, math.sqrt(hits * (trials - hits) / trials**3)
+
+
+def exact_interval(hits: ArrayLike, trials: ArrayLike, tail: float) -> tuple[Floats, Floats]:
+    """Clopper–Pearson limits that each leave `tail` outside."""
+    from scipy.special import betainccinv, betaincinv
+
+    seen = np.asarray(hits, np.float64)
+    missed = np.asarray(trials, np.float64) - seen
+    low = np.where(seen > 0, betaincinv(np.maximum(seen, 1), missed + 1, tail), 0.0)
+    high = np.where(missed > 0, betainccinv(seen + 1, np.maximum(missed, 1), tail), 1.0)
+    return low, high
+
+
+def normal_interval(
+    value: ArrayLike, stderr: ArrayLike, trials: ArrayLike, tail: float
+) -> tuple[Floats, Floats]:
+    """Normal limits for a probability. An estimate of 0 shows no spread, and counts as no hits."""
+    mean = np.asarray(value, np.float64)
+    reach = np.asarray(stderr, np.float64) * max(-NormalDist().inv_cdf(tail), math.ulp(0))
+    none_seen = -np.expm1(math.log(tail) / np.asarray(trials, np.float64))
+    return np.maximum(mean - reach, 0), np.where(mean > 0, np.minimum(mean + reach, 1), none_seen)

@@ -1,0 +1,149 @@
+"""Runs numbered trials, on local threads or on an executor. How never affects the result."""
+
+from __future__ import annotations
+
+import itertools
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from typing import Any, Protocol, Self, TypeAlias, TypeVar
+
+from . import _core
+from ._arguments import Whole, whole, wrong_type
+from ._progress import Progress
+
+# The threads to use, and a function that is told how many trials are done.
+How: TypeAlias = tuple[int | None, Callable[[int], None] | None]
+
+# Work is counted in vector draws, of which a core makes a few billion a second. The largest task
+# bounds what a kill loses; the smallest hides the cost of sending it.
+LARGEST_TASK = 2**31
+SMALLEST_TASK = 2**22
+CALL_COST = 2**16
+TASKS_PER_WORKER = 16
+IN_FLIGHT_PER_WORKER = 3
+
+
+class Job(Protocol):
+    """A picklable recipe for numbered trials."""
+
+    @property
+    def alignment(self) -> int:
+        """Ranges of trials start at a multiple of this."""
+
+    @property
+    def cost(self) -> int:
+        """The rough work in one trial."""
+
+    def run(self, trials: range, how: How) -> Any: ...
+
+
+class DaskClient(Protocol):
+    def get_executor(self, **kwargs: Any) -> Any: ...
+    def nthreads(self) -> Any: ...
+
+
+J = TypeVar("J", bound=Job)
+Part: TypeAlias = tuple[J, range]
+
+
+class Execution:
+    def __init__(
+        self,
+        threads: Whole | None,
+        executor: Executor | DaskClient | None,
+        progress: bool | None,
+        unit: str,
+    ) -> None:
+        self._threads = None if threads is None else whole("threads", threads, _core.THREADS)
+        self._executor, self._workers = (None, 1) if executor is None else _adopt(executor)
+        self.progress = Progress(progress, unit)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.progress.close()
+
+    @property
+    def how(self) -> How:
+        return self._threads, self.progress.report
+
+    def run(
+        self, work: Sequence[Part[J]], receive: Callable[[list[tuple[J, range, Any]]], None]
+    ) -> None:
+        """Cut the work into tasks, and have `receive` take each one's results as it ends."""
+
+        def deliver(task: list[Part[J]], results: list[Any]) -> None:
+            receive([(*part, result) for part, result in zip(task, results, strict=True)])
+            self.progress.finish(sum(len(trials) for _, trials in task))
+
+        if self._executor is None:
+            for task in _tasks(work, LARGEST_TASK):
+                deliver(task, _run_task(task, *self.how))
+            return
+        even_share = sum(map(_cost, work)) // (TASKS_PER_WORKER * self._workers)
+        tasks = _tasks(work, min(max(even_share, SMALLEST_TASK), LARGEST_TASK))
+        in_flight: dict[Future[list[Any]], list[Part[J]]] = {}
+        try:
+            while True:
+                room = IN_FLIGHT_PER_WORKER * self._workers - len(in_flight)
+                for task in itertools.islice(tasks, room):
+                    in_flight[self._executor.submit(_run_task, task, self._threads or 1)] = task
+                if not in_flight:
+                    return
+                # The timeout lets Ctrl-C through on every platform.
+                for future in wait(in_flight, timeout=0.2, return_when=FIRST_COMPLETED).done:
+                    deliver(in_flight.pop(future), future.result())
+                self.progress.report(0)
+        finally:
+            for future in in_flight:
+                future.cancel()
+
+
+def _adopt(executor: Executor | DaskClient) -> tuple[Executor, int]:
+    """An executor, and how many tasks it can run at once."""
+    if isinstance(executor, Executor):
+        return executor, getattr(executor, "_max_workers", None) or os.cpu_count() or 1
+    if "distributed" in sys.modules and isinstance(executor, sys.modules["distributed"].Client):
+        # A cluster may still be starting its workers.
+        return executor.get_executor(pure=False), max(sum(executor.nthreads().values()), 2)
+    raise wrong_type("executor", "a concurrent.futures executor or a Dask Client", executor)
+
+
+def _cost(part: Part[J]) -> int:
+    job, trials = part
+    return job.cost * len(trials) + CALL_COST
+
+
+def _tasks(work: Iterable[Part[J]], size: int) -> Iterator[list[Part[J]]]:
+    """Large parts cut down to about `size`, and small ones bundled up to it."""
+    task: list[Part[J]] = []
+    filled = 0
+    for job, trials in work:
+        step = max(size // (job.cost * job.alignment), 1) * job.alignment
+        for start in range(0, len(trials), step):
+            part = job, trials[start : start + step]
+            if task and filled + _cost(part) > size:
+                yield task
+                task, filled = [], 0
+            task.append(part)
+            filled += _cost(part)
+    if task:
+        yield task
+
+
+def _run_task(
+    task: Sequence[Part[J]], threads: int | None, report: Callable[[int], None] | None = None
+) -> list[Any]:
+    results, done = [], 0
+
+    def report_task(more: int) -> None:
+        if report:
+            report(done + more)
+
+    for job, trials in task:
+        results.append(job.run(trials, (threads, report_task)))
+        done += len(trials)
+    return results

@@ -1,0 +1,1 @@
+"""Simulated failovers of a whole cluster, and advice drawn from them."""

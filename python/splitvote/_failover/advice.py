@@ -1,0 +1,121 @@
+"""The answer of `tune`, and how it is put into words."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+from .. import _core
+from .._config.keys import SPECS
+from .._report import Report
+from .._text import duration
+from .._timers.settings import Settings
+from .._value import Value
+from .failovers import LEVELS, NO_QUORUM, Failovers
+
+# Smaller differences are not called better or worse.
+NOTICEABLE = 0.05
+
+
+@dataclass(frozen=True, repr=False)
+class Advice(Value):
+    """What `tune` returns.
+
+    Attributes:
+        settings: The settings to run with: the current ones, if `keep_current`.
+        keep_current: Whether to leave the settings alone.
+        reason: Why, in words.
+        quantile: The quantile of ``stable_commit`` that was minimised.
+        before: Failovers with the current settings, from trials that played no part in the search.
+        after: The same with `settings`.
+        stressed_before: That quantile, in ms, with latency and local costs tripled.
+        stressed_after: The same with `settings`.
+    """
+
+    settings: Settings
+    keep_current: bool
+    reason: str
+    quantile: float
+    before: Failovers
+    after: Failovers
+    stressed_before: float
+    stressed_after: float
+
+    def __repr__(self) -> str:
+        return self._report().text()
+
+    def _repr_html_(self) -> str:
+        return self._report().html()
+
+    def _report(self) -> Report:
+        heading = f"{self.before._scenario.describe()}. Seed {self.before.seed}."
+        if not self.before.has_quorum:
+            return Report(heading, notes=[self.reason])
+        now = self._measures(self.before, self.stressed_before)
+        if self.keep_current:
+            rows = [["", "now"], *([label, text] for label, (_, text) in now.items())]
+            return Report(heading, rows, [self.reason])
+        rows = [["", "now", "advised", ""]]
+        for label, (new, text) in self._measures(self.after, self.stressed_after).items():
+            old, old_text = now[label]
+            same = math.isclose(old, new, rel_tol=NOTICEABLE)
+            rows.append([label, old_text, text, "" if same else "better" if new < old else "worse"])
+        paste = (
+            "Put these lines in opensearch.yml on every cluster-manager-eligible node. "
+            "They are static settings, so each node needs a restart."
+        )
+        election = (spec for spec in SPECS.values() if spec.is_election)
+        lines = "".join(spec.line(getattr(self.settings, spec.name)) for spec in election)
+        return Report(heading, rows, [self.reason, paste], lines)
+
+    def _measures(self, failovers: Failovers, stressed: float) -> dict[str, tuple[float, str]]:
+        """Each measure's value and text. Lower is better."""
+        levels = sorted({0.1, *LEVELS.values(), self.quantile})
+        times = {f"stable commit, {level_name(q)}": failovers.quantile(q).value for q in levels}
+        times["first leader, median"] = failovers.quantile(0.5, "first_leader").value
+        times[f"{level_name(self.quantile)} if all is {_core.STRESS:g} times slower"] = stressed
+        terms, unsettled = float(failovers.terms.mean()), failovers.unsettled / failovers.trials
+        return {label: (time, duration(time)) for label, time in times.items()} | {
+            "terms, mean": (terms, f"{terms:,.1f}"),
+            f"unsettled after {duration(failovers.horizon)}": (unsettled, f"{unsettled:.2%}"),
+        }
+
+
+def level_name(level: float) -> str:
+    return "median" if level == 0.5 else f"p{100 * level:g}"
+
+
+def explain(
+    verdict: str, before: Failovers, after: Failovers, goal: tuple[float, float, float]
+) -> str:
+    """The core's verdict in words."""
+    quantile, min_gain, min_relative_gain = goal
+    old, new = (failovers.quantile(quantile).value for failovers in (before, after))
+    measure = f"the {level_name(quantile)} failover"
+    if verdict == "NoQuorum":
+        return NO_QUORUM
+    if verdict == "DetectionDominates":
+        settings = before.cluster.settings
+        timeout, retries = SPECS["leader_check_timeout"], SPECS["leader_check_retry_count"]
+        return (
+            "Keep the election settings: election timers will not help. Detection dominates, with "
+            f"a median of {duration(before.quantile(0.5, 'detection').value)} before the silence "
+            f"is noticed. To shorten that, lower {timeout.key} "
+            f"(now {timeout.format(settings.leader_check_timeout)}) or {retries.key} "
+            f"(now {settings.leader_check_retry_count}), but keep their product above the "
+            "longest pause of a healthy leader."
+        )
+    if verdict == "NothingSettles":
+        return (
+            "Keep the election settings: the cluster settles with none of those tried. Look at "
+            "latency and local costs, and at the probe, check and publish timeouts that they may "
+            "exceed."
+        )
+    if verdict == "SmallGain":
+        return (
+            f"Keep the current settings. None that are safe shorten {measure} of {duration(old)} "
+            f"by at least {duration(min_gain)} and {min_relative_gain:.0%}."
+        )
+    if math.isinf(old):
+        return f"Change the settings: elections now loop, and {measure} becomes {duration(new)}."
+    return f"Change the settings: {measure} falls from {duration(old)} to {duration(new)}."

@@ -1,0 +1,59 @@
+"""Searches for better election settings."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+from .. import _core
+from .._arguments import Rng, Time, Whole, ms, real
+from .._execution import Execution
+from .._timers.settings import Settings
+from .advice import Advice, explain
+from .cluster import Cluster
+from .failovers import Failovers
+from .scenario import Scenario
+
+QUANTILE, MIN_GAIN, MIN_RELATIVE_GAIN = _core.GOAL
+
+
+def tune(
+    cluster: Cluster,
+    *,
+    quantile: float = QUANTILE,
+    failure: str = "crash",
+    down: Whole | Iterable[Whole] = 0,
+    min_gain: Time = MIN_GAIN,
+    min_relative_gain: float = MIN_RELATIVE_GAIN,
+    rng: Rng = None,
+    threads: Whole | None = None,
+    progress: bool | None = None,
+) -> Advice:
+    """Search round values of ``cluster.election.*`` for the lowest quantile of the failover.
+
+    Other settings are advised only if they gain at least `min_gain` and `min_relative_gain`, and
+    are no worse than the current ones when latency and local costs are three times as high.
+    The remaining arguments are those of `simulate_failover`.
+
+    >>> tune(Cluster(nodes=3, latency=0.5), rng=1).keep_current
+    True
+    """
+    goal = (
+        real("quantile", quantile),
+        ms("min_gain", min_gain),
+        real("min_relative_gain", min_relative_gain),
+    )
+    scenario = Scenario.of(cluster, failure, down, _core.HORIZON, rng)
+    with Execution(threads, None, progress, "failovers") as execution:
+        execution.progress.report(0)
+        verdict, native, now, advised = scenario.native.tune(goal, execution.how)
+    settings = Settings._of(native)
+
+    def failovers(settings: Settings, prediction: _core._Prediction) -> Failovers:
+        horizon, columns, _ = prediction
+        changed = replace(scenario, cluster=replace(cluster, settings=settings), horizon=horizon)
+        return Failovers._of(changed, columns)
+
+    before, after = failovers(cluster.settings, now), failovers(settings, advised)
+    reason = explain(verdict, before, after, goal)
+    return Advice(settings, verdict != "Change", reason, goal[0], before, after, now[2], advised[2])

@@ -1,0 +1,38 @@
+"""A result's summary, for a terminal and for Jupyter."""
+
+import html
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from ._text import table
+
+
+@dataclass(frozen=True)
+class Report:
+    heading: str
+    rows: Sequence[Sequence[str]] = ()
+    notes: Sequence[str] = ()
+    code: str = ""
+
+    def text(self) -> str:
+        notes = "\n".join(map(_wrap, self.notes))
+        parts = [_wrap(self.heading), table(self.rows), notes, self.code.rstrip()]
+        return "\n\n".join(filter(None, parts))
+
+    def html(self) -> str:
+        rows = [
+            "<tr>" + "".join(_element("td" if index else "th", cell) for cell in row) + "</tr>"
+            for index, row in enumerate(self.rows)
+        ]
+        notes = "".join(_element("p", note) for note in self.notes)
+        code = _element("pre", self.code) if self.code else ""
+        return f"{_element('p', self.heading)}<table>{''.join(rows)}</table>{notes}{code}"
+
+
+def _wrap(text: str) -> str:
+    return textwrap.fill(text, 88, break_on_hyphens=False)
+
+
+def _element(tag: str, text: str) -> str:
+    return f"<{tag}>{html.escape(text)}</{tag}>"

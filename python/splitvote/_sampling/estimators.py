@@ -1,0 +1,133 @@
+"""Estimates of one probability."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from concurrent.futures import Executor
+
+from .. import _core
+from .._arguments import (
+    Rng,
+    Time,
+    Whole,
+    choice,
+    instance,
+    is_several,
+    margin,
+    seed_from,
+    several,
+    whole,
+    wrong_type,
+)
+from .._estimate import Estimate
+from .._execution import DaskClient, Execution
+from .._timers.round import Round
+from .experiment import GENERATORS, METHODS, Experiment, Schedule
+from .plan import Plan
+from .schedules import Adversary, BackOff
+from .study import Study
+
+
+def simd_level() -> str:
+    """The vector path in use: "avx512", "avx2" or "scalar". ``SPLITVOTE_SIMD`` caps it."""
+    return _core.simd_level()
+
+
+def estimate_contested(
+    round: Round,
+    delta: Time,
+    trials: Whole | None = None,
+    *,
+    rng: Rng = None,
+    method: str = "direct",
+    generator: str = "pcg",
+    rel_error: float | None = None,
+    max_trials: Whole | None = None,
+    threads: Whole | None = None,
+    executor: Executor | DaskClient | None = None,
+    progress: bool | None = None,
+) -> Estimate:
+    """Estimate the probability that no candidate fires at least `delta` before every other.
+
+    Args:
+        round: The candidates.
+        delta: The margin.
+        trials: How many rounds to sample; a million if `rel_error` is not given either.
+        rng: What ``numpy.random.default_rng`` takes. It alone decides the result.
+        method: "direct" counts contested rounds. "conditional" is for rare events.
+        generator: "pcg", or "java" for a ``java.util.Random`` for each candidate.
+        rel_error: Sample until the 95% interval lies within this share of the estimate.
+        max_trials: The budget for `rel_error`; by default, some seconds of work. If it runs out,
+            a RuntimeWarning says so and ``precision_reached`` is False.
+        threads: By default every core, or one for each task of an executor.
+        executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
+
+    >>> estimate = estimate_contested(Round.equal(5, "10s"), delta=100, trials=10**6, rng=1)
+    >>> low, high = estimate.confidence_interval()
+    >>> low < 0.04877 < high
+    True
+    """
+    return estimate_all_contested(
+        instance("round", round, Round),
+        delta,
+        1,
+        trials,
+        rng=rng,
+        method=method,
+        generator=generator,
+        rel_error=rel_error,
+        max_trials=max_trials,
+        threads=threads,
+        executor=executor,
+        progress=progress,
+    )
+
+
+def estimate_all_contested(
+    schedule: Round | Sequence[Round] | BackOff | Adversary,
+    delta: Time,
+    rounds: Whole | None = None,
+    trials: Whole | None = None,
+    *,
+    rng: Rng = None,
+    method: str = "direct",
+    generator: str = "pcg",
+    rel_error: float | None = None,
+    max_trials: Whole | None = None,
+    threads: Whole | None = None,
+    executor: Executor | DaskClient | None = None,
+    progress: bool | None = None,
+) -> Estimate:
+    """Estimate the probability that the first `rounds` rounds of `schedule` are all contested.
+
+    `schedule` is a `Round` to repeat, a sequence of them, a `BackOff` or an `Adversary`. For a
+    sequence, `rounds` defaults to its length. The other arguments are those of `estimate_contested`.
+    """
+    plan, delta = Plan.of(trials, rel_error, max_trials), margin(delta)
+    method, generator = (
+        choice("method", method, METHODS),
+        choice("generator", generator, GENERATORS),
+    )
+    experiment = Experiment(*_schedule(schedule, rounds), method, generator, seed_from(rng))
+    with Execution(threads, executor, progress, "trials") as execution:
+        [point] = Study([experiment], [delta], plan).run(execution)
+    return Estimate(*point.estimate(), point.trials, point.hits, experiment.seed, point.precise)
+
+
+def _schedule(schedule: object, rounds: Whole | None) -> tuple[Schedule, int]:
+    if isinstance(schedule, Round | BackOff | Adversary):
+        return schedule, whole("rounds", rounds, _core.ROUNDS)
+    if not is_several(schedule):
+        allowed = "a Round, a sequence of them, a BackOff or an Adversary"
+        raise wrong_type("schedule", allowed, schedule)
+    listed = several(
+        "schedule",
+        schedule,
+        lambda r: instance("each round of schedule", r, Round),
+        _core.ROUNDS[1],
+    )
+    if not listed:
+        raise ValueError("schedule must hold at least one round, got none")
+    count = len(listed) if rounds is None else whole("rounds", rounds, (0, len(listed)))
+    return listed[:count], count

@@ -1,0 +1,72 @@
+"""The points of a sweep."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from .. import _core
+from .._arguments import INT64, Time, is_several, margin, several, whole, whole_ms
+from .._timers.round import Round, offsets_from
+
+Offsets: TypeAlias = Time | Iterable[Time] | Callable[[int], Iterable[Time]] | None
+
+MOST_POINTS = 10**6
+# Candidates, summed over every n and m_min.
+MOST_TIMERS = 2 * 10**7
+
+
+@dataclass(frozen=True)
+class Grid:
+    n: tuple[int, ...]
+    delta: tuple[int, ...]
+    m_min: tuple[int, ...]
+    offsets: dict[int, tuple[int, ...]]
+    # The milliseconds between consecutive candidates, if the offsets were given that way.
+    stagger: int | None
+
+    @classmethod
+    def of(cls, n: object, delta: object, m_min: object, offsets: Offsets) -> Grid:
+        ns = _axis("n", n, lambda value: whole("n", value, (1, _core.CANDIDATES[1])))
+        deltas = _axis("delta", delta, margin)
+        bounds = _axis("m_min", m_min, lambda value: whole_ms("m_min", value, _core.BOUND))
+        points, timers = math.prod(map(len, [ns, deltas, bounds])), sum(ns) * len(bounds)
+        if points > MOST_POINTS:
+            raise ValueError(
+                f"n, delta and m_min make a grid of {points:,} points; the limit is {MOST_POINTS:,}"
+            )
+        if timers > MOST_TIMERS:
+            raise ValueError(
+                f"n and m_min make {timers:,} candidates in all; the limit is {MOST_TIMERS:,}"
+            )
+        stagger = None
+        if callable(offsets):
+            by_n = {size: offsets_from(offsets(size)) for size in ns}
+        elif is_several(offsets):
+            by_n = dict.fromkeys(ns, offsets_from(offsets))
+        else:
+            stagger = 0 if offsets is None else whole_ms("offsets", offsets, INT64)
+            by_n = {size: offsets_from(i * stagger for i in range(size)) for size in ns}
+        for size, given in by_n.items():
+            if len(given) != size:
+                raise ValueError(
+                    f"offsets must have {size} entries for n = {size}, got {len(given)}"
+                )
+        return cls(ns, deltas, bounds, by_n, stagger)
+
+    def rounds(self) -> list[Round]:
+        """One for each n and m_min, with m_min changing fastest."""
+        return [Round([bound] * n, self.offsets[n]) for n in self.n for bound in self.m_min]
+
+
+def _axis(name: str, values: object, convert: Callable[[object], int]) -> tuple[int, ...]:
+    axis = several(name, values if is_several(values) else [values], convert, MOST_POINTS)
+    if not axis:
+        raise ValueError(f"{name} must have at least one value, got an empty axis")
+    [(commonest, count)] = Counter(axis).most_common(1)
+    if count > 1:
+        raise ValueError(f"{name} must not have repeated values, got {commonest} {count} times")
+    return axis

@@ -1,0 +1,43 @@
+"""When sampling stops: after so many trials, or at a precision."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from .. import _core
+from .._arguments import Whole, share, whole
+from .experiment import Experiment
+
+DEFAULT_TRIALS = 10**6
+# The work that one estimate may spend on reaching a precision. See `Experiment.cost`.
+BUDGET = 10**10
+
+
+@dataclass(frozen=True)
+class Plan:
+    trials: int | None
+    rel_error: float | None
+
+    @classmethod
+    def of(cls, trials: Whole | None, rel_error: float | None, max_trials: Whole | None) -> Plan:
+        if rel_error is None:
+            if max_trials is not None:
+                raise ValueError("max_trials goes with rel_error; for a fixed number, pass trials")
+            trials = DEFAULT_TRIALS if trials is None else trials
+            return cls(whole("trials", trials, _core.TRIALS), None)
+        if trials is not None:
+            raise ValueError("pass trials or rel_error, not both; max_trials limits rel_error")
+        most = None if max_trials is None else whole("max_trials", max_trials, _core.TRIALS)
+        return cls(most, share("rel_error", rel_error))
+
+    def next_look(self, experiment: Experiment, done: int) -> int:
+        """The trials after which to look at the estimate next, or `done` if there are no more.
+
+        Looks are few, and fixed in advance. So the trials used do not depend on how they are run,
+        and stopping at a look barely moves the interval's coverage.
+        """
+        step = _core.SAMPLER_ALIGNMENT
+        most = self.trials or max(BUDGET // experiment.cost, step)
+        if self.rel_error is None:
+            return most
+        return min(done + max(done // (4 * step), 1) * step, most)

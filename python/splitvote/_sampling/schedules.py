@@ -1,0 +1,90 @@
+"""Schedules whose rounds depend on what came before."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import _core
+from .._arguments import Integer, Whole, instance, whole, whole_array, wrong_type
+from .._timers.settings import Settings
+from .._value import Value, read_only
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike, NDArray
+
+    Choose = Callable[[NDArray[np.uint64]], tuple[ArrayLike, ArrayLike]]
+
+
+@dataclass(frozen=True, init=False)
+class BackOff(Value):
+    """The scheduler's own timeline, on `n` nodes that start together.
+
+    Round k is every node's attempt k, offset by that node's previous firing plus the grace period.
+    """
+
+    settings: Settings
+    n: int
+
+    def __init__(self, settings: Settings, n: Whole) -> None:
+        settings = instance("settings", settings, Settings)
+        self._set(settings=settings, n=whole("n", n, _core.CANDIDATES))
+
+
+@dataclass(frozen=True, init=False)
+class Adversary(Value):
+    """Sets each round of `n` candidates, knowing only the draws of earlier rounds.
+
+    ``choose(history)`` is called once for each batch of trials and round. It gets read-only uint64
+    draws of shape (batch, k, n), and returns ``(offsets, bounds)``: integers that broadcast to
+    (batch, n). Each row of its answer must depend on that row of the history alone.
+    """
+
+    n: int
+    choose: Choose
+
+    def __init__(self, n: Whole, choose: Choose) -> None:
+        if not callable(choose):
+            raise wrong_type("choose", "a function", choose)
+        self._set(n=whole("n", n, _core.CANDIDATES), choose=choose)
+
+
+class Game:
+    """An adversary's play over one batch, in the flat arrays that the core passes."""
+
+    def __init__(self, adversary: Adversary, rounds: int, trials: int) -> None:
+        self._adversary = adversary
+        self._history = np.empty((trials, rounds - 1, adversary.n), np.uint64)
+        self._played = 0
+
+    def choose(self) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
+        answer: object = self._adversary.choose(read_only(self._history[:, : self._played]))
+        if not isinstance(answer, tuple | list) or len(answer) != 2:
+            raise wrong_type("the adversary's answer", "a pair (offsets, bounds)", answer)
+        offsets, bounds = answer
+        return self._spread("offsets", offsets, np.int64), self._spread("bounds", bounds, np.uint64)
+
+    def reveal(self, draws: NDArray[np.uint64]) -> None:
+        self._history[:, self._played] = draws.reshape(-1, self._adversary.n)
+        self._played += 1
+
+    def inherit(self, parents: NDArray[np.uintp]) -> None:
+        # A new array, since the adversary may have kept a view of the old one.
+        history = np.empty_like(self._history)
+        history[:, : self._played] = self._history[parents, : self._played]
+        self._history = history
+
+    def _spread(self, name: str, values: object, dtype: type[Integer]) -> NDArray[Integer]:
+        array = whole_array(f"the adversary's {name}", values, dtype)
+        spread = np.empty((len(self._history), self._adversary.n), dtype)
+        try:
+            spread[...] = np.broadcast_to(array, spread.shape)
+        except ValueError:
+            raise ValueError(
+                f"the adversary's {name} must broadcast to (batch, n) = {spread.shape}, "
+                f"got shape {array.shape} in round {self._played}"
+            ) from None
+        return spread.ravel()

@@ -1,0 +1,150 @@
+"""Samples any number of points to a plan. One estimate is a study of one point."""
+
+from __future__ import annotations
+
+import operator
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from .. import _core
+from .._estimate import exact_interval, normal_interval, proportion
+from .._execution import Execution
+from .experiment import Experiment, Pass, Tally
+from .plan import Plan
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from .checkpoint import Checkpoint
+
+TAIL = 0.025
+
+
+@dataclass(slots=True)
+class Point:
+    """What has been seen so far at one margin."""
+
+    trials: int = 0
+    tally: Tally = ()
+    precise: bool | None = None
+
+    def add(self, trials: range, tally: Tally) -> None:
+        self.trials += len(trials)
+        self.tally = tuple(map(operator.add, self.tally, tally)) if self.tally else tally
+
+    @property
+    def hits(self) -> int | None:
+        return self.tally[0] if len(self.tally) == 1 else None
+
+    def estimate(self) -> tuple[float, float]:
+        """The value and its standard error."""
+        hits = self.hits
+        return _core.summarise(*self.tally) if hits is None else proportion(hits, self.trials)
+
+
+def summarise(points: Sequence[Point]) -> dict[str, NDArray[np.float64]]:
+    """Each point's estimate, standard error and 95% interval."""
+    value, stderr = np.array([point.estimate() for point in points]).T
+    trials = [point.trials for point in points]
+    if points[0].hits is None:
+        low, high = normal_interval(value, stderr, trials, TAIL)
+    else:
+        low, high = exact_interval([point.tally[0] for point in points], trials, TAIL)
+    return {"estimate": value, "low": low, "high": high, "stderr": stderr}
+
+
+class Study:
+    def __init__(
+        self,
+        experiments: Sequence[Experiment],
+        deltas: Sequence[int],
+        plan: Plan,
+        checkpoint: Checkpoint | None = None,
+    ) -> None:
+        self._plan, self._checkpoint = plan, checkpoint
+        self._points = {e: {delta: Point() for delta in deltas} for e in experiments}
+
+    def run(self, execution: Execution) -> list[Point]:
+        """The finished points, experiment by experiment and margin by margin."""
+        everything = [point for points in self._points.values() for point in points.values()]
+        if self._plan.rel_error is None:
+            work = list(self._next_work())
+            execution.progress.total = sum(len(trials) for _, trials in work)
+            execution.run(work, self._receive)
+            return everything
+        while True:
+            before = [(point, point.trials) for point in everything if not point.precise]
+            execution.run(list(self._next_work()), self._receive)
+            advanced = [point for point, trials in before if point.trials > trials]
+            if not advanced:
+                _warn_if_short(everything, self._plan.rel_error)
+                return everything
+            _judge(advanced, self._plan.rel_error)
+
+    def _next_work(self) -> Iterator[tuple[Pass, range]]:
+        """What is missing up to each open point's next look, after taking what is stored."""
+        for experiment, points in self._points.items():
+            needed_by = defaultdict(list)
+            for delta, point in points.items():
+                if not point.precise:
+                    trials = range(point.trials, self._plan.next_look(experiment, point.trials))
+                    for gap in self._take_stored(experiment, delta, trials):
+                        needed_by[gap].append(delta)
+            for gap, deltas in needed_by.items():
+                # Only direct counts can share their draws.
+                direct = experiment.method == "direct"
+                for group in [tuple(deltas)] if direct else zip(deltas):
+                    yield Pass(experiment, group), gap
+
+    def _take_stored(self, experiment: Experiment, delta: int, trials: range) -> list[range]:
+        """Add the stored tallies that fit within `trials`, and return the gaps between them."""
+        if self._checkpoint is None:
+            return [trials] if trials else []
+        # A ragged end cannot be built on, so it is kept apart.
+        whole_end = max(trials.stop - trials.stop % Pass.alignment, trials.start)
+        gaps, reached = [], trials.start
+        for stored, tally in self._checkpoint.stored(experiment, delta, trials):
+            usable = stored.stop == trials.stop or stored.stop % Pass.alignment == 0
+            if usable and stored.start >= reached:
+                self._points[experiment][delta].add(stored, tally)
+                gaps.append(range(reached, stored.start))
+                reached = stored.stop
+        gaps += [range(reached, whole_end), range(max(reached, whole_end), trials.stop)]
+        return list(filter(None, gaps))
+
+    def _receive(self, results: list[tuple[Pass, range, list[Tally]]]) -> None:
+        segments = [
+            (job.experiment, delta, trials, tally)
+            for job, trials, tallies in results
+            for delta, tally in zip(job.deltas, tallies, strict=True)
+        ]
+        if self._checkpoint is not None:
+            self._checkpoint.store(segments)
+        for experiment, delta, trials, tally in segments:
+            self._points[experiment][delta].add(trials, tally)
+
+
+def _judge(points: Sequence[Point], rel_error: float) -> None:
+    found = summarise(points)
+    value = found["estimate"]
+    reach = np.maximum(found["high"] - value, value - found["low"])
+    for point, precise in zip(points, (reach <= rel_error * value).tolist(), strict=True):
+        point.precise = precise
+
+
+def _warn_if_short(points: Sequence[Point], rel_error: float) -> None:
+    short = [point for point in points if not point.precise]
+    if short:
+        where = f" at {len(short)} of {len(points)} points" if len(points) > 1 else ""
+        remedy = "" if short[0].hits is None else ', or use method="conditional"'
+        warnings.warn(
+            f"the precision rel_error={rel_error:g} was not reached{where} within the budget of "
+            f"{max(point.trials for point in short):,} trials: raise max_trials{remedy}",
+            RuntimeWarning,
+            stacklevel=4,
+        )

@@ -1,0 +1,170 @@
+"""Estimates over a grid, beside the exact values and the bounds."""
+
+from __future__ import annotations
+
+import json
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from .. import _core
+from .._arguments import Rng, Time, Whole, choice, seed_from, whole
+from .._execution import DaskClient, Execution
+from .._progress import Progress
+from .._timers.round import Round
+from .checkpoint import Checkpoint
+from .experiment import GENERATORS, METHODS, Experiment
+from .grid import Grid, Offsets
+from .plan import Plan
+from .study import Point, Study, summarise
+
+if TYPE_CHECKING:
+    import xarray
+    from numpy.typing import ArrayLike
+
+DESCRIPTIONS = {
+    "n": "candidates",
+    "delta": "margin δ",
+    "m_min": "timer bound Mmin",
+    "estimate": "estimated probability",
+    "low": "lower end of the 95% interval",
+    "high": "upper end of the 95% interval",
+    "stderr": "standard error",
+    "hits": "contested trials",
+    "trials": "trials",
+    "exact": "exact probability",
+    "contested_bound": "machine-checked bound",
+    "linear_bound": "linear bound",
+    "precision_reached": "whether rel_error was met",
+}
+
+
+def sweep(
+    n: Whole | Iterable[Whole],
+    delta: Time | Iterable[Time],
+    m_min: Time | Iterable[Time],
+    trials: Whole | None = None,
+    *,
+    rng: Rng = None,
+    method: str = "direct",
+    generator: str = "pcg",
+    rounds: Whole = 1,
+    offsets: Offsets = None,
+    rel_error: float | None = None,
+    max_trials: Whole | None = None,
+    threads: Whole | None = None,
+    executor: Executor | DaskClient | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: bool | None = None,
+) -> xarray.Dataset:
+    """Estimate the contested probability at every combination of `n`, `delta` and `m_min`.
+
+    A point is ``Round.equal(n, m_min)``, and gets the estimate that `estimate_contested` gives it
+    for the same seed. The arguments that are not listed here are that function's.
+
+    Args:
+        n, delta, m_min: The axes: each a value, range, list or array.
+        rounds: Estimate that this many rounds in a row are all contested.
+        offsets: A stagger between consecutive candidates, or a function from n to n offsets.
+        checkpoint: An SQLite file that keeps finished work, so that the same call resumes.
+            With ``rng=None``, an existing file supplies the seed.
+
+    Returns:
+        A dataset with the variables ``estimate``, ``low`` and ``high`` (95%), ``stderr``, ``hits``
+        (NaN unless the method is direct), ``trials``, ``exact``, ``contested_bound`` and
+        ``linear_bound``, and with `rel_error`, ``precision_reached``. Its attributes hold the seed
+        and the other arguments that decide the result.
+
+    >>> ds = sweep(n=[3, 5], delta=range(10, 501, 10), m_min="10s", trials=10**5, rng=1)
+    >>> ds.exact.sel(n=5, delta=100).item().__round__(6)
+    0.04877
+    """
+    grid, plan = Grid.of(n, delta, m_min, offsets), Plan.of(trials, rel_error, max_trials)
+    method, generator = (
+        choice("method", method, METHODS),
+        choice("generator", generator, GENERATORS),
+    )
+    rounds, seed = whole("rounds", rounds, (1, _core.ROUNDS[1])), seed_from(rng)
+    model = {"method": method, "generator": generator, "rounds": rounds}
+    execution, layouts = Execution(threads, executor, progress, "trials"), grid.rounds()
+
+    # Whatever can be refused is refused now, before any file is made or any trial is run.
+    largest = max(layouts, key=lambda layout: layout.n)
+    Experiment(largest, rounds, method, generator, seed).check()
+    references = _references(layouts, grid.delta, rounds, progress)
+
+    with execution, ExitStack() as stack:
+        store = None
+        if checkpoint is not None:
+            store = stack.enter_context(closing(Checkpoint(checkpoint)))
+            placed = {f"offsets for n = {size}": given for size, given in grid.offsets.items()}
+            seed = store.agree_on(model | placed, seed, any_seed=rng is None)
+        experiments = [Experiment(layout, rounds, method, generator, seed) for layout in layouts]
+        points = Study(experiments, grid.delta, plan, store).run(execution)
+
+    stopping = {"rel_error": plan.rel_error, "max_trials" if rel_error else "trials": plan.trials}
+    attributes = {
+        "seed": seed,
+        **model,
+        **{name: value for name, value in stopping.items() if value is not None},
+        "offsets": json.dumps(grid.offsets) if grid.stagger is None else grid.stagger,
+        "splitvote_version": _core.VERSION,
+    }
+    return _dataset(grid, _observations(points) | references, attributes)
+
+
+def _references(
+    layouts: Sequence[Round], deltas: Sequence[int], rounds: int, progress: bool | None
+) -> dict[str, ArrayLike]:
+    """The exact values and the bounds. Rounds are independent, so each is a power."""
+    values = np.empty((3, len(layouts), len(deltas)))
+    # Usually instant, so it gets a bar only if it turns out not to be.
+    with closing(Progress(None if progress else progress, "exact values")) as bar:
+        bar.total = values[0].size
+        for row, layout in sorted(enumerate(layouts), key=lambda entry: -entry[1].n):
+            for column, delta in enumerate(deltas):
+                bounds = _core.float_bounds(layout.n, delta, layout.bounds[0])
+                values[:, row, column] = layout._native.probability(delta), *bounds
+                bar.finish(1)
+    with np.errstate(over="ignore", under="ignore"):
+        return dict(zip(["exact", "contested_bound", "linear_bound"], values**rounds, strict=True))
+
+
+def _observations(points: Sequence[Point]) -> dict[str, ArrayLike]:
+    observed: dict[str, ArrayLike] = {
+        **summarise(points),
+        "hits": [np.nan if point.hits is None else point.hits for point in points],
+        "trials": [point.trials for point in points],
+    }
+    if points[0].precise is not None:
+        observed["precision_reached"] = [bool(point.precise) for point in points]
+    return observed
+
+
+def _dataset(
+    grid: Grid, variables: Mapping[str, ArrayLike], attributes: Mapping[str, Any]
+) -> xarray.Dataset:
+    import xarray
+
+    axes = {"n": grid.n, "delta": grid.delta, "m_min": grid.m_min}
+    shape = len(grid.n), len(grid.m_min), len(grid.delta)
+    dataset = xarray.Dataset(
+        {
+            name: (tuple(axes), np.reshape(values, shape).transpose(0, 2, 1).copy())
+            for name, values in variables.items()
+        },
+        {
+            name: np.array(axis, np.int64 if max(axis) < 2**63 else np.uint64)
+            for name, axis in axes.items()
+        },
+        attributes,
+    )
+    for name, variable in dataset.variables.items():
+        variable.attrs["long_name"] = DESCRIPTIONS[str(name)]
+        if name in ("delta", "m_min"):
+            variable.attrs["units"] = "ms"
+    return dataset

@@ -1,0 +1,1 @@
+"""The timers of the Lean model: settings, delays, rounds and bounds."""

@@ -1,0 +1,77 @@
+//! The extension module `splitvote._core`. It converts values and releases the interpreter; the
+//! package in `python/` checks types and gives everything its public form.
+
+mod failover;
+mod model;
+mod prevote;
+mod sampler;
+
+use std::cell::Cell;
+
+use pyo3::exceptions::{PyKeyboardInterrupt, PyValueError};
+use pyo3::prelude::*;
+
+use crate::error::{Error, Result};
+use crate::run::Run;
+
+#[pymodule]
+fn _core(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
+    model::register(module)?;
+    sampler::register(module)?;
+    prevote::register(module)?;
+    failover::register(module)
+}
+
+thread_local! {
+    /// The exception behind an [`Error::Interrupted`] that is on its way out through the core.
+    static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
+}
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(message) => PyValueError::new_err(message),
+            Error::Interrupted => RAISED.take().unwrap_or_else(|| PyKeyboardInterrupt::new_err(())),
+        }
+    }
+}
+
+/// Runs Python code from inside a computation, on the thread that started it.
+fn call_back<T>(callback: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
+    // A daemon thread may outlive the interpreter.
+    Python::try_attach(callback).ok_or(Error::Interrupted)?.map_err(|exception| {
+        RAISED.set(Some(exception));
+        Error::Interrupted
+    })
+}
+
+/// The threads to use, and a function that is told how many trials are done.
+#[derive(Default, FromPyObject)]
+struct How(Option<usize>, Option<Py<PyAny>>);
+
+impl How {
+    /// Does `work` with the interpreter released, and with an ear open for Ctrl-C.
+    fn run<T: Send>(
+        &self,
+        py: Python,
+        work: impl FnOnce(&mut Run) -> Result<T> + Send,
+    ) -> Result<T> {
+        let Self(threads, report) = self;
+        let poll = |py: Python, done: u64| {
+            py.check_signals()?;
+            report.iter().try_for_each(|report| report.call1(py, (done,)).map(drop))
+        };
+        py.detach(|| {
+            let run = Run::default().poll(|done| call_back(|py| poll(py, done)).is_ok());
+            work(&mut threads.iter().try_fold(run, |run, &threads| run.threads(threads))?)
+        })
+    }
+}
+
+macro_rules! add_functions {
+    ($module:expr, $($function:ident),+) => {
+        $($module.add_function(wrap_pyfunction!($function, $module)?)?;)+
+    };
+}
+use add_functions;

@@ -1,0 +1,190 @@
+//! Limits, settings, delays, bounds and single rounds.
+
+use num_rational::BigRational;
+use num_traits::ToPrimitive;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
+use pyo3::exceptions::PyKeyError;
+use pyo3::prelude::*;
+
+use super::{How, add_functions};
+use crate::error::Result;
+use crate::model::time_value::TimeValue;
+use crate::{Setting, limits};
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    macro_rules! add_limits {
+        ($($name:ident),+) => {
+            $(module.add(stringify!($name), (limits::$name.min, limits::$name.max))?;)+
+        };
+    }
+    add_limits!(
+        BOUND,
+        CANDIDATES,
+        ROUNDS,
+        TRIALS,
+        THREADS,
+        SAMPLED_TIMES,
+        NODES,
+        FAILOVERS,
+        PROBE_ROUND_TRIPS
+    );
+    let specs = Setting::ALL.iter().map(|setting| {
+        let spec = setting.spec();
+        (spec.name, spec.key, spec.default, (spec.limit.min, spec.limit.max), setting.is_count())
+    });
+    module.add("SETTINGS", specs.collect::<Vec<_>>())?;
+    add_functions!(module, parse_time, parse_setting, format_setting);
+    add_functions!(
+        module,
+        non_negative,
+        to_positive_long_at_most,
+        to_long,
+        random_delay,
+        delay_count
+    );
+    add_functions!(module, close_pair_bound, contested_bound, linear_bound);
+    add_functions!(module, float_bounds);
+    module.add_class::<Settings>()?;
+    module.add_class::<JavaRandom>()?;
+    module.add_class::<Round>()
+}
+
+macro_rules! forward {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty;)+) => {
+        $(#[pyfunction]
+        fn $name($($argument: $type),*) -> $output {
+            crate::$name($($argument),*)
+        })+
+    };
+}
+
+forward! {
+    fn non_negative(x: i64) -> u64;
+    fn to_positive_long_at_most(x: i64, upper: u64) -> Result<u64>;
+    fn to_long(x: u64) -> i64;
+    fn random_delay(bound: u64, x: u64) -> Result<u64>;
+    fn delay_count(bound: u64, delay: u64) -> Result<u128>;
+    fn close_pair_bound(delta: u64, m_min: u64) -> BigRational;
+    fn contested_bound(n: u64, delta: u64, m_min: u64) -> BigRational;
+    fn linear_bound(n: u64, delta: u64, m_min: u64) -> BigRational;
+}
+
+/// The contested and linear bounds, without the cost of making Python fractions.
+#[pyfunction]
+fn float_bounds(n: u64, delta: u64, m_min: u64) -> [Option<f64>; 2] {
+    [crate::contested_bound, crate::linear_bound].map(|bound| bound(n, delta, m_min).to_f64())
+}
+
+#[pyfunction]
+fn parse_time(name: &str, text: &str) -> Result<BigRational> {
+    TimeValue::parse(name, text).map(|time| time.millis)
+}
+
+fn setting(name: &str) -> PyResult<Setting> {
+    let found = Setting::ALL.iter().find(|setting| setting.spec().name == name);
+    found.copied().ok_or_else(|| PyKeyError::new_err(name.to_owned()))
+}
+
+#[pyfunction]
+fn parse_setting(name: &str, text: &str, label: &str) -> PyResult<u64> {
+    Ok(setting(name)?.parse_as(label, text)?)
+}
+
+#[pyfunction]
+fn format_setting(name: &str, value: u64) -> PyResult<String> {
+    Ok(setting(name)?.format(value))
+}
+
+#[pyclass(frozen)]
+pub struct Settings(pub crate::Settings);
+
+#[pymethods]
+impl Settings {
+    /// From a value for each entry of `SETTINGS`.
+    #[new]
+    fn new(values: Vec<u64>) -> Result<Self> {
+        crate::Settings::default().with(Setting::ALL.iter().copied().zip(values)).map(Self)
+    }
+
+    fn values(&self) -> Vec<u64> {
+        Setting::ALL.iter().map(|&setting| self.0.get(setting)).collect()
+    }
+
+    fn max_delay(&self, attempt: u64) -> u64 {
+        self.0.max_delay(attempt)
+    }
+
+    fn attempt_delay(&self, attempt: u64, draw: i64, grace: u64) -> u128 {
+        self.0.attempt_delay(attempt, draw, grace)
+    }
+}
+
+#[pyclass]
+struct JavaRandom(crate::JavaRandom);
+
+#[pymethods]
+impl JavaRandom {
+    #[new]
+    fn new(seed: i64) -> Self {
+        Self(crate::JavaRandom::new(seed))
+    }
+
+    fn next_long(&mut self) -> i64 {
+        self.0.next_long()
+    }
+
+    fn seed(&self) -> i64 {
+        self.0.seed()
+    }
+}
+
+/// Arrays are flat, with one trial after another.
+#[pyclass(frozen)]
+pub struct Round(pub crate::Round);
+
+#[pymethods]
+impl Round {
+    #[new]
+    fn new(bounds: Vec<u64>, offsets: Vec<i64>) -> Result<Self> {
+        crate::Round::new(&bounds, &offsets).map(Self)
+    }
+
+    fn fire_times<'py>(
+        &self,
+        draws: PyReadonlyArray1<'py, u64>,
+    ) -> PyResult<Bound<'py, PyArray1<i64>>> {
+        let (py, draws) = (draws.py(), draws.as_slice()?);
+        let mut times = vec![0; draws.len()];
+        py.detach(|| self.0.write_fire_times(draws, &mut times))?;
+        Ok(times.into_pyarray(py))
+    }
+
+    fn is_uncontested<'py>(
+        &self,
+        draws: PyReadonlyArray1<'py, u64>,
+        trials: usize,
+        delta: u64,
+    ) -> PyResult<Bound<'py, PyArray1<bool>>> {
+        let (py, draws, n) = (draws.py(), draws.as_slice()?, self.0.candidates());
+        let answers =
+            (0..trials).map(|trial| self.0.is_uncontested(&draws[trial * n..][..n], delta));
+        Ok(py.detach(|| answers.collect::<Result<Vec<_>>>())?.into_pyarray(py))
+    }
+
+    fn sample<'py>(
+        &self,
+        py: Python<'py>,
+        size: usize,
+        seed: u64,
+    ) -> Result<Bound<'py, PyArray1<i64>>> {
+        Ok(How::default().run(py, |run| self.0.sample(size, seed, run))?.into_pyarray(py))
+    }
+
+    fn probability(&self, py: Python, delta: u64) -> Result<f64> {
+        How::default().run(py, |run| crate::contested_probability(&self.0, delta, run))
+    }
+
+    fn fraction(&self, py: Python, delta: u64) -> Result<BigRational> {
+        How::default().run(py, |run| crate::contested_fraction(&self.0, delta, run))
+    }
+}

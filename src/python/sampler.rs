@@ -1,0 +1,144 @@
+//! Schedules, samplers and adversaries written in Python.
+
+use num_bigint::BigUint;
+use numpy::{PyReadonlyArray1, ToPyArray};
+use pyo3::prelude::*;
+
+use super::model::{Round, Settings};
+use super::{How, add_functions, call_back};
+use crate::error::Result;
+use crate::sampler::kernel::{Kernel, LANES, Lanes, MEDIUM_BOUND};
+use crate::seed::Seed;
+use crate::{Adversary, Game, Generator, Sampler, Weights};
+
+pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
+    module.add("SAMPLER_ALIGNMENT", Sampler::ALIGNMENT)?;
+    module.add("LARGEST_VECTOR_BOUND", MEDIUM_BOUND)?;
+    add_functions!(module, simd_level, count, weigh, summarise, draws_only);
+    module.add_class::<Schedule>()
+}
+
+#[pyclass(frozen)]
+struct Schedule {
+    schedule: crate::Schedule,
+    /// Python is called on the caller's thread alone, where Ctrl-C and exceptions arrive.
+    calls_python: bool,
+}
+
+#[pymethods]
+impl Schedule {
+    #[staticmethod]
+    fn repeat(round: &Round, rounds: usize) -> Result<Self> {
+        Ok(Self {
+            schedule: crate::Schedule::repeat(round.0.clone(), rounds)?,
+            calls_python: false,
+        })
+    }
+
+    #[staticmethod]
+    fn sequence(rounds: Vec<PyRef<Round>>) -> Result<Self> {
+        let rounds = rounds.iter().map(|round| round.0.clone()).collect();
+        Ok(Self { schedule: crate::Schedule::sequence(rounds)?, calls_python: false })
+    }
+
+    #[staticmethod]
+    fn back_off(settings: &Settings, n: usize, rounds: usize) -> Result<Self> {
+        Ok(Self {
+            schedule: crate::Schedule::back_off(settings.0, n, rounds)?,
+            calls_python: false,
+        })
+    }
+
+    /// `start(trials)` returns an object with the methods of [`Game`].
+    #[staticmethod]
+    fn adversary(start: Py<PyAny>, n: usize, rounds: usize) -> Result<Self> {
+        Ok(Self {
+            schedule: crate::Schedule::adversary(InPython(start), n, rounds)?,
+            calls_python: true,
+        })
+    }
+}
+
+impl Schedule {
+    fn sampler(&self, seed: u64, java: bool, How(threads, report): How) -> Result<(Sampler, How)> {
+        let generator = if java { Generator::Java } else { Generator::Pcg };
+        let threads = if self.calls_python { Some(1) } else { threads };
+        Ok((Sampler::new(self.schedule.clone(), seed)?.generator(generator), How(threads, report)))
+    }
+}
+
+struct InPython(Py<PyAny>);
+
+impl Adversary for InPython {
+    fn start(&self, trials: usize) -> Result<Box<dyn Game + '_>> {
+        Ok(Box::new(Self(call_back(|py| self.0.call1(py, (trials,)))?)))
+    }
+}
+
+impl Game for InPython {
+    fn choose(&mut self, offsets: &mut [i64], bounds: &mut [u64]) -> Result<()> {
+        call_back(|py| {
+            let chosen: (PyReadonlyArray1<i64>, PyReadonlyArray1<u64>) =
+                self.0.bind(py).call_method0("choose")?.extract()?;
+            offsets.copy_from_slice(chosen.0.as_slice()?);
+            bounds.copy_from_slice(chosen.1.as_slice()?);
+            Ok(())
+        })
+    }
+
+    fn reveal(&mut self, draws: &[u64]) -> Result<()> {
+        call_back(|py| self.0.call_method1(py, "reveal", (draws.to_pyarray(py),)).map(drop))
+    }
+
+    fn inherit(&mut self, parents: &[usize]) -> Result<()> {
+        call_back(|py| self.0.call_method1(py, "inherit", (parents.to_pyarray(py),)).map(drop))
+    }
+}
+
+#[pyfunction]
+fn simd_level() -> Result<&'static str> {
+    crate::simd_level()
+}
+
+#[pyfunction]
+fn count(
+    schedule: &Bound<Schedule>,
+    seed: u64,
+    java: bool,
+    margins: Vec<u64>,
+    trials: (u64, u64),
+    how: How,
+) -> Result<Vec<u64>> {
+    let (sampler, how) = schedule.get().sampler(seed, java, how)?;
+    how.run(schedule.py(), |run| sampler.count(&margins, trials.0..trials.1, run))
+}
+
+/// The fields of [`Weights`].
+type Totals = (u64, u64, BigUint, BigUint);
+
+#[pyfunction]
+fn weigh(
+    schedule: &Bound<Schedule>,
+    seed: u64,
+    java: bool,
+    delta: u64,
+    trials: (u64, u64),
+    how: How,
+) -> Result<Totals> {
+    let (sampler, how) = schedule.get().sampler(seed, java, how)?;
+    let found = how.run(schedule.py(), |run| sampler.weigh(delta, trials.0..trials.1, run))?;
+    Ok((found.trials, found.islands, found.sum, found.squares))
+}
+
+/// The estimate and its standard error.
+#[pyfunction]
+fn summarise(trials: u64, islands: u64, sum: BigUint, squares: BigUint) -> Result<(f64, f64)> {
+    let weights = Weights { trials, islands, sum, squares };
+    Ok((weights.mean()?, weights.standard_error()?))
+}
+
+/// The benchmark's ceiling: this many draws, and nothing done with them.
+#[pyfunction]
+fn draws_only(draws: usize) -> Result<()> {
+    Kernel::select().map(|kernel| kernel.draws_only(&Lanes::new(Seed::new(0)), draws / LANES))
+}

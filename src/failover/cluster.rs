@@ -9,7 +9,7 @@ use crate::model::settings::Settings;
 /// The default local costs as (median, p99), fitted once to all the recorded scenarios together.
 pub(crate) const DISK: (f64, f64) = (1.5, 9.0);
 pub(crate) const COMPUTE: (f64, f64) = (2.0, 9.0);
-pub(crate) const PROCESSING: (f64, f64) = (0.5, 5.0);
+pub(crate) const PROCESSING: (f64, f64) = (0.2, 3.8);
 pub(crate) const DEFAULT_PROBE_ROUND_TRIPS: u64 = 3;
 
 /// The one-way time that a message takes.
@@ -36,7 +36,7 @@ pub struct Cluster {
     pub disk: Distribution,
     /// Computing a new cluster state.
     pub compute: Distribution,
-    /// Handling a message.
+    /// Sending or handling a message.
     pub processing: Distribution,
     /// To find a peer: 2 handshakes, 1 for the TCP connection, and more with TLS.
     pub probe_round_trips: u64,
@@ -96,7 +96,7 @@ impl Cluster {
         6.0 * latencies.fold(0.0, f64::max)
             + self.compute.median()
             + 3.0 * self.disk.median()
-            + 25.0 * self.processing.median()
+            + 60.0 * self.processing.median()
     }
 
     /// With latency and local costs multiplied by `factor`.

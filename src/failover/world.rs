@@ -17,9 +17,10 @@ use crate::model::settings::Setting;
 use crate::prevote::AcceptedState;
 use crate::run::Watch;
 
-/// Work that the recordings show to cost several times `processing`.
-const STEPS_TO_SERIALISE: usize = 8;
-const STEPS_TO_CLOSE: usize = 8;
+/// Sending or handling a message is one step of `processing`. The recordings show these to be more.
+const STEPS_TO_SERIALISE_A_MEMBER: usize = 3;
+const STEPS_TO_CONNECT: usize = 6;
+const STEPS_TO_CLOSE: usize = 7;
 /// A commit that has stood for this many milliseconds is stable, even if followers come and go.
 const LONG_ENOUGH: f64 = 600_000.0;
 
@@ -167,12 +168,18 @@ impl<'a> World<'a> {
         let mut effects = std::mem::take(&mut self.nodes[usize::from(id)].effects);
         for effect in effects.drain(..) {
             match effect {
-                Effect::Send { to, message } => self.send(time, id, thread, to, message),
+                Effect::Send { to, message } => {
+                    time += self.process(1);
+                    self.send(time, id, thread, to, message);
+                }
                 Effect::SetTimer { after, timer } => {
                     self.agenda.push(time + after as f64, id, Input::Timer(timer))
                 }
                 Effect::Write => time += self.cluster.disk.sample(&mut self.rng),
-                Effect::Serialise => time += self.process(STEPS_TO_SERIALISE),
+                Effect::Connect => time += self.process(STEPS_TO_CONNECT),
+                Effect::Serialise => {
+                    time += self.process(STEPS_TO_SERIALISE_A_MEMBER * self.nodes.len())
+                }
                 Effect::Compute => {
                     let done = time + self.cluster.compute.sample(&mut self.rng);
                     self.agenda.push(done, id, Input::Timer(Timer::Computed));

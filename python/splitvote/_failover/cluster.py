@@ -82,7 +82,7 @@ class Cluster(Value):
         settings: The same on every node.
         disk: A durable write.
         compute: Computing a new cluster state.
-        processing: Handling a message.
+        processing: Sending or handling a message.
         probe_round_trips: To find a peer: 2 handshakes, 1 for TCP, and more with TLS.
         leader: The leader before the failure, counted from 0. By default each trial draws one.
     """

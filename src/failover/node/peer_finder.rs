@@ -1,6 +1,6 @@
 //! A candidate's search for peers, which it must repeat each time that it becomes one.
 
-use super::protocol::{Message, Timer, Token};
+use super::protocol::{Effect, Message, Timer, Token};
 use super::set::{Id, NodeSet};
 use super::{Mode, Node};
 use crate::model::settings::Setting;
@@ -52,6 +52,7 @@ impl Node<'_> {
     fn probe(&mut self, peers: NodeSet) {
         for peer in (peers - self.finder.found - NodeSet::only(self.id)).iter() {
             if self.finder.probes[usize::from(peer)].is_none() {
+                self.effects.push(Effect::Connect);
                 self.probe_step(peer, self.probe_round_trips - 1);
             }
         }

@@ -155,6 +155,8 @@ pub enum Effect {
         timer: Timer,
     },
     Write,
+    /// Open a fresh connection.
+    Connect,
     /// Serialise a whole cluster state, ready to write it.
     Serialise,
     /// Compute a new cluster state, on a thread that holds nothing else up.

@@ -17,7 +17,7 @@ pub(crate) const STRESS: f64 = 3.0;
 /// Detection dominates when it is this share of the median failover.
 const DOMINANT: f64 = 0.7;
 /// About the most events that one prediction may take, so that a looping cluster is judged quickly.
-const PREDICTION_EVENTS: f64 = 2e7;
+const PREDICTION_EVENTS: f64 = 1e7;
 
 /// What to minimise, and how much gain is worth a restart.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -129,8 +129,8 @@ pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice
     }
     let value = stable_commit(&before.outcomes, goal.quantile);
     let best =
-        if goal.is_met(value, 0.0) { Search::new(&current, goal, run).best()? } else { None };
-    if let Some(settings) = best {
+        if goal.is_met(value, 0.0) { Search::new(&current, goal, run).best()? } else { Vec::new() };
+    for settings in best {
         let after = predict(&current.with_settings(settings), goal, run)?;
         if goal.is_met(value, stable_commit(&after.outcomes, goal.quantile))
             && after.stressed <= before.stressed
@@ -155,15 +155,18 @@ fn horizon(simulation: &Simulation) -> f64 {
 }
 
 fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Prediction> {
-    let mut sized_run = |simulation: &Simulation, beyond: f64| {
-        let pilot = simulation.reseeded(1).run(0..16, run)?;
-        let events = pilot.iter().map(|outcome| f64::from(outcome.events)).sum::<f64>() / 16.0;
-        let affordable = (PREDICTION_EVENTS * goal.trials(1.0) / 100.0 / events).max(100.0);
-        simulation.run(0..(affordable.min(goal.trials(beyond)) / 100.0).round() as u64 * 100, run)
+    let mut sized_run = |simulation: &Simulation| {
+        let pilot = simulation.reseeded(1).run(0..Simulation::ALIGNMENT, run)?;
+        let events: f64 = pilot.iter().map(|outcome| f64::from(outcome.events)).sum();
+        let affordable = PREDICTION_EVENTS * pilot.len() as f64 / events;
+        // A few trials are enough to show that a cluster loops.
+        let loops = pilot.iter().all(|outcome| outcome.stable_commit.is_infinite());
+        let least = if loops { 20.0 } else { goal.trials(2.0) };
+        let trials = affordable.clamp(least, goal.trials(100.0));
+        simulation.run(0..(trials / 20.0).round() as u64 * 20, run)
     };
-    let outcomes = sized_run(simulation, 100.0)?;
-    let stressed =
-        stable_commit(&sized_run(&simulation.stressed().reseeded(2), 50.0)?, goal.quantile);
+    let outcomes = sized_run(simulation)?;
+    let stressed = stable_commit(&sized_run(&simulation.stressed().reseeded(2))?, goal.quantile);
     Ok(Prediction { simulation: simulation.clone(), outcomes, stressed })
 }
 

@@ -9,8 +9,9 @@ use crate::run::Run;
 
 /// Settings that score this much worse than the best so far are dropped, and not timed further.
 const WITHIN: f64 = 1.25;
-/// Under stress, settings must beat the current ones by this much: the scores are noisy.
-const SAFETY: f64 = 0.95;
+/// By heat, the most that settings may score under stress, relative to the current ones. Scores are
+/// noisy, so early heats give the benefit of the doubt, and the last asks for room to spare.
+const SAFETY: [f64; 3] = [1.1, 1.0, 0.95];
 /// A setting keeps its current value if that costs no more than this.
 const INDIFFERENCE: f64 = 1.02;
 
@@ -38,9 +39,10 @@ impl<'s, 'a> Search<'s, 'a> {
         Self { current, goal, run, must_settle: true }
     }
 
-    pub fn best(mut self) -> Result<Option<Settings>> {
+    /// A few good settings, best first.
+    pub fn best(mut self) -> Result<Vec<Settings>> {
         let grid = grid(self.current.cluster.settings, self.current.cluster.election_time());
-        let mut first = self.heat(1, 128.0)?;
+        let mut first = self.heat(0, 160.0)?;
         let mut field = self.race(&first, &grid, 24)?;
         if field.is_empty() && first.ceiling == Some(first.stressed.horizon) {
             // Nothing survives the stress, so nothing can be worse there than the current settings.
@@ -48,31 +50,35 @@ impl<'s, 'a> Search<'s, 'a> {
             field = self.race(&first, &grid, 24)?;
         }
 
-        let second = self.heat(2, self.goal.trials(8.0))?;
-        let mut field = self.race(&second, &field, 4)?;
+        let second = self.heat(1, self.goal.trials(8.0))?;
+        let mut field = self.race(&second, &field, 6)?;
         for settings in field.iter().take(3).copied().flat_map(neighbours).collect::<Vec<_>>() {
             if !field.contains(&settings) {
                 field.push(settings);
             }
         }
-        let field = self.race(&second, &field, 6)?;
+        let field = self.race(&second, &field, 10)?;
 
-        let last = self.heat(3, self.goal.trials(30.0))?;
-        let winner = self.race(&last, &field, 1)?.pop();
-        winner.map(|winner| self.with_fewest_changes(&last, winner)).transpose()
+        let last = self.heat(2, self.goal.trials(30.0))?;
+        let mut podium = self.race(&last, &field, 2)?;
+        if let Some(&winner) = podium.first() {
+            podium.insert(0, self.with_fewest_changes(&last, winner)?);
+            podium.dedup();
+        }
+        Ok(podium)
     }
 
-    fn heat(&mut self, number: u64, trials: f64) -> Result<Heat> {
+    fn heat(&mut self, number: usize, trials: f64) -> Result<Heat> {
         // A trial's cost grows faster than the square of the nodes.
-        let effort = (5.0 / self.current.cluster.nodes as f64).powi(2).clamp(0.02, 1.0);
+        let effort = (5.0 / self.current.cluster.nodes as f64).powi(2).clamp(0.02, 3.0);
         let trials = (trials * effort).max(16.0) as u64;
-        let normal = self.current.reseeded(10 + number);
+        let normal = self.current.reseeded(10 + number as u64);
         let level = self.goal.quantile.min(1.0 - 3.0 / trials as f64);
         let mut heat = Heat { stressed: normal.stressed(), normal, trials, level, ceiling: None };
         let current =
             self.score(&heat, &heat.stressed, self.current.cluster.settings, f64::INFINITY)?;
         heat.ceiling = current
-            .map(|score| score * SAFETY)
+            .map(|score| score * SAFETY[number])
             .or(self.must_settle.then_some(heat.stressed.horizon));
         Ok(heat)
     }
@@ -126,7 +132,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let mut outcomes = Vec::new();
         while (outcomes.len() as u64) < heat.trials {
             let done = outcomes.len() as u64;
-            let next = (2 * done).clamp(2 * Simulation::ALIGNMENT, heat.trials);
+            let next = (2 * done).clamp(Simulation::ALIGNMENT, heat.trials);
             outcomes.extend(simulation.run(done..next, self.run)?);
             let late = outcomes.iter().filter(|outcome| outcome.stable_commit.is_infinite()).count()
                 as f64;

@@ -1,0 +1,1 @@
+"""Holds the simulator against real OpenSearch clusters on loopback. Run with `make validate`."""

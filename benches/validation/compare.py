@@ -1,0 +1,38 @@
+"""Recorded failovers beside predicted ones."""
+
+from __future__ import annotations
+
+import numpy as np
+import pandas as pd
+from scipy.stats import wasserstein_distance
+
+import splitvote as sv
+
+
+def predict(nodes: int, latency_ms: float, settings: sv.Settings, failure: str) -> sv.Failovers:
+    # Connecting through the recorder's proxy costs no round trip.
+    cluster = sv.Cluster(nodes, latency_ms, settings, probe_round_trips=2)
+    return sv.simulate_failover(cluster, 20_000, failure=failure, rng=1)
+
+
+def distance(recorded: pd.Series[float], predicted: np.ndarray) -> float:
+    """The Wasserstein distance, as a share of the recorded mean."""
+    if not (np.isfinite(recorded).all() and np.isfinite(predicted).all()):
+        return np.inf
+    return float(wasserstein_distance(recorded, predicted) / recorded.mean())
+
+
+def side_by_side(recorded: pd.DataFrame, predicted: sv.Failovers) -> pd.DataFrame:
+    def measures(trials: pd.DataFrame) -> dict[str, float]:
+        commits = trials.stable_commit.quantile([0.1, 0.5, 0.9, 0.99], interpolation="higher")
+        return {
+            "trials": len(trials),
+            "first leader, median ms": trials.first_leader.median(),
+            **{f"stable commit, p{100 * q:g} ms": value for q, value in commits.items()},
+            "terms, mean": trials.terms.mean(),
+            "with a term bump, %": 100 * (trials.term_bumps > 0).mean(),
+            "with a refused vote, %": 100 * (trials.refused_votes > 0).mean(),
+        }
+
+    renamed = recorded.rename(columns=lambda name: name.removesuffix("_ms").removesuffix("_used"))
+    return pd.DataFrame({"recorded": measures(renamed), "predicted": measures(predicted.to_dataframe())})

@@ -1,0 +1,155 @@
+"""One real OpenSearch process: installing, starting and observing it."""
+
+from __future__ import annotations
+
+import json
+import os
+import pwd
+import shutil
+import subprocess
+import urllib.request
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from .proxy import LOOPBACK
+
+VERSION = "3.5.0"
+
+# Small and quick to warm up, since all nodes share this machine.
+JVM_OPTIONS = [
+    "-Xms256m",
+    "-Xmx256m",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-Djava.net.preferIPv4Stack=true",
+    "-Djava.io.tmpdir=${OPENSEARCH_TMPDIR}",
+    "--add-modules=jdk.incubator.vector",
+    "-javaagent:agent/opensearch-agent.jar",
+]
+LOGGING = {
+    "appender.file.type": "File",
+    "appender.file.name": "file",
+    "appender.file.fileName": "${sys:opensearch.logs.base_path}/node.log",
+    "appender.file.layout.type": "PatternLayout",
+    "appender.file.layout.pattern": "%d{UNIX_MILLIS} %c{1} %m%n",
+    "rootLogger.level": "info",
+    "rootLogger.appenderRef.file.ref": "file",
+    "logger.coordinator.name": "org.opensearch.cluster.coordination.Coordinator",
+    "logger.coordinator.level": "debug",
+    "logger.state.name": "org.opensearch.cluster.coordination.CoordinationState",
+    "logger.state.level": "trace",
+}
+DIRECT_HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+def install(prefix: Path) -> None:
+    """Install OpenSearch under `prefix`, and a home for it with only the transport module."""
+    if (prefix / "home/plugins").exists():
+        return
+    if not shutil.which("micromamba"):
+        raise SystemExit("recording needs micromamba on the PATH, to install OpenSearch")
+    create = ["micromamba", "create", "-y", "-q", "-c", "conda-forge", "-p", str(prefix / "env")]
+    subprocess.run([*create, f"opensearch={VERSION}"], check=True)
+    for part in ["bin", "lib", "agent", "modules/transport-netty4"]:
+        source = prefix / "env/libexec/opensearch" / part
+        shutil.copytree(source, prefix / "home" / part, dirs_exist_ok=True)
+    (prefix / "home/plugins").mkdir()
+
+
+class Ports(NamedTuple):
+    http: int
+    transport: int
+    published: int  # the proxy's, which is the only one that other nodes learn
+
+
+@dataclass(frozen=True)
+class View:
+    """The cluster state that a node has applied."""
+
+    leader: str
+    term: int
+    version: int
+    members: int
+    voters: int
+
+
+class Node:
+    def __init__(
+        self, name: str, ports: Ports, settings: dict[str, Any], prefix: Path, folder: Path
+    ) -> None:
+        self.name, self.ports = name, ports
+        config = folder / "config"
+        config.mkdir(parents=True)
+        own = {
+            "node.name": name,
+            "node.roles": ["cluster_manager"],
+            "path.data": str(folder / "data"),
+            "path.logs": str(folder),
+            "network.host": LOOPBACK,
+            "http.port": ports.http,
+            "transport.port": ports.transport,
+            "transport.publish_port": ports.published,
+        }
+        (config / "opensearch.yml").write_text(json.dumps(settings | own))
+        (config / "jvm.options").write_text("\n".join(JVM_OPTIONS))
+        (config / "log4j2.properties").write_text("".join(f"{k}={v}\n" for k, v in LOGGING.items()))
+        (folder / "node.log").touch()
+        self._log, self._unfinished = (folder / "node.log").open(), ""
+        self.output = folder / "output"
+
+        identity: dict[str, Any] = {}
+        if os.geteuid() == 0:
+            nobody = pwd.getpwnam("nobody")
+            identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+            for path in [folder, *folder.rglob("*")]:
+                os.chown(path, nobody.pw_uid, nobody.pw_gid)
+        environment = {
+            "PATH": os.defpath,
+            "OPENSEARCH_JAVA_HOME": str(prefix / "env/lib/jvm"),
+            "OPENSEARCH_PATH_CONF": str(config),
+            "OPENSEARCH_TMPDIR": str(folder),
+        }
+        with self.output.open("w") as output:
+            self.process = psutil.Popen(
+                [str(prefix / "home/bin/opensearch")],
+                env=environment,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                **identity,
+            )
+
+    def stop(self) -> None:
+        if self.process.poll() is None:
+            self.process.kill()
+            self.process.wait()
+        self._log.close()
+
+    def new_log_lines(self) -> list[str]:
+        *lines, self._unfinished = (self._unfinished + self._log.read()).split("\n")
+        return lines
+
+    def source_ports(self) -> set[int]:
+        return {c.laddr.port for c in self.process.net_connections("tcp") if c.raddr}
+
+    def view(self) -> View | None:
+        """What the node has applied, or None while it has no leader or does not answer."""
+        parts = "version,cluster_manager_node,nodes,metadata"
+        url = f"http://{LOOPBACK}:{self.ports.http}/_cluster/state/{parts}?local=true"
+        try:
+            with DIRECT_HTTP.open(url, timeout=10) as response:
+                state = json.load(response)
+            coordination = state["metadata"]["cluster_coordination"]
+            return View(
+                leader=state["nodes"][state["cluster_manager_node"]]["name"],
+                term=coordination["term"],
+                version=state["version"],
+                members=len(state["nodes"]),
+                voters=len(coordination["last_committed_config"]),
+            )
+        except (OSError, KeyError):
+            return None

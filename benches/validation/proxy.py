@@ -1,0 +1,98 @@
+"""A loopback TCP proxy that gives every link the same one-way latency."""
+
+from __future__ import annotations
+
+import asyncio
+import threading
+import time
+from collections import deque
+from collections.abc import Collection, Mapping
+from functools import partial
+from typing import cast
+
+LOOPBACK = "127.0.0.1"
+# The event loop rounds each wait up to a millisecond, so aim half of one early.
+ROUNDING = 0.0005
+
+
+class _End(asyncio.Protocol):
+    """One socket of a proxied connection. What it reads goes, late, to the other end."""
+
+    def __init__(self, proxy: DelayProxy, port: int, other: _End | None = None) -> None:
+        self.proxy, self.port, self.other = proxy, port, other
+        self.accepted = other is None
+        self.held: deque[tuple[float, bytes | None]] = deque()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self.transport = cast(asyncio.Transport, transport)
+        if not self.accepted:
+            return
+        if self.port in self.proxy.refused:
+            self.transport.abort()
+            return
+        self.proxy.accepted.add(self)
+        self.transport.pause_reading()
+        self.dialling = asyncio.ensure_future(self._dial())
+
+    async def _dial(self) -> None:
+        far_end = partial(_End, self.proxy, self.port, self)
+        try:
+            _, self.other = await self.proxy.loop.create_connection(
+                far_end, LOOPBACK, self.proxy.routes[self.port]
+            )
+        except OSError:
+            self.transport.abort()
+            return
+        if self.transport.is_closing():
+            self.other.transport.abort()
+        self.transport.resume_reading()
+
+    def data_received(self, data: bytes | None) -> None:
+        now = self.proxy.loop.time()
+        self.held.append((now, data))
+        self.proxy.loop.call_at(now + self.proxy.latency_ms / 1000 - ROUNDING, self._release)
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.proxy.accepted.discard(self)
+        self.data_received(None)
+
+    def _release(self) -> None:
+        # Always the oldest chunk, so the link stays in order whichever timer this is.
+        since, data = self.held.popleft()
+        if self.other is None or self.other.transport.is_closing():
+            return
+        if data is None:
+            self.other.transport.close()
+        else:
+            self.other.transport.write(data)
+            self.proxy.holds_ms.append((self.proxy.loop.time() - since) * 1000)
+
+
+class DelayProxy:
+    """Forwards each port in `routes` to its target, from a thread of its own."""
+
+    def __init__(self, routes: Mapping[int, int]) -> None:
+        self.routes = routes
+        self.latency_ms = 0.0
+        self.refused: set[int] = set()
+        self.accepted: set[_End] = set()
+        self.holds_ms: deque[float] = deque(maxlen=100_000)
+        self.loop = asyncio.new_event_loop()
+        for port in routes:
+            server = self.loop.create_server(partial(_End, self, port), LOOPBACK, port)
+            self.loop.run_until_complete(server)
+        threading.Thread(target=self.loop.run_forever, daemon=True).start()
+
+    def cut(self, port: int, source_ports: Collection[int]) -> float:
+        """Close a node's connections in both directions, refuse new ones, and return the time."""
+
+        async def close() -> float:
+            self.refused.add(port)
+            for end in list(self.accepted):
+                if end.port == port or end.transport.get_extra_info("peername")[1] in source_ports:
+                    end.transport.abort()
+                    if end.other:
+                        end.other.transport.abort()
+            return time.time()
+
+        return asyncio.run_coroutine_threadsafe(close(), self.loop).result()

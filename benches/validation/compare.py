@@ -35,4 +35,6 @@ def side_by_side(recorded: pd.DataFrame, predicted: sv.Failovers) -> pd.DataFram
         }
 
     renamed = recorded.rename(columns=lambda name: name.removesuffix("_ms").removesuffix("_used"))
-    return pd.DataFrame({"recorded": measures(renamed), "predicted": measures(predicted.to_dataframe())})
+    return pd.DataFrame(
+        {"recorded": measures(renamed), "predicted": measures(predicted.to_dataframe())}
+    )

@@ -143,7 +143,7 @@ def _wait_until_whole(cluster: Sequence[Node]) -> View:
 
 
 def _watch(survivors: Sequence[Node], before: View, quiet_s: float) -> list[re.Match[str]]:
-    """Collect log events until the survivors have a new leader, dropped the old one and are quiet."""
+    """Collect log events until the survivors are quiet, under a new leader."""
     events: list[re.Match[str]] = []
     start = last_event = time.time()
     while time.time() < start + PATIENCE_S:

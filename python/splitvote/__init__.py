@@ -9,10 +9,10 @@ Times are milliseconds, and may also be given as text such as ``"10s"`` or as a 
 
 from . import _core, plot, prevote
 from ._estimate import Estimate, Interval
+from ._failover.advice import Advice
 from ._failover.cluster import Cluster, LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.simulate import simulate_failover
-from ._failover.advice import Advice
 from ._failover.tune import tune
 from ._sampling.estimators import estimate_all_contested, estimate_contested, simd_level
 from ._sampling.schedules import Adversary, BackOff

@@ -172,8 +172,10 @@ def whole_array(name: str, values: object, dtype: type[Integer]) -> NDArray[Inte
         entries = [whole(name, entry, limit, "integers") for entry in array.flat]
         return np.array(entries, dtype).reshape(array.shape)
     if array.size and array.dtype != dtype:
-        fractional = array[array != np.trunc(array)][:1] if array.dtype.kind == "f" else []
-        for extreme in [*fractional, array.min(), array.max()]:
+        suspects = [array.min(), array.max()]
+        if array.dtype.kind == "f":
+            suspects.extend(array[array != np.trunc(array)][:1])
+        for extreme in suspects:
             whole(name, extreme.item(), limit)
     return array.astype(dtype, copy=False)
 

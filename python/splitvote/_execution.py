@@ -57,6 +57,7 @@ class Execution:
         unit: str,
     ) -> None:
         self._threads = None if threads is None else whole("threads", threads, _core.THREADS)
+        self._executor: Executor | None
         self._executor, self._workers = (None, 1) if executor is None else _adopt(executor)
         self.progress = Progress(progress, unit)
 

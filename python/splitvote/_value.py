@@ -8,7 +8,7 @@ import numpy as np
 A = TypeVar("A", bound=np.ndarray[Any, Any])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Value:
     """A frozen dataclass that pickles as its fields, without the native objects that it caches."""
 

@@ -62,8 +62,6 @@ class Failovers(Value):
     events: NDArray[np.int64]
     abandoned: NDArray[np.bool_]
 
-    __eq__, __hash__ = object.__eq__, object.__hash__
-
     @classmethod
     def _of(cls, scenario: Scenario, columns: Mapping[str, NDArray[Any]]) -> Failovers:
         return cls(scenario, **{name: read_only(column) for name, column in columns.items()})
@@ -155,8 +153,9 @@ class Failovers(Value):
                 interval = "" if np.isinf(low) else f"over {duration(low)}"
             rows.append([label, *(duration(q.value) for q in quantiles), interval])
         notes = [
+            self._in_words(),
             f"A failover takes {self.terms.mean():,.1f} terms on average, "
-            f"and {np.mean(self.terms > 1):.0%} take more than one."
+            f"and {np.mean(self.terms > 1):.0%} take more than one.",
         ]
         if self.unsettled:
             notes.append(
@@ -166,3 +165,10 @@ class Failovers(Value):
         if abandoned := int(self.abandoned.sum()):
             notes.append(f"{abandoned:,} of those were cut short, having used up their events.")
         return Report(heading, rows, notes)
+
+    def _in_words(self) -> str:
+        median, p99 = (self.quantile(LEVELS[name]).value for name in ("median", "p99"))
+        if np.isinf(median):
+            return "Most failovers reach no stable leader in time: see what tune advises."
+        tail = "some not in time" if np.isinf(p99) else f"1 in 100 takes over {duration(p99)}"
+        return f"Half of all failovers reach a stable leader within {duration(median)}; {tail}."

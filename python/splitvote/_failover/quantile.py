@@ -37,8 +37,9 @@ class Quantile(Estimate):
         from scipy.special import bdtr, bdtrc
 
         count, level = self.trials, self._level
-        low = bisect.bisect_right(range(count), tail, key=lambda k: bdtr(k, count, level)) - 1
-        high = bisect.bisect_left(range(count), -tail, key=lambda k: -bdtrc(k, count, level))
+        ranks = range(count)
+        low = bisect.bisect_right(ranks, tail, key=lambda k: float(bdtr(k, count, level))) - 1
+        high = bisect.bisect_left(ranks, -tail, key=lambda k: -float(bdtrc(k, count, level)))
         return (
             float(self._sorted[low]) if low >= 0 else 0.0,
             float(self._sorted[high]) if high < count else math.inf,

@@ -102,7 +102,7 @@ def estimate_all_contested(
     """Estimate the probability that the first `rounds` rounds of `schedule` are all contested.
 
     `schedule` is a `Round` to repeat, a sequence of them, a `BackOff` or an `Adversary`. For a
-    sequence, `rounds` defaults to its length. The other arguments are those of `estimate_contested`.
+    sequence, `rounds` defaults to its length. Other arguments are as for `estimate_contested`.
     """
     plan, delta = Plan.of(trials, rel_error, max_trials), margin(delta)
     method, generator = (

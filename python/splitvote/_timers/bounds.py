@@ -1,7 +1,7 @@
 """Upper bounds on collisions, as exact fractions. None is capped at 1.
 
-Each holds for any offsets, if `delta` is at least 1 and every bound is at least `m_min`. Below, p is
-ceil(2**63 / m_min) / 2**63, which is about 1 / m_min.
+Each holds for any offsets, if `delta` is at least 1 and every bound is at least `m_min`. Below,
+p is ceil(2**63 / m_min) / 2**63, which is about 1 / m_min.
 """
 
 from fractions import Fraction
@@ -25,7 +25,7 @@ def contested_bound(n: Whole, delta: Time, m_min: Time) -> Fraction:
 
 
 def linear_bound(n: Whole, delta: Time, m_min: Time) -> Fraction:
-    """(nδ − 1)p: tighter than `contested_bound`, but proved on paper only. It is 0 where that is."""
+    """(nδ − 1)p: tighter than `contested_bound`, but proved on paper only. 0 where that is."""
     return _core.linear_bound(whole("n", n, UINT64), margin(delta), _m_min(m_min))
 
 

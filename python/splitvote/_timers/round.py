@@ -90,7 +90,7 @@ class Round(Value):
             raise ValueError(
                 f"draws must have shape ({self.n},) or (size, {self.n}), got {array.shape}"
             )
-        return np.require(array, requirements="CA")
+        return np.require(array, requirements=["C", "A"])
 
     @cached_property
     def _native(self) -> _core.Round:

@@ -1,0 +1,12 @@
+"""Plots of sweeps and failovers. Matplotlib is loaded when the first one is drawn.
+
+Each function draws on `ax`, or on a new figure, and returns the axes. A new figure may have several
+panels: the first is returned, and its ``figure`` holds them all.
+"""
+
+from ._curves import contention, tightness
+from ._heatmap import heatmap
+from ._survival import failover
+from ._timeline import timeline
+
+__all__ = ["contention", "failover", "heatmap", "tightness", "timeline"]

@@ -1,0 +1,71 @@
+"""The ``splitvote`` command."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+from typing import Any, NoReturn
+
+from .. import _core
+from . import contention, failover, tune
+
+DESCRIPTION = (
+    "How often OpenSearch's election timers collide, and how long a cluster stays without a leader."
+)
+EXAMPLE = "splitvote failover --nodes 5 --latency 25ms"
+COMMANDS = {"contention": contention, "failover": failover, "tune": tune}
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        _tell("error", f"{message} (see {self.prog} --help)")
+        self.exit(2)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    options = _parser().parse_args(arguments)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            COMMANDS[options.command].run(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # The reader has seen enough. Python would complain when it flushes again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except OSError as error:
+        _tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        return 1
+    except (ValueError, TypeError) as error:
+        _tell("error", error)
+        return 1
+    except KeyboardInterrupt:
+        _tell("error", "interrupted")
+        return 130
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    def style(example: str) -> dict[str, Any]:
+        # An abbreviation that works today would break when a flag is added.
+        layout = argparse.RawDescriptionHelpFormatter
+        return {
+            "epilog": f"example:\n  {example}",
+            "formatter_class": layout,
+            "allow_abbrev": False,
+        }
+
+    parser = _Parser("splitvote", description=DESCRIPTION, **style(EXAMPLE))
+    parser.add_argument("--version", action="version", version=f"splitvote {_core.VERSION}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, command in COMMANDS.items():
+        about = {"help": command.SUMMARY, "description": command.SUMMARY.capitalize() + "."}
+        command.add_arguments(commands.add_parser(name, **about, **style(command.EXAMPLE)))
+    return parser
+
+
+def _tell(kind: str, message: object) -> None:
+    print(f"splitvote: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)

@@ -1,0 +1,100 @@
+"""``splitvote contention``: a sweep as a table."""
+
+from __future__ import annotations
+
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import TYPE_CHECKING
+
+from .. import plot
+from .._sampling.estimators import simd_level
+from .._sampling.experiment import GENERATORS, METHODS
+from .._sampling.plan import DEFAULT_TRIALS
+from .._sampling.sweep import sweep
+from .._text import table
+from . import output, values
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+SUMMARY = "estimate how often timers collide, beside the exact value and the bounds"
+EXAMPLE = "splitvote contention --n 3 5 --delta 10:500:10 --m-min 1s 10s --plot contention.png"
+AXES = {
+    "n": ("candidates", "3 5"),
+    "delta": (
+        "the margin: a round is contested if no timer leads by this much",
+        "10 25 50 100 250",
+    ),
+    "m_min": ("the timers' bound", "100ms 1s 10s"),
+}
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    grid = parser.add_argument_group(
+        "grid", "Each takes values and FIRST:LAST:STEP ranges. Times are ms, or carry a unit."
+    )
+    for name, (about, default) in AXES.items():
+        flag = f"--{name.replace('_', '-')}"
+        grid.add_argument(flag, nargs="+", action="extend", help=f"{about} (default: {default})")
+    group = parser.add_argument_group("sampling")
+    add, number = group.add_argument, values.number
+    add("--trials", type=number, metavar="N", help=f"for each point (default: {DEFAULT_TRIALS:,})")
+    add("--rel-error", type=number, metavar="SHARE", help="or sample to this precision, as 0.01")
+    add("--max-trials", type=number, metavar="N", help="the budget for --rel-error")
+    add("--method", choices=METHODS, default=METHODS[0], help="conditional is for rare events")
+    add("--generator", choices=GENERATORS, default=GENERATORS[0], help="java is the server's own")
+    add(
+        "--rounds", type=number, default=1, metavar="K", help="in a row, all contested (default: 1)"
+    )
+    add("--stagger", type=values.time, metavar="TIME", help="between consecutive candidates")
+    add("--checkpoint", metavar="FILE", help="keeps finished work, so the same command resumes")
+    output.add_arguments(parser, csv=True)
+
+
+def run(options: Namespace) -> None:
+    n, delta, m_min = (
+        values.axis(name, getattr(options, name) or default.split())
+        for name, (_, default) in AXES.items()
+    )
+    ds = sweep(
+        n,
+        delta,
+        m_min,
+        options.trials,
+        rng=options.seed,
+        method=options.method,
+        generator=options.generator,
+        rounds=options.rounds,
+        offsets=options.stagger,
+        rel_error=options.rel_error,
+        max_trials=options.max_trials,
+        threads=options.threads,
+        checkpoint=options.checkpoint,
+        progress=options.progress,
+    )
+    points = ds.to_dataframe(["n", "m_min", "delta"]).reset_index()
+    if options.json:
+        output.print_json({**ds.attrs, "points": points.to_dict("records")})
+    elif options.csv:
+        points.assign(seed=ds.attrs["seed"]).to_csv(sys.stdout, index=False, lineterminator="\n")
+    else:
+        print(_table(points))
+        print(
+            "\nTimes are ms, and low to high is a 95% interval. A bound above 1 says nothing."
+            f"\nSeed {ds.attrs['seed']}; vector path {simd_level()}."
+        )
+    if options.plot:
+        # Along the longest axis; of equals, the first of these.
+        x = max(["delta", "m_min", "n"], key=lambda name: ds.sizes[name])
+        output.save(plot.contention(ds, x), options.plot)
+
+
+def _table(points: DataFrame) -> str:
+    columns = [
+        [
+            str(name),
+            *(format(value, "#.5g" if column.dtype.kind == "f" else "") for value in column),
+        ]
+        for name, column in points.drop(columns=["stderr", "hits"]).items()
+    ]
+    return table(list(zip(*columns, strict=True)), labelled=False)

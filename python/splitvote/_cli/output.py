@@ -1,0 +1,71 @@
+"""The flags that every command has, and what they write."""
+
+from __future__ import annotations
+
+import json
+import math
+import os
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from . import values
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+
+
+def add_arguments(parser: ArgumentParser, *, csv: bool = False) -> None:
+    group = parser.add_argument_group("running and output")
+    group.add_argument("--seed", type=_seed, help="repeats a result (default: drawn, and shown)")
+    group.add_argument("--threads", type=values.number, metavar="N", help="(default: every core)")
+    group.add_argument(
+        "--no-progress", dest="progress", action="store_const", const=False, help="show no bar"
+    )
+    formats = group.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON, with times in ms")
+    if csv:
+        formats.add_argument("--csv", action="store_true", help="print CSV")
+    group.add_argument(
+        "--plot", type=_plot_file, metavar="FILE", help="also draw a PNG, SVG or PDF"
+    )
+
+
+def print_json(document: dict[str, Any]) -> None:
+    print(json.dumps(_finite(document), indent=2, allow_nan=False))
+
+
+def save(ax: Axes, path: Path) -> None:
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    figure.savefig(path, dpi=130)
+
+
+def _finite(value: object) -> object:
+    """JSON has no infinity, so a time that was not reached is null."""
+    if isinstance(value, dict):
+        return {key: _finite(entry) for key, entry in value.items()}
+    if isinstance(value, list):
+        return list(map(_finite, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _seed(text: str) -> int:
+    if not text.isdecimal():
+        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def _plot_file(text: str) -> Path:
+    """Checked before the work, which a bad name would waste."""
+    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for an unknown user)
+    if path.suffix.lower() not in PLOT_FORMATS:
+        raise ArgumentTypeError(f"{text!r} must end in one of {', '.join(PLOT_FORMATS)}")
+    if not os.access(path.parent, os.W_OK):
+        raise ArgumentTypeError(f"the folder of {text!r} does not exist or cannot be written")
+    from matplotlib import use
+
+    use("agg")
+    return path

@@ -1,0 +1,94 @@
+"""The share of failovers that are not over yet, against time."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Iterable, Iterator, Mapping
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from .._arguments import choice, is_several, wrong_type
+from .._estimate import exact_interval
+from .._failover.advice import Advice
+from .._failover.failovers import TIMES, Failovers
+from ._canvas import PALETTE, canvas, legend, tidy
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike, NDArray
+
+Results: TypeAlias = (
+    "Failovers | Advice | Iterable[Failovers] | Mapping[str, Failovers | ArrayLike]"
+)
+
+MOST_STEPS = 1000
+DASHES = ("-", "--", "-.", ":")
+
+
+def failover(*results: Results, of: str = "stable_commit", ax: Axes | None = None) -> Axes:
+    """Survival curves with 95% bands: the share of failovers that take longer than each time.
+
+    Pass results, a list of them, an `Advice`, or a dict from labels to results or to your own
+    recorded times in ms. `of` is "stable_commit", "first_leader" or "detection". A curve that ends
+    flat has unsettled trials.
+    """
+    choice("of", of, TIMES)
+    curves = [(label, _times(label, result, of)) for label, result in _labelled(results)]
+    if not curves:
+        raise ValueError("results must hold at least one result, got none")
+    [ax] = canvas(ax)
+    ends = [times[np.isfinite(times)].max(initial=0) for _, times in curves]
+    end = 1.05 * max(ends) or 1000
+    unit, millis = ("s", 1000) if end >= 2000 else ("ms", 1)
+    entries = []
+    for (label, times), colour, dashes in zip(
+        curves, itertools.cycle(PALETTE), itertools.cycle(DASHES)
+    ):
+        count, unsettled = len(times), int(np.isinf(times).sum())
+        # The tail matters most, so that is where the steps are densest.
+        from_end = np.geomspace(1, count, MOST_STEPS).round().astype(int)
+        picked = np.concatenate([times[-from_end], times[:: -(-count // MOST_STEPS)], [0, end]])
+        steps = np.unique(picked[np.isfinite(picked)])
+        left = count - np.searchsorted(times, steps, side="right")
+        low, high = exact_interval(left, count, 0.025)
+        x, high = steps / millis, np.where(left > 0, high, 0)
+        ax.fill_between(x, low, high, step="post", color=colour, alpha=0.18, linewidth=0)
+        [line] = ax.step(x, left / count, where="post", color=colour, linestyle=dashes)
+        entries.append((label + f" ({unsettled:,} of {count:,} unsettled)" * bool(unsettled), line))
+    tidy(ax)
+    ax.set_ylim(0.7 / max(len(times) for _, times in curves), 1.3)
+    ax.set(xlim=(0, end / millis), yscale="log", ylabel="failovers that take longer")
+    ax.set_xlabel(f"time from the failure to {TIMES[of]} ({unit})")
+    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+    ax.tick_params(axis="y", which="minor", labelleft=False)
+    legend(ax, entries, loc="best")
+    return ax
+
+
+def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
+    unnamed = []
+    for given in results:
+        if isinstance(given, Advice):
+            yield "current settings", given.before
+            if not given.keep_current:
+                yield "advised settings", given.after
+        elif isinstance(given, Mapping):
+            yield from ((str(label), result) for label, result in given.items())
+        else:
+            for result in given if isinstance(given, Iterable) and is_several(given) else [given]:
+                if not isinstance(result, Failovers):
+                    raise wrong_type("results", "Failovers, or a dict by label", result)
+                unnamed.append(result)
+    names = [result._scenario.describe() for result in unnamed]
+    for place, (name, result) in enumerate(zip(names, unnamed, strict=True), 1):
+        yield f"{place}: {name}" if names.count(name) > 1 else name, result
+
+
+def _times(label: str, result: object, of: str) -> NDArray[np.float64]:
+    times = np.asarray(getattr(result, of) if isinstance(result, Failovers) else result)
+    if times.dtype.kind not in "iuf" or times.ndim != 1:
+        raise wrong_type(f"results[{label!r}]", "Failovers or a list of times in ms", result)
+    if not (times.size and (times >= 0).all()):
+        raise ValueError(f"results[{label!r}] must hold times, and none negative or NaN")
+    return np.sort(times.astype(np.float64))

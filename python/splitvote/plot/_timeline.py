@@ -1,0 +1,110 @@
+"""One failover, with a lane for each node."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from .._arguments import instance
+from ._canvas import BLACK, BLUE, GREEN, GREY, VERMILION, canvas, legend_below
+
+if TYPE_CHECKING:
+    from matplotlib.artist import Artist
+    from matplotlib.axes import Axes
+    from pandas import DataFrame
+
+COLUMNS = ("time", "node", "event", "term", "peer")
+# The event that begins each mode, with the mode's look.
+MODES: dict[str, dict[str, Any]] = {
+    "follower": {"facecolor": "#BFE2F6"},
+    "candidate": {"facecolor": "#FBEFC5"},
+    "leader": {"facecolor": "#5CC4A7"},
+    "down": {"facecolor": "0.93", "hatch": "///", "edgecolor": "0.75"},
+}
+MARKS: dict[str, tuple[str, dict[str, Any]]] = {
+    "schedule": ("sets its timer", {"marker": "|", "color": GREY, "markersize": 9}),
+    "pre_vote": ("timer fires: pre-vote", {"marker": "o", "color": BLACK, "mfc": "white"}),
+    "election": ("asks for votes (term)", {"marker": "^", "color": BLUE, "markersize": 8}),
+    "vote_refused": ("refuses a fresher voter", {"marker": "X", "color": VERMILION, "ms": 8}),
+    "resend": ("resends the whole state", {"marker": "s", "color": GREEN, "mec": BLACK}),
+    "commit": ("commits", {"marker": "*", "color": BLACK, "markersize": 13}),
+    "term_bump": ("bumps the term", {"marker": "D", "color": VERMILION, "markersize": 9}),
+}
+# A trace that loops has thousands of elections, and the first few tell the story.
+MOST_ELECTIONS = 40
+HALF_LANE = 0.22
+
+
+def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
+    """A trace from `Failovers.trace`, as a lane for each node.
+
+    Arrows run from a call for votes to each node that gave its vote. A duel shows as timers that
+    fire before the first candidate's arrows arrive. To zoom in, use ``set_xlim`` on the result.
+    """
+    from pandas import DataFrame
+
+    instance("trace", trace, DataFrame)
+    if missing := [name for name in COLUMNS if name not in trace.columns]:
+        raise ValueError(f"trace must come from Failovers.trace, but has no {', '.join(missing)}")
+    if trace.empty:
+        raise ValueError("trace has no events")
+    shown = trace[(trace["event"] == "election").cumsum() <= MOST_ELECTIONS]
+    nodes = range(int(max(trace["node"].max(), trace["peer"].fillna(0).max())) + 1)
+    own, [ax] = ax is None, canvas(ax, size=(10, min(2 + 0.55 * len(nodes), 24)))
+    start, last = shown["time"].min(), shown["time"].max()
+    end = last + 0.03 * (last - start) if last > start else last + 1
+
+    keys = _draw_modes(ax, shown, nodes, end) | _draw_marks(ax, shown) | _draw_votes(ax, shown)
+    ax.set(xlim=(start, end), ylim=(len(nodes) - 0.5, -0.7), xlabel="time since the failure (ms)")
+    ax.set_yticks(nodes, [f"node {node}" for node in nodes])
+    ax.tick_params(axis="y", length=0)
+    ax.spines[["top", "right", "left"]].set_visible(False)
+    if len(shown) < len(trace):
+        ax.set_title(f"The first {len(shown):,} of {len(trace):,} events", fontsize="medium")
+    legend_below(ax, list(keys.items()), 4, own)
+    return ax
+
+
+def _draw_modes(ax: Axes, trace: DataFrame, nodes: range, end: float) -> dict[str, Artist]:
+    from matplotlib.patches import Patch
+
+    # The failure names the leader of the time. Without it, a node's first mode is unknown.
+    leaders = set(trace["peer"][trace["event"] == "down"])
+    changes, seen = trace[trace["event"].isin(list(MODES))], set()
+    for node in nodes:
+        own = changes[changes["node"] == node]
+        times, modes = list(own["time"]), list(own["event"])
+        if leaders:
+            times, modes = [0, *times], ["leader" if node in leaders else "follower", *modes]
+        for mode, since, until in zip(modes, times, [*times[1:], end], strict=False):
+            ax.barh(node, until - since, 2 * HALF_LANE, since, linewidth=0, **MODES[mode])
+        seen.update(modes)
+    return {mode: Patch(linewidth=0, **look) for mode, look in MODES.items() if mode in seen}
+
+
+def _draw_marks(ax: Axes, trace: DataFrame) -> dict[str, Artist]:
+    keys: dict[str, Artist] = {}
+    for event, (label, look) in MARKS.items():
+        rows = trace[trace["event"] == event]
+        if len(rows):
+            layer = 2 if event == "term_bump" else 3  # its election comes at the same moment
+            [keys[label]] = ax.plot(rows["time"], rows["node"], linestyle="", zorder=layer, **look)
+    for time, node, term in trace[trace["event"] == "election"][["time", "node", "term"]].values:
+        place = time, node - HALF_LANE
+        ax.annotate(f"{term:.0f}", place, ha="center", va="bottom", color=BLUE, fontweight="bold")
+    return keys
+
+
+def _draw_votes(ax: Axes, trace: DataFrame) -> dict[str, Artist]:
+    from matplotlib.lines import Line2D
+
+    calls = trace[trace["event"] == "election"].drop_duplicates(["node", "term"])
+    votes = trace[trace["event"] == "vote"].merge(
+        calls, left_on=["peer", "term"], right_on=["node", "term"], suffixes=("", "_called")
+    )
+    votes = votes[votes["node"] != votes["node_called"]]
+    arrow = {"arrowstyle": "-|>", "color": BLUE, "linewidth": 0.8, "alpha": 0.7, "shrinkB": 0}
+    for row in votes[["time", "node", "time_called", "node_called"]].values:
+        ax.annotate("", (row[0], row[1]), (row[2], row[3]), arrowprops=arrow)
+    return (
+        {"gets this node's vote": Line2D([], [], color=BLUE, linewidth=0.8)} if len(votes) else {}
+    )

@@ -115,7 +115,7 @@ pub struct Step {
 }
 
 /// `PreVotingRound`: one candidate's collection of pre-votes.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct PreVotingRound<C> {
     state: AcceptedState<C>,
     pub(crate) responses: Vec<(Node, Response)>,

@@ -156,5 +156,7 @@ def _watch(survivors: Sequence[Node], before: View, quiet_s: float) -> list[re.M
             newest = max((int(e["vote"]) for e in events if e["vote"]), default=0)
             if view and view.term > max(before.term, newest):
                 return events
+    print("unsettled:", *(node.view() for node in survivors), sep="\n  ", file=sys.stderr)
+    print(*(event.string for event in events), sep="\n", file=sys.stderr)
     # An unsettled trial stays in the data, with no stable commit.
     return [e for e in events if not e["commit"]]

@@ -1,5 +1,6 @@
 //! Random times: latencies and local costs.
 
+use std::fmt;
 use std::sync::{Arc, LazyLock};
 
 use rand::{Rng, RngExt};
@@ -29,7 +30,7 @@ pub struct Distribution {
     scale: f64,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 enum Shape {
     One,
     /// With median 1.
@@ -39,6 +40,19 @@ enum Shape {
     },
     /// And their median.
     Samples(Arc<[f64]>, f64),
+}
+
+/// Leaves out the tables, which would drown everything else.
+impl fmt::Debug for Shape {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::One => write!(f, "constant"),
+            Self::LogNormal { sigma, .. } => write!(f, "log-normal with sigma {sigma}"),
+            Self::Samples(samples, median) => {
+                write!(f, "{} samples around {median}", samples.len())
+            }
+        }
+    }
 }
 
 pub(crate) fn check_time(name: &str, millis: f64) -> Result<()> {

@@ -1,0 +1,8 @@
+//! The crate from the outside, against the model's theorems and against enumeration.
+
+mod exact;
+mod failover;
+mod prevote;
+mod sampler;
+mod scheduler;
+mod strategies;

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 import numpy as np
 
 from . import _core
-from ._text import shown
+from ._text import encodable, shown
 
 if TYPE_CHECKING:
     from numpy.random import BitGenerator, Generator, SeedSequence
@@ -33,6 +33,7 @@ Limit: TypeAlias = tuple[int, int]
 INT64: Limit = (-(2**63), 2**63 - 1)
 UINT64: Limit = (0, 2**64 - 1)
 LARGEST_EXACT_FLOAT = 2**53
+MOST_SEED_WORDS = 10_000
 _NANOSECOND = np.timedelta64(1, "ns")
 
 
@@ -64,7 +65,7 @@ def _number(name: str, value: object, allowed: str) -> Any:
         value = value[()]
     if isinstance(value, bool | np.timedelta64) or not isinstance(value, numbers.Real | Decimal):
         raise wrong_type(name, allowed, value)
-    return value
+    return math.nan if isinstance(value, Decimal) and value.is_nan() else value
 
 
 def real(name: str, value: object, allowed: str = "a number") -> float:
@@ -104,7 +105,7 @@ def whole(name: str, value: object, limit: Limit, allowed: str = "an integer") -
 def _with_unit(name: str, value: object) -> Fraction | None:
     """The milliseconds in a value that carries its own unit."""
     if isinstance(value, str):
-        return _core.parse_time(name, value)
+        return _core.parse_time(name, encodable(value))
     if isinstance(value, timedelta):
         return Fraction(value // timedelta(microseconds=1), 1000)
     if not isinstance(value, np.timedelta64):
@@ -187,6 +188,8 @@ def seed_from(rng: Rng) -> int:
     allowed = "None, a non-negative integer, a SeedSequence or a NumPy generator"
     if isinstance(rng, bool):
         raise wrong_type("rng", allowed, rng)
+    if is_several(rng):
+        several("rng", rng, id, MOST_SEED_WORDS)  # NumPy would try to hash any number of them
     try:
         generator = np.random.default_rng(rng)
     except TypeError:

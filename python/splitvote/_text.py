@@ -17,6 +17,11 @@ def shown(value: object) -> str:
         return f"a {type(value).__name__}"
 
 
+def encodable(text: str) -> str:
+    """Text that the core can take. Bad bytes in an argument or variable arrive as surrogates."""
+    return text.encode(errors="backslashreplace").decode()
+
+
 def duration(millis: float) -> str:
     """A time to three digits. An infinite one was not reached."""
     if math.isinf(millis):

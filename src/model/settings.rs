@@ -88,7 +88,7 @@ impl Setting {
 
     pub(crate) fn parse_as(self, name: &str, text: &str) -> Result<u64> {
         let value = if self.is_count() {
-            let invalid = format!("{name} must be a whole number such as 3, got {text:?}");
+            let invalid = format!("{name} must be a whole number such as 3, got \"{text:.40}\"");
             text.parse().map_err(|_| Error::Invalid(invalid))?
         } else {
             TimeValue::parse(name, text)?.as_the_server_reads()?

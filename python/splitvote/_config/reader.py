@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping
 
 from .. import _core
-from .._text import shown
+from .._text import encodable, shown
 from . import placeholders, strays
 from .document import LARGEST_JSON, Document, Entry, parse
 from .keys import KEYS, SPECS
@@ -106,7 +106,7 @@ def _values(settings: dict[str, str | None]) -> dict[str, int]:
             raise ValueError(f"{key} has no value: give one, such as {example}, or remove the line")
         # The server drops a value that is empty.
         if text := placeholders.resolve(key, settings):
-            values[spec.name] = _core.parse_setting(spec.name, text, key)
+            values[spec.name] = _core.parse_setting(spec.name, encodable(text), key)
     try:
         _core.Settings(list(values.values()))
     except ValueError as error:

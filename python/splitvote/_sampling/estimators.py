@@ -63,10 +63,8 @@ def estimate_contested(
         executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
-    >>> estimate = estimate_contested(Round.equal(5, "10s"), delta=100, trials=10**6, rng=1)
-    >>> low, high = estimate.confidence_interval()
-    >>> low < 0.04877 < high
-    True
+    >>> estimate_contested(Round.equal(5, "10s"), delta=100, trials=10**7, rng=1)
+    Estimate(value=0.0487035, stderr=6.8e-05, trials=10000000, hits=487035, seed=1)
     """
     return estimate_all_contested(
         instance("round", round, Round),

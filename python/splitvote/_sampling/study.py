@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
     from .checkpoint import Checkpoint
 
-TAIL = 0.025
+TAIL = (1 - 0.95) / 2  # rounded as in Estimate.confidence_interval, so that the two agree
 
 
 @dataclass(slots=True)

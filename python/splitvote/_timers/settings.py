@@ -9,6 +9,7 @@ from .. import _core
 from .._arguments import INT64, UINT64, Time, Whole, whole, whole_ms
 from .._config.keys import SPECS, Spec
 from .._config.source import Source
+from .._text import encodable
 from .._value import Value
 
 
@@ -113,5 +114,5 @@ class Settings(Value):
 
 def _checked(spec: Spec, value: object) -> int:
     if isinstance(value, str):
-        return _core.parse_setting(spec.name, value, spec.name)
+        return _core.parse_setting(spec.name, encodable(value), spec.name)
     return (whole if spec.is_count else whole_ms)(spec.name, value, spec.limit)

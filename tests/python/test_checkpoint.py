@@ -1,0 +1,142 @@
+import shutil
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+import xarray
+
+import splitvote as sv
+from splitvote._sampling.experiment import Pass
+from support import DATA, start_python, wait_until
+
+GRID = {"n": [3, 5], "delta": [10, 100], "m_min": 1000, "trials": 50_000, "rng": 1}
+# Small tasks, so that a short run stores many of them.
+LONG = {"n": [3, 5], "delta": list(range(10, 200, 10)), "m_min": 1000, "trials": 10**8, "rng": 1}
+CHILD = f"""
+    import resource, signal, sys
+    import splitvote as sv
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    sv._execution.LARGEST_TASK = 2**21
+    if sys.argv[2:]:
+        resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
+    print(sv.sweep(**{LONG}, checkpoint=sys.argv[1]).hits.values.tolist())
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "study 1?#.db"
+
+
+@pytest.fixture
+def sampled(monkeypatch):
+    """The number of trials in each pass that is run from now on."""
+    sizes, run = [], Pass.run
+
+    def counted(job, trials, how):
+        sizes.append(len(trials))
+        return run(job, trials, how)
+
+    monkeypatch.setattr(Pass, "run", counted)
+    return sizes
+
+
+@pytest.fixture(scope="module")
+def unbroken():
+    return sv.sweep(**LONG)
+
+
+def execute(path, statement):
+    with closing(sqlite3.connect(path)) as db, db:
+        db.execute(statement)
+
+
+@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL, "full disk"])
+def test_a_broken_run_resumes_to_the_counts_of_an_unbroken_one(blow, path, unbroken, sampled):
+    with start_python(CHILD, path, *[40_000] * (blow == "full disk")) as child:
+        if blow != "full disk":
+            wait_until(lambda: path.exists() and path.stat().st_size > 30_000)
+            child.send_signal(blow)
+        errors = child.communicate()[1]
+    assert child.returncode != 0
+    assert ("cannot be written" in errors) == (blow == "full disk")
+    xarray.testing.assert_identical(sv.sweep(**LONG, checkpoint=path), unbroken)
+    assert 0 < sum(sampled) < 2 * 10**8
+
+
+def test_two_processes_on_one_file_count_each_trial_once(path, unbroken, sampled):
+    with (
+        start_python(CHILD, path) as one,
+        start_python(CHILD.replace("2**21", "10**7"), path) as two,
+    ):
+        printed = [child.communicate()[0].strip() for child in (one, two)]
+    assert printed == 2 * [str(unbroken.hits.values.tolist())]
+    xarray.testing.assert_identical(sv.sweep(**LONG, checkpoint=path), unbroken)
+
+
+@pytest.mark.parametrize("method", ["direct", "conditional"])
+@pytest.mark.parametrize(
+    ("change", "new_trials"),
+    [
+        ({}, 0),
+        ({"rng": None}, 0),
+        ({"n": [5, 4]}, 50_000),
+        # The ragged end of the 50,000 is sampled again.
+        ({"trials": 70_000}, 2 * (70_000 - 49_152)),
+        ({"trials": 49_152}, 0),
+    ],
+)
+def test_stored_work_is_reused(change, new_trials, method, path, sampled):
+    grid = GRID | {"method": method, "delta": 10}
+    expected = sv.sweep(**grid | change | {"rng": 1})
+    sv.sweep(**grid, checkpoint=path)
+    sampled.clear()
+    xarray.testing.assert_identical(sv.sweep(**grid | change, checkpoint=path), expected)
+    assert sum(sampled) == new_trials
+
+
+def test_a_run_to_precision_resumes(path, sampled):
+    grid = GRID | {"trials": None, "rel_error": 0.02}
+    first = sv.sweep(**grid, checkpoint=path)
+    sampled.clear()
+    xarray.testing.assert_identical(sv.sweep(**grid, checkpoint=path), first)
+    assert sum(sampled) == 0
+
+
+@pytest.mark.parametrize("method", ["direct", "conditional"])
+def test_a_version_1_file_opens_and_agrees_with_todays_sampler(method, path, sampled):
+    shutil.copy(DATA / f"stored/checkpoint_v1_{method}.db", path)
+    stored = sv.sweep(**GRID, method=method, checkpoint=path)
+    assert sum(sampled) == 0
+    xarray.testing.assert_allclose(stored, sv.sweep(**GRID, method=method), rtol=1e-12, atol=0)
+
+
+@pytest.mark.parametrize(
+    ("statement", "change", "message"),
+    [
+        (None, {"rng": 2}, "seed 1, not 2"),
+        (None, {"generator": "java"}, "generator 'pcg', not 'java'"),
+        (None, {"n": [2, 3], "offsets": 5}, "offsets for n = 3"),
+        ("PRAGMA user_version = 2", {}, "format version 2"),
+        ("PRAGMA application_id = 0", {}, "not a splitvote checkpoint"),
+        ("UPDATE tallies SET tally = 'ffffffff'", {}, "damaged"),
+    ],
+)
+def test_another_studys_file_is_refused_and_left_untouched(statement, change, message, path):
+    sv.sweep(**GRID, checkpoint=path)
+    if statement:
+        execute(path, statement)
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match=message) as refusal:
+        sv.sweep(**GRID | change, checkpoint=path)
+    assert str(path) in str(refusal.value)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("content", ["\n", "my notes\n", "n,delta\n" * 1000])
+def test_a_file_that_is_no_checkpoint_is_refused_and_left_untouched(content, path):
+    path.write_text(content)
+    with pytest.raises(ValueError, match="not a splitvote checkpoint"):
+        sv.sweep(**GRID, checkpoint=path)
+    assert path.read_text() == content

@@ -1,0 +1,100 @@
+import io
+import json
+import shlex
+import sys
+
+import pandas as pd
+import pytest
+
+import splitvote as sv
+from splitvote._cli import main
+from support import DATA
+
+CONTENTION = "contention --n 3 --delta 10:30:10 --m-min 1s --trials 1e4 --seed 1"
+FAILOVER = "failover --nodes 3 --latency 25ms --trials 500 --seed 1"
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        try:
+            found = main(shlex.split(line))
+        except SystemExit as stop:
+            found = stop.code
+        out, errors = capsys.readouterr()
+        assert found == status, errors
+        return errors if status else out
+
+    return run
+
+
+def test_contention_prints_the_sweep_in_every_format(run):
+    ds = sv.sweep(3, [10, 20, 30], 1000, 10**4, rng=1).squeeze()
+    hits = ds.hits.values.tolist()
+    assert [point["hits"] for point in json.loads(run(f"{CONTENTION} --json"))["points"]] == hits
+    assert pd.read_csv(io.StringIO(run(f"{CONTENTION} --csv"))).hits.tolist() == hits
+    assert f"{ds.exact[0].item():#.5g}" in run(CONTENTION)
+
+
+def test_contention_resumes_with_the_seed_of_its_checkpoint(run):
+    assert run("contention --trials 100 --checkpoint a") == run(
+        "contention --checkpoint a --trials 100"
+    )
+
+
+def test_failover_reads_settings_from_standard_input(run, monkeypatch):
+    path = DATA / "answers/settings-api/nodes_settings_nested.json"
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(path.read_bytes())))
+    answer = json.loads(run(f"{FAILOVER} --config - --disk 2:9 --failure silent --json"))
+    cluster = sv.Cluster(3, 25, sv.Settings.from_file(path), disk=sv.LogNormal(2, 9))
+    expected = sv.simulate_failover(cluster, 500, failure="silent", rng=1).quantile(0.99)
+    assert answer["stable_commit"]["p99"]["value"] == expected.value
+
+
+def test_tune_ends_with_lines_to_paste(run):
+    printed = run("tune --nodes 3 --latency 100ms --seed 1")
+    words, _, lines = printed.rpartition("\n\n")
+    assert words.endswith("restart.")
+    assert sv.Settings.from_file(io.StringIO(lines)) == sv.tune(sv.Cluster(3, 100), rng=1).settings
+
+
+def test_json_is_strict_when_nothing_settles(run):
+    answer = json.loads(run("tune --nodes 2 --latency 1 --json"), parse_constant=pytest.fail)
+    assert answer["before"]["stable_commit"]["median"]["value"] is None
+
+
+@pytest.mark.parametrize("line", [CONTENTION, FAILOVER, "tune --nodes 3 --latency 1"])
+def test_every_command_plots(line, run, tmp_path):
+    run(f"{line} --plot 'a $plot.png'")
+    assert (tmp_path / "a $plot.png").read_bytes().startswith(b"\x89PNG")
+
+
+@pytest.mark.parametrize("command", ["", "contention", "failover", "tune"])
+def test_the_example_in_each_help_runs(command, run, tmp_path):
+    (tmp_path / "opensearch.yml").write_text("cluster.election.duration: 1s\n")
+    assert run(run(f"{command} --help").partition("example:\n  splitvote")[2])
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "cause"),
+    [
+        ("", 2, "command"),
+        ("contention --trials many", 2, "--trials"),
+        ("contention --trials 0", 1, "trials"),
+        ("contention --delta 1:1e15", 1, "delta"),
+        ("contention --m-min 10,000", 1, "commas"),
+        ("contention --plot missing/a.png", 2, "folder"),
+        ("contention --checkpoint .", 1, "checkpoint"),
+        ("failover --nodes 3", 2, "--latency"),
+        ("failover --nodes 3 --latency nan", 1, "latency"),
+        ("failover --nodes 1000 --latency 1", 1, "nodes"),
+        ("tune --nodes 3 --latency 1 --config missing.yml", 1, "missing.yml"),
+        ("tune --nodes 3 --latency 1 --quantile 99", 1, "quantile"),
+    ],
+)
+def test_an_error_is_one_line_that_names_the_cause(line, status, cause, run):
+    [error] = run(line, status).splitlines()
+    assert error.startswith("splitvote: error: ")
+    assert cause in error

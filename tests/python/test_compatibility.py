@@ -1,0 +1,76 @@
+"""What was released keeps working. Add to the stored files; never change what is in them."""
+
+import argparse
+import dataclasses
+import inspect
+import pickle
+
+import numpy as np
+import pytest
+
+import splitvote as sv
+from splitvote._cli import _parser
+from support import DATA
+
+
+def signature(function):
+    found = inspect.signature(function)
+    bare = [p.replace(annotation=p.empty) for p in found.parameters.values()]
+    return str(inspect.Signature(bare))
+
+
+def public_names():
+    for module in (sv, sv.plot, sv.prevote):
+        for name in module.__all__:
+            thing, path = getattr(module, name), f"{module.__name__}.{name}"
+            if inspect.isfunction(thing):
+                yield path + signature(thing)
+            elif inspect.isclass(thing):
+                yield from members(path, thing)
+    [commands] = (a for a in _parser()._actions if isinstance(a, argparse._SubParsersAction))
+    for command, parser in commands.choices.items():
+        yield from (f"splitvote {command} {a.option_strings[-1]}" for a in parser._actions)
+
+
+def members(path, kind):
+    made_by_us = kind in (sv.Advice, sv.Failovers, sv.prevote.Refusal)
+    yield path if made_by_us else path + signature(kind)
+    fields = (
+        [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
+    )
+    for name in sorted({*vars(kind), *fields}):
+        if not name.startswith("_"):
+            member = getattr(kind, name, None)
+            yield f"{path}.{name}{signature(member) if inspect.isroutine(member) else ''}"
+
+
+def test_the_public_names_and_signatures_are_pinned():
+    assert list(public_names()) == (DATA / "stored/interface.txt").read_text().splitlines()
+
+
+def values():
+    cluster = sv.Cluster(2, [[0, sv.LogNormal(1, 2)], [sv.Samples([1, 2]), 0]], sv.Settings(7))
+    node, response = sv.prevote.Node(1, False), sv.prevote.Response(3, 2, 1)
+    return [
+        cluster,
+        sv.Round([1, 2**63], [-5, 0]),
+        sv.BackOff(sv.Settings(), 3),
+        sv.Estimate.from_counts(3, 10),
+        sv.prevote.Collector(response, node),
+        sv.prevote.AcceptedState(1, 2, [0], [0, 1]),
+    ]
+
+
+@pytest.mark.parametrize("value", values(), ids=lambda value: type(value).__name__)
+def test_values_are_immutable_hashable_and_picklable(value):
+    assert {pickle.loads(pickle.dumps(value))} == {value}
+    with pytest.raises(AttributeError):
+        setattr(value, dataclasses.fields(value)[0].name, 1)
+
+
+def test_pickles_of_the_first_release_open():
+    stored, advice, quantile = pickle.loads((DATA / "stored/values_v1.pickle").read_bytes())
+    assert stored == values()
+    assert advice.before.quantile(0.5) == quantile
+    assert np.ptp(quantile.confidence_interval()) > 0
+    assert advice.reason[:20] in repr(advice)

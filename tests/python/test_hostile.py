@@ -1,0 +1,27 @@
+import pytest
+
+import splitvote as sv
+from support import ROOT, run_python
+
+
+def test_hostile_arguments_get_an_answer_or_an_error_that_names_them():
+    code = """
+        import resource
+        resource.setrlimit(resource.RLIMIT_DATA, (2 << 30, 2 << 30))
+        resource.setrlimit(resource.RLIMIT_CPU, (300, 300))
+        import hostile
+        hostile.main()
+    """
+    assert run_python(code, PYTHONPATH=str(ROOT / "tests/python"), OPENBLAS_NUM_THREADS="1") == ""
+
+
+@pytest.mark.parametrize("value", [True, None, [1], 1j])
+def test_a_wrong_type_is_a_type_error(value):
+    with pytest.raises(TypeError, match="delta must be milliseconds"):
+        sv.contested_bound(3, value, 100)
+
+
+@pytest.mark.parametrize("value", [-1, 0.5, float("nan"), 2**64, 2.0**60, "soon", "0.5ms"])
+def test_a_bad_value_is_a_value_error(value):
+    with pytest.raises(ValueError, match="delta"):
+        sv.contested_bound(3, value, 100)

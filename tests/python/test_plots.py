@@ -1,0 +1,64 @@
+import io
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pytest
+
+import splitvote as sv
+
+
+@pytest.fixture(scope="module")
+def ds():
+    return sv.sweep([3, 5], range(10, 201, 10), [100, 10_000], 10_000, rng=1)
+
+
+def svg(ax):
+    with plt.rc_context({"svg.fonttype": "none"}):
+        ax.figure.savefig(text := io.StringIO(), format="svg")
+    return text.getvalue()
+
+
+def draws(ax, values):
+    return any(np.array_equal(line.get_ydata(), values) for line in ax.lines)
+
+
+def test_contention_draws_every_curve_with_units(ds):
+    ax, first = sv.plot.contention(ds), ds.sel(n=3, m_min=100)
+    assert (len(ax.figure.axes), ax.get_title()) == (4, "n = 3, Mmin = 100 ms")
+    assert all(
+        draws(ax, first[v]) for v in ("estimate", "exact", "contested_bound", "linear_bound")
+    )
+    assert all(text in svg(ax) for text in ("margin δ (ms)", "a bound says nothing"))
+
+
+def test_tightness_is_bound_over_truth(ds):
+    piece = ds.sel(n=5, m_min=10_000)
+    assert draws(sv.plot.tightness(piece), piece.linear_bound / piece.exact)
+
+
+def test_the_heat_map_has_a_cell_for_each_point(ds):
+    cells = sv.plot.heatmap(ds.sel(n=5), "exact").images[0].get_array()
+    assert np.array_equal(cells, ds.exact.sel(n=5).T)
+
+
+@pytest.mark.parametrize("plot", [sv.plot.contention, sv.plot.tightness, sv.plot.heatmap])
+@pytest.mark.parametrize("cut", [{"n": 0}, {"n": [1], "delta": [5, 2]}, {"n": 0, "delta": 0}])
+def test_a_sliced_dataset_is_drawn_on_the_callers_axes(ds, plot, cut):
+    _, ax = plt.subplots()
+    assert plot(ds.isel(cut), ax=ax) is ax
+    assert "margin δ (ms)" in svg(ax)
+
+
+def test_a_survival_curve_keeps_unsettled_trials_and_its_label_stays_text():
+    label = r"_$\nonsense$ 5%"
+    ax = sv.plot.failover({label: [100, 300, 300, np.inf]})
+    x, y = ax.lines[0].get_data()
+    assert (list(x), list(y)) == ([0, 100, 300, 315], [1, 0.75, 0.25, 0.25])
+    assert f"{label} (1 of 4 unsettled)" in svg(ax)
+
+
+def test_a_timeline_has_a_lane_for_each_node_and_marks_each_election():
+    trace = sv.simulate_failover(sv.Cluster(5, 25), 1, rng=1).trace(0)
+    ax = sv.plot.timeline(trace)
+    assert [tick.get_text() for tick in ax.get_yticklabels()] == [f"node {i}" for i in range(5)]
+    assert draws(ax, trace.node[trace.event == "election"])

@@ -1,0 +1,83 @@
+import numpy as np
+import pytest
+import xarray
+
+import splitvote as sv
+
+GRID = {"n": [3, 5], "delta": range(10, 101, 30), "m_min": [100, "10s"], "trials": 40_000}
+
+
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"method": "conditional"}, {"generator": "java"}, {"rounds": 2}],
+    ids=str,
+)
+@pytest.mark.parametrize("offsets", [None, 7, lambda n: [i * i for i in range(n)]])
+def test_a_point_is_what_the_single_functions_give(options, offsets):
+    point = sv.sweep(**GRID, rng=1, offsets=offsets, **options).sel(n=5, delta=40, m_min=10_000)
+    placed = offsets(5) if callable(offsets) else [i * (offsets or 0) for i in range(5)]
+    round_, options = sv.Round([10_000] * 5, placed), {"rounds": 1} | options
+    alone = sv.estimate_all_contested(round_, 40, trials=40_000, rng=1, **options)
+    assert (point.estimate, point.low, point.high) == (alone.value, *alone.confidence_interval())
+    for name, value in {
+        "exact": sv.contested_probability(round_, 40),
+        "contested_bound": sv.contested_bound(5, 40, 10_000),
+        "linear_bound": sv.linear_bound(5, 40, 10_000),
+    }.items():
+        assert point[name].item() == pytest.approx(value ** options["rounds"], rel=1e-12)
+
+
+def test_counts_do_not_depend_on_the_rest_of_the_grid_or_its_order():
+    whole = sv.sweep(**GRID, rng=1)
+    part = sv.sweep(np.array([9, 5]), np.arange(1000, 0, -1), 10_000, 40_000, rng=1)
+    assert part.hits.sel(n=5, delta=whole.delta, m_min=10_000).equals(
+        whole.hits.sel(n=5, m_min=10_000)
+    )
+
+
+def test_each_point_stops_at_its_own_precision():
+    ds = sv.sweep(3, [10, 300], 1000, rel_error=0.01, rng=1).squeeze()
+    assert ds.precision_reached.all()
+    alone = sv.estimate_contested(sv.Round.equal(3, 1000), 300, rel_error=0.01, rng=1)
+    assert ds.trials[0] > ds.trials[1] == alone.trials
+
+
+def test_a_drawn_seed_is_recorded():
+    ds = sv.sweep(**GRID)
+    xarray.testing.assert_identical(ds, sv.sweep(**GRID, rng=ds.attrs["seed"]))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"delta": []}, "delta must have at least one value"),
+        ({"m_min": [1000, "1s"]}, "m_min must not have repeated values, got 1000"),
+        ({"delta": np.linspace(1, 2, 3)}, "delta must be a whole number"),
+        ({"delta": range(10**18)}, "delta must have at most"),
+        ({"delta": range(2000), "m_min": range(1, 2000)}, "points; the limit is"),
+        ({"offsets": [0, 1, 2]}, "offsets must have 5 entries"),
+        ({"rel_error": 0.1}, "not both"),
+        ({"method": "conditional", "generator": "java"}, "needs method"),
+    ],
+)
+def test_a_bad_grid_is_refused_before_any_file_is_made(change, message, tmp_path):
+    with pytest.raises(ValueError, match=message):
+        sv.sweep(**GRID | change, checkpoint=tmp_path / "study.db")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("stop", [{"trials": 1000}, {"rel_error": 0.2, "method": "conditional"}])
+def test_netcdf_keeps_large_counts_and_the_seed(stop, tmp_path):
+    ds = sv.sweep([3, 5], [10, 20], 100, rng=2**63 - 1, **stop)
+    ds["trials"] += 2**53 + 1
+    ds.to_netcdf(tmp_path / "sweep.nc")
+    loaded = xarray.load_dataset(tmp_path / "sweep.nc")
+    xarray.testing.assert_identical(loaded, ds)
+    assert (loaded.trials.dtype, loaded.attrs["seed"]) == (np.int64, 2**63 - 1)
+    assert sv.plot.contention(loaded).has_data()
+
+
+def test_a_grid_of_a_hundred_thousand_points_is_a_tidy_table():
+    table = sv.sweep(range(2, 12), range(1, 101), range(1000, 1100), 2000, rng=1).to_dataframe()
+    assert (table.index.names, len(table)) == (["n", "delta", "m_min"], 10**5)
+    assert 0.94 < table.exact.between(table.low, table.high).mean() < 0.975

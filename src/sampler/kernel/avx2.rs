@@ -77,7 +77,9 @@ impl Vector for Avx2 {
         fn xor(a: __m256i, b: __m256i) -> __m256i { _mm256_xor_si256(a, b) }
         fn min_unsigned(a: __m256i, b: __m256i) -> __m256i { _mm256_min_epu32(a, b) }
         fn max_unsigned(a: __m256i, b: __m256i) -> __m256i { _mm256_max_epu32(a, b) }
-        fn dot_halves(a: __m256i, b: __m256i) -> __m256i { _mm256_madd_epi16(a, b) }
+        fn add_dot(sum: __m256i, a: __m256i, b: __m256i) -> __m256i {
+            _mm256_add_epi32(sum, _mm256_madd_epi16(a, b))
+        }
         fn apply_sign(value: __m256i, high: __m256i, low: __m256i) -> __m256i {
             let low_is_set = _mm256_min_epu32(low, _mm256_set1_epi32(1));
             _mm256_sign_epi32(value, _mm256_or_si256(high, low_is_set))

@@ -5,15 +5,18 @@ use std::arch::x86_64::*;
 
 use super::vector::{MULTIPLIER, Vector, intrinsics, shuffled_lane};
 
+/// `FUSED` adds VBMI2 and VNNI, which do several pairs of steps in one instruction each.
 #[derive(Debug, Clone, Copy)]
-pub struct Avx512(());
+pub struct Avx512<const FUSED: bool>(());
 
-impl Avx512 {
+impl<const FUSED: bool> Avx512<FUSED> {
     pub fn detect() -> Option<Self> {
         let found = is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512bw");
-        found.then_some(Self(()))
+        let fused =
+            is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("avx512vnni");
+        (found && (fused || !FUSED)).then_some(Self(()))
     }
 }
 
@@ -23,10 +26,10 @@ pub struct Pcg {
     increment: [__m512i; 2],
 }
 
-/// The truth table of a ^ b ^ c.
-const XOR3: i32 = 0x96;
+/// Adding this rounds a smaller float to an integer, and leaves that in the low bits.
+const ROUNDER: f32 = (3 << 22) as f32;
 
-impl Vector for Avx512 {
+impl<const FUSED: bool> Vector for Avx512<FUSED> {
     const WIDTH: usize = 16;
     type Int = __m512i;
     type Float = __m512;
@@ -37,8 +40,13 @@ impl Vector for Avx512 {
         fn enabled<R>(f: impl FnOnce() -> R) -> R {
             f()
         }
-        // SAFETY: `self` exists only where `detect` found these three extensions.
-        unsafe { enabled(f) }
+        #[target_feature(enable = "avx512f,avx512dq,avx512bw,avx512vbmi2,avx512vnni")]
+        fn fused<R>(f: impl FnOnce() -> R) -> R {
+            f()
+        }
+        // SAFETY: `self` exists only where `detect` found the first three extensions, or with
+        // `FUSED`, all five.
+        unsafe { if FUSED { fused(f) } else { enabled(f) } }
     }
 
     #[inline(always)]
@@ -48,6 +56,20 @@ impl Vector for Avx512 {
             bytemuck::cast::<[[u64; 8]; 2], _>([0, 1].map(slots))
         };
         Pcg { state: gather(0), increment: gather(1) }
+    }
+
+    /// The remainder fits 16 bits, so the low half of the quotient is enough.
+    #[inline(always)]
+    fn add_short_remainder(self, sum: i32, value: __m512i, bound: i32, inverse: f32) -> __m512i {
+        // SAFETY: as in `intrinsics!`.
+        unsafe {
+            let (inverse, rounder) = (_mm512_set1_ps(inverse), _mm512_set1_ps(ROUNDER));
+            let quotient = _mm512_fmadd_ps(_mm512_cvtepi32_ps(value), inverse, rounder);
+            let signed =
+                self.add_dot(value, _mm512_castps_si512(quotient), self.splat(-bound & 0xffff));
+            let remainder = _mm512_min_epu16(signed, _mm512_add_epi16(signed, self.splat(bound)));
+            self.add_dot(self.splat(sum), remainder, self.splat(1))
+        }
     }
 
     intrinsics! {
@@ -62,11 +84,8 @@ impl Vector for Avx512 {
             let low = _mm512_castps_si512(_mm512_shuffle_ps::<0x88>(a, b));
             let high = _mm512_castps_si512(_mm512_shuffle_ps::<0xdd>(a, b));
             // The low 32 bits of (state >> 45) ^ (state >> 27), rotated by the top five.
-            let mixed = _mm512_ternarylogic_epi32::<XOR3>(
-                _mm512_srli_epi32::<13>(high),
-                _mm512_slli_epi32::<5>(high),
-                _mm512_srli_epi32::<27>(low),
-            );
+            let middle = _mm512_or_si512(_mm512_slli_epi32::<5>(high), _mm512_srli_epi32::<27>(low));
+            let mixed = _mm512_xor_si512(_mm512_srli_epi32::<13>(high), middle);
             _mm512_rorv_epi32(mixed, _mm512_srli_epi32::<27>(high))
         }
         fn splat(value: i32) -> __m512i { _mm512_set1_epi32(value) }
@@ -76,7 +95,9 @@ impl Vector for Avx512 {
         fn xor(a: __m512i, b: __m512i) -> __m512i { _mm512_xor_si512(a, b) }
         fn min_unsigned(a: __m512i, b: __m512i) -> __m512i { _mm512_min_epu32(a, b) }
         fn max_unsigned(a: __m512i, b: __m512i) -> __m512i { _mm512_max_epu32(a, b) }
-        fn dot_halves(a: __m512i, b: __m512i) -> __m512i { _mm512_madd_epi16(a, b) }
+        fn add_dot(sum: __m512i, a: __m512i, b: __m512i) -> __m512i {
+            if FUSED { _mm512_dpwssd_epi32(sum, a, b) } else { _mm512_add_epi32(sum, _mm512_madd_epi16(a, b)) }
+        }
         fn apply_sign(value: __m512i, high: __m512i, low: __m512i) -> __m512i {
             let either = _mm512_or_si512(high, low);
             let value = _mm512_maskz_mov_epi32(_mm512_test_epi32_mask(either, either), value);

@@ -1,8 +1,8 @@
 //! The vector kernels, chosen at run time.
 //!
-//! [`vector`] has the algorithms, written once over a trait; `avx2` and `avx512` map that trait to
-//! instructions. The portable path uses `rand_pcg` and the model's own arithmetic instead, which
-//! makes it the reference that the others are tested against.
+//! [`vector`] and [`timer`] have the algorithms, written once over a trait; `avx2` and `avx512` map that trait to
+//! instructions. [`wide`] takes over for large bounds, and on the portable path, whose draws come
+//! from `rand_pcg` itself.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
@@ -11,15 +11,19 @@ mod avx512;
 #[cfg(test)]
 mod tests;
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has kernels"))]
+mod timer;
+#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has kernels"))]
 mod vector;
+mod wide;
 
 use rand::Rng;
 use rand_pcg::Pcg32;
 #[cfg(feature = "python")]
-pub(crate) use vector::MEDIUM_BOUND;
+pub(crate) use timer::MEDIUM_BOUND;
+pub(crate) use timer::VectorRound;
 #[cfg(target_arch = "x86_64")]
 use vector::Vector;
-pub(crate) use vector::VectorRound;
+pub(crate) use wide::WideRound;
 
 use crate::error::{Error, Result};
 use crate::seed::Seed;
@@ -42,6 +46,10 @@ impl Lanes {
         let words = |parity| std::array::from_fn(|lane| seed.word(2 * lane as u64 + parity));
         Self { state: words(0), stream: words(1) }
     }
+
+    fn generators(&self) -> Row<Pcg32> {
+        std::array::from_fn(|lane| Pcg32::new(self.state[lane], self.stream[lane]))
+    }
 }
 
 /// A code path that this processor can run.
@@ -51,7 +59,9 @@ pub(crate) enum Kernel {
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
     #[cfg(target_arch = "x86_64")]
-    Avx512(avx512::Avx512),
+    Avx512(avx512::Avx512<false>),
+    #[cfg(target_arch = "x86_64")]
+    Avx512Fused(avx512::Avx512<true>),
 }
 
 /// Evaluates `$vector`, compiled for the kernel's instructions, or `$portable`.
@@ -66,6 +76,11 @@ macro_rules! dispatch {
             ),
             #[cfg(target_arch = "x86_64")]
             Kernel::Avx512($simd) => $simd.enable(
+                #[inline(always)]
+                || $vector,
+            ),
+            #[cfg(target_arch = "x86_64")]
+            Kernel::Avx512Fused($simd) => $simd.enable(
                 #[inline(always)]
                 || $vector,
             ),
@@ -110,6 +125,8 @@ impl Kernel {
             avx2::Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
             avx512::Avx512::detect().map(Self::Avx512),
+            #[cfg(target_arch = "x86_64")]
+            avx512::Avx512::detect().map(Self::Avx512Fused),
         ];
         kernels.into_iter().flatten()
     }
@@ -120,7 +137,7 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_) => "avx512",
+            Self::Avx512(_) | Self::Avx512Fused(_) => "avx512",
         }
     }
 
@@ -128,11 +145,12 @@ impl Kernel {
     pub fn draws(self, lanes: &Lanes, rows: usize, n: usize, visit: &mut dyn FnMut(&[Row<u64>])) {
         let block = &mut vec![[0; LANES]; n];
         dispatch!(self, simd => vector::draws(simd, lanes, rows, block, visit), portable => {
-            let mut generators: Row<Pcg32> =
-                std::array::from_fn(|lane| Pcg32::new(lanes.state[lane], lanes.stream[lane]));
+            let mut generators = lanes.generators();
             for _ in 0..rows {
-                for (lane, generator) in generators.iter_mut().enumerate() {
-                    block.iter_mut().for_each(|draws| draws[lane] = generator.next_u64());
+                for draws in block.iter_mut() {
+                    for (draw, generator) in draws.iter_mut().zip(&mut generators) {
+                        *draw = generator.next_u64();
+                    }
                 }
                 visit(block);
             }
@@ -144,6 +162,23 @@ impl Kernel {
     pub fn gaps(self, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row<i32>]) -> bool {
         dispatch!(self, simd => vector::gaps(simd, lanes, round, gaps), portable => return false);
         true
+    }
+
+    /// Appends the gaps of `rows` rows of trials to `gaps`.
+    pub fn wide_gaps(
+        self,
+        lanes: &Lanes,
+        round: &WideRound,
+        rows: usize,
+        gaps: &mut Vec<Row<u64>>,
+    ) {
+        if matches!(self, Self::Portable) {
+            let mut generators = lanes.generators();
+            return gaps.extend((0..rows).map(|_| generators.each_mut().map(|pcg| round.gap(pcg))));
+        }
+        self.draws(lanes, rows, round.candidates(), &mut |block| {
+            gaps.push(dispatch!(self, simd => round.gaps(block), portable => round.gaps(block)));
+        });
     }
 
     /// How many of a few thousand `gaps` are below `margin`. The compiler vectorises this one.

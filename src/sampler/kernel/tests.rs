@@ -30,13 +30,13 @@ fn each_lane_draws_what_rand_pcg_draws() {
 #[test]
 fn gaps_equal_the_models() {
     let (lanes, mut rng) = (Lanes::new(Seed::new(2)), Seed::new(3).generator());
-    for _ in 0..100 {
+    for bits in [15, 22].repeat(50) {
         let n = rng.random_range(2..10);
         let mut sized = |bits| {
             let top = 1 << rng.random_range(0..=bits);
             rng.random_range(1..=top)
         };
-        let bounds: Vec<u64> = (0..n).map(|_| sized(22)).collect();
+        let bounds: Vec<u64> = (0..n).map(|_| sized(bits)).collect();
         let offsets: Vec<i64> = (0..n).map(|_| i64::MIN + sized(30) as i64).collect();
         let round = Round::new(&bounds, &offsets).unwrap();
         for kernel in Kernel::available().skip(1) {
@@ -54,7 +54,7 @@ fn gaps_equal_the_models() {
 #[cfg(target_arch = "x86_64")]
 #[test]
 fn the_remainder_equals_percent_at_its_edges() {
-    use super::vector::{MEDIUM_BOUND, SHORT_BOUND, VectorTimer};
+    use super::timer::{MEDIUM_BOUND, SHORT_BOUND, VectorTimer};
     use crate::model::H;
 
     #[inline(always)]
@@ -65,8 +65,9 @@ fn the_remainder_equals_percent_at_its_edges() {
                 let halves: Vec<u32> = draws.iter().map(|draw| (draw >> shift) as u32).collect();
                 bytemuck::pod_read_unaligned(bytemuck::cast_slice(&halves))
             });
-            let remainders = [timer.remainder(v, high, low)];
-            for (&draw, &got) in draws.iter().zip(bytemuck::cast_slice::<_, u32>(&remainders)) {
+            let any = timer.time(v, high, low);
+            let times = [any, timer.short().map_or(any, |short| short.time(v, high, low))];
+            for (&draw, &got) in draws.iter().cycle().zip(bytemuck::cast_slice::<_, u32>(&times)) {
                 assert_eq!(u64::from(got), draw.abs_diff(H) % H % bound, "{draw:#x} % {bound}");
             }
         }

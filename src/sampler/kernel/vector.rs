@@ -1,18 +1,14 @@
-//! PCG draws, the server's reduction and the gap of a round, over vectors of 32-bit lanes.
+//! PCG draws and the gap of a round, over vectors of 32-bit lanes.
 
 use bytemuck::Pod;
 
+use super::timer::{Fold, VectorRound, VectorTimer};
 use super::{LANES, Lanes, Row};
-use crate::model::round::Round;
 
 /// The multiplier of `rand_pcg::Pcg32`.
 pub const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
-/// Bounds up to this fold with 16-bit multiplications.
-pub const SHORT_BOUND: u64 = 1 << 15;
-/// Bounds up to this fold with a floating-point quotient. Larger ones have no vector kernel.
-pub const MEDIUM_BOUND: u64 = 1 << 22;
 /// Vectors in flight, to hide the latency of multiplying.
-const INTERLEAVE: usize = 2;
+const INTERLEAVE: usize = 4;
 
 /// The operations on 32-bit lanes that the kernels need. Arithmetic wraps.
 ///
@@ -37,101 +33,40 @@ pub trait Vector: Copy {
     fn xor(self, a: Self::Int, b: Self::Int) -> Self::Int;
     fn min_unsigned(self, a: Self::Int, b: Self::Int) -> Self::Int;
     fn max_unsigned(self, a: Self::Int, b: Self::Int) -> Self::Int;
-    /// The sum of the products of the signed 16-bit halves.
-    fn dot_halves(self, a: Self::Int, b: Self::Int) -> Self::Int;
+    /// `sum` plus the products of the signed 16-bit halves.
+    fn add_dot(self, sum: Self::Int, a: Self::Int, b: Self::Int) -> Self::Int;
     /// `value`, negated if the top bit of `high` is set, and 0 if `high` and `low` are both 0.
     fn apply_sign(self, value: Self::Int, high: Self::Int, low: Self::Int) -> Self::Int;
     fn scale(self, a: Self::Int, factor: f32) -> Self::Float;
     fn add_floats(self, a: Self::Float, b: Self::Float) -> Self::Float;
     fn round(self, a: Self::Float) -> Self::Int;
+
+    /// `sum` plus `value` mod `bound`.
+    #[inline(always)]
+    fn add_remainder(self, sum: i32, value: Self::Int, bound: i32, inverse: f32) -> Self::Int {
+        let bound = self.splat(bound);
+        // The quotient is under 2^17, so single precision leaves a remainder within ±M.
+        let signed = self.sub(value, self.mul(self.round(self.scale(value, inverse)), bound));
+        self.add(self.splat(sum), self.min_unsigned(signed, self.add(signed, bound)))
+    }
+
+    /// The same, for a bound of at most 2^15.
+    #[inline(always)]
+    fn add_short_remainder(
+        self,
+        sum: i32,
+        value: Self::Int,
+        bound: i32,
+        inverse: f32,
+    ) -> Self::Int {
+        self.add_remainder(sum, value, bound, inverse)
+    }
 }
 
 /// Where `generators` puts a lane, so that shuffling pairs of 32-bit halves within each 128 bits
 /// of two vectors of states restores lane order: vector `half` holds this lane at `slot`.
 pub fn shuffled_lane(half: usize, slot: usize) -> usize {
     slot / 2 * 4 + half * 2 + slot % 2
-}
-
-/// How a draw x is folded into 32 bits that are congruent to −toLong(x) modulo the bound M.
-#[derive(Debug, Clone, Copy)]
-enum Fold {
-    /// Four signed 16-bit limbs, each times its place value reduced to at most M/2 in size.
-    /// The sum is below 3 × 2^15 × 2^14 + 2^16.
-    Short { low_places: i32, high_places: i32 },
-    /// Two signed halves, less M times their quotient in single precision. That quotient is at most
-    /// about 2^30 and is rounded four times, so under 2^9 M remains.
-    Medium { place: i32, place_over_bound: f32 },
-}
-
-/// One candidate's constants.
-#[derive(Debug, Clone, Copy)]
-pub struct VectorTimer {
-    fold: Fold,
-    /// Makes up for having read the limbs as signed.
-    correction: i32,
-    bound: i32,
-    inverse: f32,
-    offset: i32,
-}
-
-impl VectorTimer {
-    pub fn new(bound: u64, offset: i32) -> Self {
-        // The residue of −value that is nearest zero.
-        let negated = |value: u64| {
-            let residue = value % bound;
-            (if residue > bound / 2 { bound - residue } else { residue.wrapping_neg() }) as i32
-        };
-        let places = |shift: u32| negated(1 << shift) & 0xffff | negated(1 << (shift + 16)) << 16;
-        let (fold, bias) = if bound <= SHORT_BOUND {
-            (Fold::Short { low_places: places(0), high_places: places(32) }, 0x8000_8000_8000)
-        } else {
-            let place = negated(1 << 32);
-            (Fold::Medium { place, place_over_bound: place as f32 / bound as f32 }, 0x8000_0000)
-        };
-        let (correction, inverse) = (negated(bias), 1.0 / bound as f32);
-        Self { fold, correction, bound: bound as i32, inverse, offset }
-    }
-
-    /// nonNegative(toLong(x)) mod M, for the draw x with these halves.
-    #[inline(always)]
-    pub fn remainder<V: Vector>(&self, v: V, high: V::Int, low: V::Int) -> V::Int {
-        let bound = v.splat(self.bound);
-        let folded = match self.fold {
-            Fold::Short { low_places, high_places } => {
-                let signed = v.splat(0x8000_8000_u32 as i32);
-                let low = v.dot_halves(v.xor(low, signed), v.splat(low_places));
-                v.add(low, v.dot_halves(v.xor(high, signed), v.splat(high_places)))
-            }
-            Fold::Medium { place, place_over_bound } => {
-                let signed = v.splat(i32::MIN);
-                let (high, low) = (v.xor(high, signed), v.xor(low, signed));
-                let quotient =
-                    v.add_floats(v.scale(high, place_over_bound), v.scale(low, -self.inverse));
-                v.sub(v.sub(v.mul(high, v.splat(place)), low), v.mul(v.round(quotient), bound))
-            }
-        };
-        // toLong(x) is negative when the top bit of x is clear, and x = 0 is Long.MIN_VALUE.
-        let magnitude = v.apply_sign(v.add(folded, v.splat(self.correction)), high, low);
-        // This quotient is under 2^17, so single precision leaves a remainder within ±M.
-        let signed = v.sub(magnitude, v.mul(v.round(v.scale(magnitude, self.inverse)), bound));
-        v.min_unsigned(signed, v.add(signed, bound))
-    }
-}
-
-/// A round of two or more candidates whose fire times all fit 31 bits after a common shift.
-#[derive(Debug, Clone)]
-pub struct VectorRound(Vec<VectorTimer>);
-
-impl VectorRound {
-    pub fn new(round: &Round) -> Option<Self> {
-        let origin = round.timers.iter().map(|timer| timer.offset).min()?;
-        let timers = round.timers.iter().map(|timer| {
-            let offset = timer.offset.abs_diff(origin);
-            let fits = timer.bound <= MEDIUM_BOUND && offset < i32::MAX as u64 - timer.bound;
-            fits.then(|| VectorTimer::new(timer.bound, offset as i32))
-        });
-        timers.collect::<Option<Vec<_>>>().filter(|timers| timers.len() >= 2).map(Self)
-    }
 }
 
 /// The generators of vector number `index`, in the state that `Pcg32::new` leaves them in.
@@ -152,18 +87,26 @@ fn start_group<V: Vector>(v: V, lanes: &Lanes, group: usize) -> [V::Pcg; INTERLE
 
 #[inline(always)]
 pub fn gaps<V: Vector>(v: V, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row<i32>]) {
+    match round {
+        VectorRound::Short(timers) => gaps_of(v, lanes, timers, gaps),
+        VectorRound::Any(timers) => gaps_of(v, lanes, timers, gaps),
+    }
+}
+
+#[inline(always)]
+fn gaps_of<V: Vector>(
+    v: V,
+    lanes: &Lanes,
+    timers: &[VectorTimer<impl Fold>],
+    gaps: &mut [Row<i32>],
+) {
     for group in 0..LANES / (V::WIDTH * INTERLEAVE) {
         let mut pcgs = start_group(v, lanes, group);
         for row in gaps.iter_mut() {
-            let mut first = [v.splat(i32::MAX); INTERLEAVE];
-            let mut second = first;
-            for timer in &round.0 {
-                let mut halves = [[v.splat(0); 2]; INTERLEAVE];
-                for i in 0..INTERLEAVE {
-                    halves[i] = [v.next_u32(&mut pcgs[i]), v.next_u32(&mut pcgs[i])];
-                }
-                for (i, [low, high]) in halves.into_iter().enumerate() {
-                    let time = v.add(timer.remainder(v, high, low), v.splat(timer.offset));
+            let mut first = next_times(v, &mut pcgs, &timers[0]);
+            let mut second = [v.splat(i32::MAX); INTERLEAVE];
+            for timer in &timers[1..] {
+                for (i, time) in next_times(v, &mut pcgs, timer).into_iter().enumerate() {
                     second[i] = v.min_unsigned(second[i], v.max_unsigned(first[i], time));
                     first[i] = v.min_unsigned(first[i], time);
                 }
@@ -175,6 +118,20 @@ pub fn gaps<V: Vector>(v: V, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row
             }
         }
     }
+}
+
+#[inline(always)]
+fn next_times<V: Vector>(
+    v: V,
+    pcgs: &mut [V::Pcg; INTERLEAVE],
+    timer: &VectorTimer<impl Fold>,
+) -> [V::Int; INTERLEAVE] {
+    let mut times = [v.splat(0); INTERLEAVE];
+    for (time, pcg) in times.iter_mut().zip(pcgs) {
+        let (low, high) = (v.next_u32(pcg), v.next_u32(pcg));
+        *time = timer.time(v, high, low);
+    }
+    times
 }
 
 #[inline(always)]

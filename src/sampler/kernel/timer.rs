@@ -1,0 +1,144 @@
+//! The server's reduction without a division, in 32-bit lanes.
+
+use super::vector::Vector;
+use crate::model::round::Round;
+
+/// Bounds up to this fold with 16-bit multiplications.
+pub const SHORT_BOUND: u64 = 1 << 15;
+/// Bounds up to this fold with a floating-point quotient. Larger ones have no vector kernel.
+pub const MEDIUM_BOUND: u64 = 1 << 22;
+
+/// Folds a draw x, as signed limbs, into 32 bits that are congruent to −toLong(x) modulo the bound M.
+pub trait Fold: Copy {
+    const IS_SHORT: bool;
+    fn fold<V: Vector>(self, v: V, correction: V::Int, high: V::Int, low: V::Int) -> V::Int;
+}
+
+/// Four signed 16-bit limbs, each times its place value reduced to at most M/2 in size.
+/// The sum is below 3 × 2^15 × 2^14 + 2^16.
+#[derive(Debug, Clone, Copy)]
+pub struct Short {
+    low_places: i32,
+    high_places: i32,
+}
+
+impl Fold for Short {
+    const IS_SHORT: bool = true;
+
+    #[inline(always)]
+    fn fold<V: Vector>(self, v: V, correction: V::Int, high: V::Int, low: V::Int) -> V::Int {
+        let signed = v.splat(0x8000_8000_u32 as i32);
+        let low = v.add_dot(correction, v.xor(low, signed), v.splat(self.low_places));
+        v.add_dot(low, v.xor(high, signed), v.splat(self.high_places))
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum AnyFold {
+    Short(Short),
+    /// Two signed halves, less M times their quotient in single precision. That quotient is at most
+    /// about 2^30 and is rounded four times, so under 2^9 M remains.
+    Medium {
+        bound: i32,
+        place: i32,
+        place_over_bound: f32,
+        inverse: f32,
+    },
+}
+
+impl Fold for AnyFold {
+    const IS_SHORT: bool = false;
+
+    #[inline(always)]
+    fn fold<V: Vector>(self, v: V, correction: V::Int, high: V::Int, low: V::Int) -> V::Int {
+        match self {
+            Self::Short(short) => short.fold(v, correction, high, low),
+            Self::Medium { bound, place, place_over_bound, inverse } => {
+                let signed = v.splat(i32::MIN);
+                let (high, low) = (v.xor(high, signed), v.xor(low, signed));
+                let quotient =
+                    v.add_floats(v.scale(high, place_over_bound), v.scale(low, -inverse));
+                let multiple = v.mul(v.round(quotient), v.splat(bound));
+                v.sub(v.add(v.mul(high, v.splat(place)), v.sub(correction, low)), multiple)
+            }
+        }
+    }
+}
+
+/// One candidate's constants.
+#[derive(Debug, Clone, Copy)]
+pub struct VectorTimer<F> {
+    fold: F,
+    /// Makes up for having read the limbs as signed.
+    correction: i32,
+    bound: i32,
+    inverse: f32,
+    offset: i32,
+}
+
+impl VectorTimer<AnyFold> {
+    pub fn new(bound: u64, offset: i32) -> Self {
+        // The residue of −value that is nearest zero.
+        let negated = |value: u64| {
+            let residue = value % bound;
+            (if residue > bound / 2 { bound - residue } else { residue.wrapping_neg() }) as i32
+        };
+        let places = |shift: u32| negated(1 << shift) & 0xffff | negated(1 << (shift + 16)) << 16;
+        let inverse = 1.0 / bound as f32;
+        let (fold, bias) = if bound <= SHORT_BOUND {
+            (
+                AnyFold::Short(Short { low_places: places(0), high_places: places(32) }),
+                0x8000_8000_8000,
+            )
+        } else {
+            let place = negated(1 << 32);
+            let place_over_bound = place as f32 / bound as f32;
+            (AnyFold::Medium { bound: bound as i32, place, place_over_bound, inverse }, 0x8000_0000)
+        };
+        Self { fold, correction: negated(bias), bound: bound as i32, inverse, offset }
+    }
+
+    pub fn short(&self) -> Option<VectorTimer<Short>> {
+        let Self { fold: AnyFold::Short(fold), correction, bound, inverse, offset } = *self else {
+            return None;
+        };
+        Some(VectorTimer { fold, correction, bound, inverse, offset })
+    }
+}
+
+impl<F: Fold> VectorTimer<F> {
+    /// The offset plus nonNegative(toLong(x)) mod M, for the draw x with these halves.
+    #[inline(always)]
+    pub fn time<V: Vector>(&self, v: V, high: V::Int, low: V::Int) -> V::Int {
+        let folded = self.fold.fold(v, v.splat(self.correction), high, low);
+        // toLong(x) is negative when the top bit of x is clear, and x = 0 is Long.MIN_VALUE.
+        let magnitude = v.apply_sign(folded, high, low);
+        if F::IS_SHORT {
+            v.add_short_remainder(self.offset, magnitude, self.bound, self.inverse)
+        } else {
+            v.add_remainder(self.offset, magnitude, self.bound, self.inverse)
+        }
+    }
+}
+
+/// A round of two or more candidates whose fire times all fit 31 bits after a common shift.
+#[derive(Debug, Clone)]
+pub enum VectorRound {
+    /// The usual case gets a loop with no branch in it.
+    Short(Vec<VectorTimer<Short>>),
+    Any(Vec<VectorTimer<AnyFold>>),
+}
+
+impl VectorRound {
+    pub fn new(round: &Round) -> Option<Self> {
+        let origin = round.timers.iter().map(|timer| timer.offset).min()?;
+        let timers = round.timers.iter().map(|timer| {
+            let offset = timer.offset.abs_diff(origin);
+            let fits = timer.bound <= MEDIUM_BOUND && offset < i32::MAX as u64 - timer.bound;
+            fits.then(|| VectorTimer::new(timer.bound, offset as i32))
+        });
+        let timers = timers.collect::<Option<Vec<_>>>().filter(|timers| timers.len() >= 2)?;
+        let short = timers.iter().map(VectorTimer::short).collect::<Option<_>>();
+        Some(short.map_or(Self::Any(timers), Self::Short))
+    }
+}

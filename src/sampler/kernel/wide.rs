@@ -1,0 +1,128 @@
+//! Gaps for bounds of any size, in 64-bit lanes. This is plain code that the compiler vectorises.
+
+use rand::Rng;
+
+use super::{LANES, Row};
+use crate::model::delay::{non_negative, to_long};
+use crate::model::round::Round;
+
+/// A divisor of at least 2^13 keeps the quotient of 63 bits below 2^50.
+const LEAST_BITS: u32 = 13;
+/// Adding this rounds a smaller float to an integer, and leaves that in the low bits.
+const ROUNDER: f64 = (1u64 << 52) as f64;
+
+#[derive(Debug, Clone, Copy)]
+struct Divisor {
+    value: u64,
+    inverse: f64,
+}
+
+impl Divisor {
+    fn new(value: u64) -> Self {
+        Self { value, inverse: 1.0 / value as f64 }
+    }
+
+    /// Three roundings move a quotient below 2^50 by at most 3/8, so what remains is within ±value.
+    #[inline(always)]
+    fn remainder(self, dividend: u64) -> u64 {
+        let quotient =
+            (dividend as i64 as f64 * self.inverse + ROUNDER).to_bits() ^ ROUNDER.to_bits();
+        let signed = dividend.wrapping_sub(quotient.wrapping_mul(self.value));
+        signed.wrapping_add(self.value & (signed as i64 >> 63) as u64)
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+struct WideTimer {
+    /// A multiple of a small bound, to divide by first.
+    multiple: Option<Divisor>,
+    bound: Divisor,
+    offset: u64,
+}
+
+impl WideTimer {
+    fn new(bound: u64, offset: u64) -> Option<Self> {
+        let multiple = (bound >> LEAST_BITS == 0).then(|| Divisor::new(bound << LEAST_BITS));
+        offset.checked_add(bound).map(|_| Self { multiple, bound: Divisor::new(bound), offset })
+    }
+
+    /// nonNegative(toLong(draw)) mod bound.
+    #[inline(always)]
+    fn remainder(self, draw: u64) -> u64 {
+        let magnitude = non_negative(to_long(draw));
+        self.bound.remainder(self.multiple.map_or(magnitude, |m| m.remainder(magnitude)))
+    }
+}
+
+/// A round of two or more candidates whose fire times all fit 64 bits after a common shift.
+#[derive(Debug, Clone)]
+pub struct WideRound(Vec<WideTimer>);
+
+impl WideRound {
+    pub fn new(round: &Round) -> Option<Self> {
+        let origin = round.timers.iter().map(|timer| timer.offset).min()?;
+        let timers = round
+            .timers
+            .iter()
+            .map(|timer| WideTimer::new(timer.bound, timer.offset.abs_diff(origin)));
+        timers.collect::<Option<Vec<_>>>().filter(|timers| timers.len() >= 2).map(Self)
+    }
+
+    pub fn candidates(&self) -> usize {
+        self.0.len()
+    }
+
+    /// The gap of one generator's next trial. Without wide vectors, this beats [`Self::gaps`].
+    #[inline(always)]
+    pub fn gap(&self, generator: &mut impl Rng) -> u64 {
+        let (mut first, mut second) = (u64::MAX, u64::MAX);
+        for timer in &self.0 {
+            let time = timer.offset + timer.remainder(generator.next_u64());
+            (first, second) = (first.min(time), second.min(first.max(time)));
+        }
+        second - first
+    }
+
+    /// `block` has a row of draws for each candidate.
+    #[inline(always)]
+    pub fn gaps(&self, block: &[Row<u64>]) -> Row<u64> {
+        let (mut first, mut second) = ([u64::MAX; LANES], [u64::MAX; LANES]);
+        for (&timer, draws) in self.0.iter().zip(block) {
+            for lane in 0..LANES {
+                let time = timer.offset + timer.remainder(draws[lane]);
+                second[lane] = second[lane].min(first[lane].max(time));
+                first[lane] = first[lane].min(time);
+            }
+        }
+        for lane in 0..LANES {
+            second[lane] -= first[lane];
+        }
+        second
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::model::H;
+    use crate::seed::Seed;
+
+    #[test]
+    fn the_wide_remainder_equals_percent_at_its_edges() {
+        let mut rng = Seed::new(1).generator();
+        let near_powers = (1..63).flat_map(|bits| (1 << bits) - 1..=(1 << bits) + 1);
+        for bound in near_powers.chain(8_000..10_001).chain([3 << 61, H - 1, H]) {
+            let timer = WideTimer::new(bound, 0).unwrap();
+            let multiples = [0, H - 1, rng.random_range(H / 2..H)].map(|x| x / bound * bound);
+            // Either side of where the remainder wraps, and of where the quotient rounds up.
+            let edges = multiples.into_iter().flat_map(|m| [m, m + bound / 2]).chain([H]);
+            for magnitude in edges.flat_map(|m| m.max(1) - 1..=m + 1).filter(|&m| m <= H) {
+                for draw in [H - magnitude, H.wrapping_add(magnitude)] {
+                    assert_eq!(timer.remainder(draw), magnitude % H % bound, "{draw} % {bound}");
+                }
+            }
+        }
+    }
+}

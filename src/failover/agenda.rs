@@ -3,47 +3,85 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::node::protocol::Input;
+use super::node::protocol::{Input, Message, Timer};
 use super::node::set::Id;
 
 /// Inputs come out by time, and in order of scheduling when times are equal.
 #[derive(Default)]
 pub(super) struct Agenda {
-    /// A key is the time's bits, which order as the time does, then a serial number, then a slot.
-    /// Timers have a heap of their own: most are timeouts that outlast the trial.
-    heaps: [BinaryHeap<Reverse<u128>>; 2],
-    slots: Vec<Option<(Id, Input)>>,
-    free: Vec<u32>,
+    /// With no message, the connection has closed.
+    arrivals: Queue<Option<Message>>,
+    /// Kept apart, since most are timeouts that outlast the trial.
+    timers: Queue<Option<Timer>>,
     serial: u32,
 }
 
 impl Agenda {
     pub fn clear(&mut self) {
-        self.heaps.iter_mut().for_each(BinaryHeap::clear);
-        self.slots.clear();
-        self.free.clear();
+        self.arrivals.clear();
+        self.timers.clear();
         self.serial = 0;
     }
 
-    #[inline]
-    pub fn push(&mut self, time: f64, node: Id, input: Input) {
-        let heap = usize::from(matches!(input, Input::Timer(_)));
-        let slot = self.free.pop().unwrap_or_else(|| {
-            self.slots.push(None);
-            self.slots.len() as u32 - 1
-        });
-        self.slots[slot as usize] = Some((node, input));
+    #[inline(always)]
+    pub fn arrive(&mut self, time: f64, to: Id, from: Id, message: Option<Message>) {
         self.serial += 1;
-        let order = u64::from(self.serial) << 32 | u64::from(slot);
-        self.heaps[heap].push(Reverse(u128::from(time.abs().to_bits()) << 64 | u128::from(order)));
+        self.arrivals.push(time, self.serial, [to, from], message);
     }
 
-    #[inline]
+    #[inline(always)]
+    pub fn set_timer(&mut self, time: f64, node: Id, timer: Timer) {
+        self.serial += 1;
+        self.timers.push(time, self.serial, [node, node], Some(timer));
+    }
+
+    #[inline(always)]
     pub fn pop(&mut self) -> Option<(f64, Id, Input)> {
-        let heap = usize::from(self.heaps[1].peek() > self.heaps[0].peek());
-        let Reverse(key) = self.heaps[heap].pop()?;
-        let (node, input) = self.slots[key as u32 as usize].take()?;
+        if self.timers.heap.peek() > self.arrivals.heap.peek() {
+            let (time, [node, _], timer) = self.timers.pop()?;
+            return Some((time, node, Input::Timer(timer?)));
+        }
+        let (time, [to, from], message) = self.arrivals.pop()?;
+        let input = match message {
+            Some(message) => Input::Message { from, message },
+            None => Input::Disconnected(from),
+        };
+        Some((time, to, input))
+    }
+}
+
+/// The heap moves only keys, and the values stay in their slots.
+#[derive(Default)]
+struct Queue<T> {
+    /// A key is the time's bits, which order as the time does, then a serial number, then a slot.
+    heap: BinaryHeap<Reverse<u128>>,
+    slots: Vec<([Id; 2], T)>,
+    free: Vec<u32>,
+}
+
+impl<T: Default> Queue<T> {
+    fn clear(&mut self) {
+        self.heap.clear();
+        self.slots.clear();
+        self.free.clear();
+    }
+
+    #[inline(always)]
+    fn push(&mut self, time: f64, serial: u32, nodes: [Id; 2], value: T) {
+        let slot = self.free.pop().unwrap_or_else(|| {
+            self.slots.push(Default::default());
+            self.slots.len() as u32 - 1
+        });
+        self.slots[slot as usize] = (nodes, value);
+        let order = u64::from(serial) << 32 | u64::from(slot);
+        self.heap.push(Reverse(u128::from(time.abs().to_bits()) << 64 | u128::from(order)));
+    }
+
+    #[inline(always)]
+    fn pop(&mut self) -> Option<(f64, [Id; 2], T)> {
+        let Reverse(key) = self.heap.pop()?;
         self.free.push(key as u32);
-        Some((f64::from_bits((key >> 64) as u64), node, input))
+        let (nodes, value) = &mut self.slots[key as u32 as usize];
+        Some((f64::from_bits((key >> 64) as u64), *nodes, std::mem::take(value)))
     }
 }

@@ -12,7 +12,7 @@ use crate::error::{Result, require};
 /// A day: the most for a latency or a cost.
 const LONGEST: f64 = 86_400_000.0;
 /// A log-normal is sampled by interpolating between its quantiles at multiples of 1 / `CELLS`.
-const CELLS: usize = 256;
+const CELLS: usize = 1024;
 /// The outermost cells curve too much for that, and invert the distribution exactly.
 const TAIL: usize = 2;
 
@@ -99,7 +99,7 @@ impl Distribution {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn sample(&self, rng: &mut impl Rng) -> f64 {
         self.scale
             * match &self.shape {
@@ -119,10 +119,61 @@ impl Distribution {
     }
 }
 
+/// Samples drawn ahead in one tight loop, which takes them off the simulator's critical path.
+pub(super) struct Stock<'a> {
+    distribution: &'a Distribution,
+    /// Running totals, of which the first `used` steps are spent.
+    totals: [f64; Stock::SIZE + 1],
+    used: usize,
+}
+
+impl<'a> Stock<'a> {
+    const SIZE: usize = 64;
+
+    pub fn new(distribution: &'a Distribution) -> Self {
+        Self { distribution, totals: [0.0; Self::SIZE + 1], used: Self::SIZE }
+    }
+
+    /// The sum of `count` samples.
+    #[inline(always)]
+    pub fn take(&mut self, mut count: usize, rng: &mut (impl Rng + Clone)) -> f64 {
+        let mut sum = 0.0;
+        while self.used + count > Self::SIZE {
+            sum += self.totals[Self::SIZE] - self.totals[self.used];
+            count -= Self::SIZE - self.used;
+            self.refill(rng);
+        }
+        self.used += count;
+        sum + (self.totals[self.used] - self.totals[self.used - count])
+    }
+
+    #[inline(never)]
+    fn refill(&mut self, rng: &mut (impl Rng + Clone)) {
+        // A copy of the generator stays in registers.
+        let (mut local, mut total) = (rng.clone(), 0.0);
+        for slot in &mut self.totals[1..] {
+            total += self.distribution.sample(&mut local);
+            *slot = total;
+        }
+        (*rng, self.used) = (local, 0);
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::seed::Seed;
+
+    #[test]
+    fn a_stock_sums_the_same_samples_however_they_are_taken() {
+        let cost = Distribution::samples(&[1.0, 20.0, 300.0]).unwrap();
+        let [mut ahead, mut singly] = [1, 1].map(|seed| Seed::new(seed).generator());
+        let mut stock = Stock::new(&cost);
+        for count in [0, 1, 63, 0, 1, 300, 7] {
+            let expected: f64 = (0..count).map(|_| cost.sample(&mut singly)).sum();
+            assert_eq!(stock.take(count, &mut ahead), expected);
+        }
+    }
 
     #[test]
     fn a_log_normal_has_its_stated_quantiles_and_the_mean_that_follows() {

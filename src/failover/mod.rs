@@ -15,6 +15,7 @@
 mod agenda;
 pub(crate) mod cluster;
 pub(crate) mod distribution;
+mod hardware;
 mod node;
 pub(crate) mod outcome;
 mod trace;

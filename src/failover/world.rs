@@ -1,4 +1,4 @@
-//! One trial: the clock, the network and the cost of work, around the nodes.
+//! One trial: the failure, and the clock that hands the nodes their inputs until they settle.
 
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
@@ -6,8 +6,9 @@ use rand_pcg::Pcg64Mcg;
 
 use super::Simulation;
 use super::agenda::Agenda;
-use super::cluster::{Cluster, Down, Failure};
-use super::node::protocol::{ClusterState, Effect, Input, Message, Timer};
+use super::cluster::{Down, Failure};
+use super::hardware::{Hardware, STEPS_TO_CLOSE, THREADS};
+use super::node::protocol::{ClusterState, Input, Timer};
 use super::node::set::{Id, NodeSet};
 use super::node::{Node, voters_among};
 use super::outcome::{Observer, Outcome};
@@ -17,33 +18,16 @@ use crate::model::settings::Setting;
 use crate::prevote::AcceptedState;
 use crate::run::Watch;
 
-/// Sending or handling a message is one step of `processing`. The recordings show these to be more.
-const STEPS_TO_SERIALISE_A_MEMBER: usize = 3;
-const STEPS_TO_CONNECT: usize = 6;
-const STEPS_TO_CLOSE: usize = 7;
 /// A commit that has stood for this many milliseconds is stable, even if followers come and go.
 const LONG_ENOUGH: f64 = 600_000.0;
 
-/// A node does two things at once: work under the coordinator's lock, and work that bypasses it.
-/// The second uses connections of its own, so each has its own order on a link.
-const THREADS: usize = 2;
-
 pub(super) struct World<'a> {
-    cluster: &'a Cluster,
     simulation: &'a Simulation,
-    rng: Pcg64Mcg,
-    agenda: &'a mut Agenda,
+    hardware: Hardware<'a>,
     observer: Observer<'a>,
     nodes: Vec<Node<'a>>,
     /// By node, when each of its threads is next free.
     free_at: Vec<[f64; THREADS]>,
-    /// By link, the latest arrival so far.
-    last_arrival: Vec<[f64; THREADS]>,
-    /// Messages on their way, checks aside.
-    in_flight: usize,
-    live: NodeSet,
-    /// Nodes whose connections close. Messages to other failed nodes vanish.
-    closed: NodeSet,
     /// A follower that is cut off, and when it returns.
     cut_off: Option<(Id, f64)>,
 }
@@ -72,29 +56,24 @@ impl<'a> World<'a> {
         let victim =
             if failure == Failure::Rejoin { order[1 + simulation.down.count()] } else { leader };
         let failed = down | NodeSet::only(victim);
-        agenda.clear();
+        let live = state.members - if victim == leader { failed } else { down };
+        let closed = if failure == Failure::Silent { down } else { failed };
         let mut world = Self {
-            cluster,
             simulation,
-            rng,
-            agenda,
+            hardware: Hardware::new(cluster, rng, agenda, live, closed),
             observer: Observer::new(cluster.quorum(), victim != leader, trace),
             nodes,
             free_at: vec![[0.0; THREADS]; n],
-            last_arrival: vec![[0.0; THREADS]; n * n],
-            in_flight: 0,
-            live: state.members - if victim == leader { failed } else { down },
-            closed: if failure == Failure::Silent { down } else { failed },
             cut_off: None,
         };
         failed.iter().for_each(|node| world.note(0.0, node, EventKind::Down, Some(leader)));
         if victim != leader {
             // Long enough to be removed, and at a random point in its search for peers.
             let away = cluster.settings.get(Setting::FindPeersInterval) as f64
-                * world.rng.random_range(1.0..2.0);
+                * world.hardware.rng.random_range(1.0..2.0);
             world.cut_off = Some((victim, away + 2.0 * cluster.election_time()));
         }
-        world.live.iter().for_each(|node| world.connect(node, leader));
+        live.iter().for_each(|node| world.connect(node, leader));
         world
     }
 
@@ -105,34 +84,35 @@ impl<'a> World<'a> {
         for peer in (peers - NodeSet::only(node)).iter() {
             // Checks have drifted apart, so the last one to arrive did so at a random point in a cycle.
             let [there, back] =
-                [(node, peer), (peer, node)].map(|(from, to)| self.latency(from, to));
+                [(node, peer), (peer, node)].map(|(from, to)| self.hardware.latency(from, to));
             let interval = self.nodes[usize::from(node)].check_interval() as f64;
-            let due = back + interval - (there + back + interval) * self.rng.random::<f64>();
+            let due =
+                back + interval - (there + back + interval) * self.hardware.rng.random::<f64>();
             self.nodes[usize::from(node)].resume_check(peer, due.round() as u64);
             self.carry_out(node, 0, 0.0);
-            if self.is_closed(node, peer) {
-                let noticed = self.process(STEPS_TO_CLOSE);
-                self.agenda.push(noticed, node, Input::Disconnected(peer));
+            if self.hardware.is_closed(node, peer) {
+                let noticed = self.hardware.process(STEPS_TO_CLOSE);
+                self.hardware.agenda.arrive(noticed, node, peer, None);
             }
         }
     }
 
     pub fn run(mut self, watch: &mut Watch) -> Result<Outcome> {
         let (horizon, allowance) = (self.simulation.horizon, self.simulation.allowance());
-        while let Some((now, node, input)) = self.agenda.pop() {
+        while let Some((now, node, input)) = self.hardware.agenda.pop() {
             // A commit before the horizon is followed up beyond it, to learn whether it lasts.
             let commit = self.observer.outcome.stable_commit;
             if (now > horizon && commit > horizon) || now > commit + LONG_ENOUGH {
                 break;
             }
             if let Some((follower, time)) = self.cut_off.take_if(|(_, time)| *time <= now) {
-                self.closed.remove(follower);
+                self.hardware.closed.remove(follower);
                 self.note(time, follower, EventKind::Up, None);
             }
             self.deliver(now, node, input);
             let events = self.observer.outcome.events + 1;
             self.observer.outcome.events = events;
-            if self.in_flight == 0 && self.has_settled() {
+            if self.hardware.in_flight == 0 && self.has_settled() {
                 break;
             }
             if events >= allowance {
@@ -152,81 +132,20 @@ impl<'a> World<'a> {
         let thread = usize::from(self.nodes[usize::from(id)].bypasses_lock(&input));
         let steps = match &input {
             Input::Message { message, .. } => {
-                self.in_flight -= usize::from(!message.is_check());
+                self.hardware.in_flight -= usize::from(!message.is_check());
                 1
             }
             Input::Timer(Timer::Attempt { .. }) => 1,
             Input::Timer(_) | Input::Disconnected(_) => 0,
         };
-        let start = now.max(self.free_at[usize::from(id)][thread]) + self.process(steps);
+        let start = now.max(self.free_at[usize::from(id)][thread]) + self.hardware.process(steps);
         self.nodes[usize::from(id)].handle(input);
         self.free_at[usize::from(id)][thread] = self.carry_out(id, thread, start);
     }
 
-    /// Carries out a node's effects from `time` on, and returns when it is done.
-    fn carry_out(&mut self, id: Id, thread: usize, mut time: f64) -> f64 {
-        let mut effects = std::mem::take(&mut self.nodes[usize::from(id)].effects);
-        for effect in effects.drain(..) {
-            match effect {
-                Effect::Send { to, message } => {
-                    time += self.process(1);
-                    self.send(time, id, thread, to, message);
-                }
-                Effect::SetTimer { after, timer } => {
-                    self.agenda.push(time + after as f64, id, Input::Timer(timer))
-                }
-                Effect::Write => time += self.cluster.disk.sample(&mut self.rng),
-                Effect::Connect => time += self.process(STEPS_TO_CONNECT),
-                Effect::Serialise => {
-                    time += self.process(STEPS_TO_SERIALISE_A_MEMBER * self.nodes.len())
-                }
-                Effect::Compute => {
-                    let done = time + self.cluster.compute.sample(&mut self.rng);
-                    self.agenda.push(done, id, Input::Timer(Timer::Computed));
-                }
-                Effect::Note { kind, term, peer, detail } => {
-                    self.observer.see(Event {
-                        time,
-                        node: id.into(),
-                        kind,
-                        term,
-                        peer: peer.map(usize::from),
-                        detail,
-                    });
-                }
-            }
-        }
-        self.nodes[usize::from(id)].effects = effects;
-        time
-    }
-
-    fn send(&mut self, mut time: f64, from: Id, thread: usize, to: Id, message: Message) {
-        if from != to {
-            if self.is_closed(from, to) {
-                return self.agenda.push(time, from, Input::Disconnected(to));
-            }
-            if !self.live.contains(to) {
-                return;
-            }
-            time += self.latency(from, to);
-        }
-        let last =
-            &mut self.last_arrival[usize::from(from) * self.nodes.len() + usize::from(to)][thread];
-        *last = last.max(time);
-        self.in_flight += usize::from(!message.is_check());
-        self.agenda.push(*last, to, Input::Message { from, message });
-    }
-
-    fn is_closed(&self, from: Id, to: Id) -> bool {
-        self.closed.contains(from) || self.closed.contains(to)
-    }
-
-    fn latency(&mut self, from: Id, to: Id) -> f64 {
-        self.cluster.link(from.into(), to.into()).sample(&mut self.rng)
-    }
-
-    fn process(&mut self, steps: usize) -> f64 {
-        (0..steps).fold(0.0, |total, _| total + self.cluster.processing.sample(&mut self.rng))
+    fn carry_out(&mut self, id: Id, thread: usize, time: f64) -> f64 {
+        let effects = self.nodes[usize::from(id)].effects.drain(..);
+        self.hardware.carry_out(id, thread, time, effects, &mut self.observer)
     }
 
     fn note(&mut self, time: f64, node: Id, kind: EventKind, peer: Option<Id>) {
@@ -246,9 +165,10 @@ impl<'a> World<'a> {
         let outcome = &self.observer.outcome;
         outcome.stable_commit.is_finite()
             && self.cut_off.is_none()
-            && self.live.iter().map(|id| &self.nodes[usize::from(id)]).all(|node| {
-                let led = node.leader().is_some_and(|leader| self.live.contains(leader));
-                led && node.term() == u64::from(outcome.terms) && node.is_at_rest(self.live)
+            && self.hardware.live.iter().map(|id| &self.nodes[usize::from(id)]).all(|node| {
+                let led = node.leader().is_some_and(|leader| self.hardware.live.contains(leader));
+                led && node.term() == u64::from(outcome.terms)
+                    && node.is_at_rest(self.hardware.live)
             })
     }
 }

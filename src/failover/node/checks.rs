@@ -105,8 +105,8 @@ impl Node<'_> {
         self.note(EventKind::FollowerLost, peer);
         self.checks[usize::from(peer)] = None;
         self.faulty.insert(peer);
+        // A publication under way still waits for it, if need be until the publish timeout.
         self.tasks.removals.insert(peer);
-        self.finish_target(peer);
         self.start_next_task();
     }
 

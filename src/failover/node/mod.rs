@@ -83,7 +83,7 @@ impl<'a> Node<'a> {
             probe_round_trips,
             random: JavaRandom::new(seed),
             last_token: 0,
-            effects: Vec::new(),
+            effects: Vec::with_capacity(3 * nodes + 4),
             term,
             accepted: state,
             mode: if id == leader { Mode::Leader } else { Mode::Follower(leader) },

@@ -8,6 +8,7 @@ use crate::prevote::Configuration;
 pub type Id = u8;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[repr(Rust, packed(8))] // aligned to 16, it would pad every message
 pub struct NodeSet(u128);
 
 impl NodeSet {

@@ -1,0 +1,123 @@
+//! The network, the disks and the processors: what it takes to carry out a node's effects.
+
+use rand_pcg::Pcg64Mcg;
+
+use super::agenda::Agenda;
+use super::cluster::Cluster;
+use super::distribution::Stock;
+use super::node::protocol::{Effect, Message, Timer};
+use super::node::set::{Id, NodeSet};
+use super::outcome::Observer;
+use super::trace::Event;
+
+/// Sending or handling a message is one step of `processing`. The recordings show these to be more.
+const STEPS_TO_SERIALISE_A_MEMBER: usize = 3;
+const STEPS_TO_CONNECT: usize = 6;
+pub(super) const STEPS_TO_CLOSE: usize = 7;
+
+/// A node does two things at once: work under the coordinator's lock, and work that bypasses it.
+/// The second uses connections of its own, so each has its own order on a link.
+pub(super) const THREADS: usize = 2;
+
+pub(super) struct Hardware<'a> {
+    cluster: &'a Cluster,
+    pub rng: Pcg64Mcg,
+    pub agenda: &'a mut Agenda,
+    processing: Stock<'a>,
+    /// By link, the latest arrival so far.
+    last_arrival: Vec<[f64; THREADS]>,
+    /// Messages on their way, checks aside.
+    pub in_flight: usize,
+    pub live: NodeSet,
+    /// Nodes whose connections close. Messages to other failed nodes vanish.
+    pub closed: NodeSet,
+}
+
+impl<'a> Hardware<'a> {
+    pub fn new(
+        cluster: &'a Cluster,
+        rng: Pcg64Mcg,
+        agenda: &'a mut Agenda,
+        live: NodeSet,
+        closed: NodeSet,
+    ) -> Self {
+        agenda.clear();
+        let processing = Stock::new(&cluster.processing);
+        let last_arrival = vec![[0.0; THREADS]; cluster.nodes.pow(2)];
+        Self { cluster, rng, agenda, processing, last_arrival, in_flight: 0, live, closed }
+    }
+
+    /// Carries out a node's effects from `time` on, and returns when it is done.
+    #[inline(always)]
+    pub fn carry_out(
+        &mut self,
+        id: Id,
+        thread: usize,
+        mut time: f64,
+        effects: impl Iterator<Item = Effect>,
+        observer: &mut Observer,
+    ) -> f64 {
+        for effect in effects {
+            match effect {
+                Effect::Send { to, message } => {
+                    time += self.process(1);
+                    self.send(time, id, thread, to, message);
+                }
+                Effect::SetTimer { after, timer } => {
+                    self.agenda.set_timer(time + after as f64, id, timer)
+                }
+                Effect::Write => time += self.cluster.disk.sample(&mut self.rng),
+                Effect::Connect => time += self.process(STEPS_TO_CONNECT),
+                Effect::Serialise => {
+                    time += self.process(STEPS_TO_SERIALISE_A_MEMBER * self.cluster.nodes)
+                }
+                Effect::Compute => {
+                    let done = time + self.cluster.compute.sample(&mut self.rng);
+                    self.agenda.set_timer(done, id, Timer::Computed);
+                }
+                Effect::Note { kind, term, peer, detail } => {
+                    observer.see(Event {
+                        time,
+                        node: id.into(),
+                        kind,
+                        term,
+                        peer: peer.map(usize::from),
+                        detail,
+                    });
+                }
+            }
+        }
+        time
+    }
+
+    #[inline(always)]
+    fn send(&mut self, mut time: f64, from: Id, thread: usize, to: Id, message: Message) {
+        if from != to {
+            if self.is_closed(from, to) {
+                return self.agenda.arrive(time, from, to, None);
+            }
+            if !self.live.contains(to) {
+                return;
+            }
+            time += self.latency(from, to);
+        }
+        let last = &mut self.last_arrival[usize::from(from) * self.cluster.nodes + usize::from(to)]
+            [thread];
+        *last = last.max(time);
+        self.in_flight += usize::from(!message.is_check());
+        self.agenda.arrive(*last, to, from, Some(message));
+    }
+
+    pub fn is_closed(&self, from: Id, to: Id) -> bool {
+        self.closed.contains(from) || self.closed.contains(to)
+    }
+
+    pub fn latency(&mut self, from: Id, to: Id) -> f64 {
+        self.cluster.link(from.into(), to.into()).sample(&mut self.rng)
+    }
+
+    #[inline(always)]
+    pub fn process(&mut self, steps: usize) -> f64 {
+        self.processing.take(steps, &mut self.rng)
+    }
+}

@@ -65,6 +65,8 @@ class Round:
 
 SAMPLER_ALIGNMENT: int
 LARGEST_VECTOR_BOUND: int
+LEAST_ISLANDS: int
+LARGEST_ISLAND: int
 
 @final
 class Schedule:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from statistics import NormalDist
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -60,7 +59,7 @@ class Estimate(Value):
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         """A two-sided interval.
 
-        It is exact (Clopper–Pearson) for counts, normal for the conditional method, and
+        It is exact (Clopper–Pearson) for counts, Student's for the conditional method, and
         distribution-free for a quantile.
         """
         low, high = self._interval((1 - share("confidence_level", confidence_level)) / 2)
@@ -68,7 +67,7 @@ class Estimate(Value):
 
     def _interval(self, tail: float) -> tuple[float, float] | tuple[Floats, Floats]:
         if self.hits is None:
-            return normal_interval(self.value, self.stderr, self.trials, tail)
+            return student_interval(self.value, self.stderr, self.trials, tail)
         return exact_interval(self.hits, self.trials, tail)
 
     def __float__(self) -> float:
@@ -98,11 +97,15 @@ def exact_interval(hits: ArrayLike, trials: ArrayLike, tail: float) -> tuple[Flo
     return low, high
 
 
-def normal_interval(
+def student_interval(
     value: ArrayLike, stderr: ArrayLike, trials: ArrayLike, tail: float
 ) -> tuple[Floats, Floats]:
-    """Normal limits for a probability. An estimate of 0 shows no spread, and counts as no hits."""
-    mean = np.asarray(value, np.float64)
-    reach = np.asarray(stderr, np.float64) * max(-NormalDist().inv_cdf(tail), math.ulp(0))
-    none_seen = -np.expm1(math.log(tail) / np.asarray(trials, np.float64))
+    """Student's limits for a probability. An estimate of 0 shows no spread, and counts as no hits."""
+    from scipy.special import stdtrit
+
+    mean, count = np.asarray(value, np.float64), np.asarray(trials, np.float64)
+    # The error comes from the spread between at least this many groups of trials.
+    groups = np.maximum(np.clip(count, 2, _core.LEAST_ISLANDS), count // _core.LARGEST_ISLAND)
+    reach = np.asarray(stderr, np.float64) * np.maximum(-stdtrit(groups - 1, tail), math.ulp(0))
+    none_seen = -np.expm1(math.log(tail) / count)
     return np.maximum(mean - reach, 0), np.where(mean > 0, np.minimum(mean + reach, 1), none_seen)

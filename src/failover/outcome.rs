@@ -76,9 +76,11 @@ impl<'a> Observer<'a> {
             EventKind::LeaderLost if self.undetected > 0 => {
                 self.undetected -= 1;
                 if self.undetected == 0 {
-                    outcome.detection = event.time;
+                    outcome.detection = outcome.detection.min(event.time);
                 }
             }
+            // A leader that stands down by itself is lost to nobody in particular.
+            EventKind::Election => outcome.detection = outcome.detection.min(event.time),
             EventKind::Vote if event.term > u64::from(outcome.terms) => {
                 (outcome.terms, outcome.stable_commit) = (event.term as u32, f64::INFINITY);
             }

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use super::model::{Round, Settings};
 use super::{How, add_functions, call_back};
 use crate::error::Result;
+use crate::sampler::conditional::{BATCH, ISLANDS_AT_LEAST};
 use crate::sampler::kernel::{Kernel, LANES, Lanes, MEDIUM_BOUND};
 use crate::seed::Seed;
 use crate::{Adversary, Game, Generator, Sampler, Weights};
@@ -14,6 +15,8 @@ use crate::{Adversary, Game, Generator, Sampler, Weights};
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("SAMPLER_ALIGNMENT", Sampler::ALIGNMENT)?;
     module.add("LARGEST_VECTOR_BOUND", MEDIUM_BOUND)?;
+    module.add("LEAST_ISLANDS", ISLANDS_AT_LEAST)?;
+    module.add("LARGEST_ISLAND", BATCH / ISLANDS_AT_LEAST as u64)?;
     add_functions!(module, simd_level, count, weigh, summarise, draws_only);
     module.add_class::<Schedule>()
 }

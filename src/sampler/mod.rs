@@ -4,7 +4,7 @@
 //! nothing else. So any split of the trials over threads or machines gives the same totals.
 
 pub(crate) mod adversary;
-mod conditional;
+pub(crate) mod conditional;
 mod direct;
 mod draws;
 mod gaps;

@@ -63,6 +63,10 @@ def test_what_is_not_ours_is_ignored():
     assert read(text) == sv.Settings(publish_timeout=5000)
 
 
+def test_tabs_may_follow_a_value():
+    assert read("node.name: a\t# mine\ncluster.election.duration: 2s\t\r\n").duration == 2000
+
+
 LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" for i in range(40))
 
 
@@ -75,6 +79,13 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" fo
         ("config:\n  opensearch.yml: |\n    cluster.election.duration: 1s", "not read from there"),
         ("spec:\n  cluster:\n    election.duration: 1s", "top level"),
         ("extraEnvs:\n- name: cluster.election.duration\n  value: 1s", "not read from there"),
+        ("extraEnvs:\n- name: CLUSTER_ELECTION_DURATION\n  value: 1s", "not read from there"),
+        ("environment:\n  CLUSTER_ELECTION_DURATION: 1s", "top level"),
+        ("opensearch.yml: |\n  cluster:\n    publish:\n      timeout: 2s", "not read from there"),
+        ('{"defaults": {"cluster": {"name": "x"}}}', "does not show"),
+        ("error: {reason: no permissions}\nstatus: 403", "does not show"),
+        ('{"nodes": {"a": {"name": "x"', "cut short"),
+        ("a: 1\n---\nb: 2", "one document"),
         ('{"persistent": {}, "transient": {}}', "include_defaults"),
         ('{"error": {"reason": "no permissions"}, "status": 403}', "does not show"),
         ("a: ${b}\nb: ${a}\ncluster.election.duration: ${a}", "circle"),

@@ -31,7 +31,7 @@ def test_every_way_to_give_one_latency_agrees():
 
 
 def test_a_matrix_places_the_nodes():
-    far_third = [[0, 1, 90], [1, 0, 90], [90, 90, 0]]
+    far_third = [[0, 1, 90], [1, None, 90], [90, 90, np.nan]]
     near, far = (simulate(sv.Cluster(3, far_third, leader=leader)) for leader in (2, 0))
     assert near.quantile(0.9).value < 10 * 90 < far.stable_commit.min()
 
@@ -67,6 +67,15 @@ def test_five_slow_nodes_loop_where_three_settle():
     assert np.median(five.terms) > 1000
     assert three.unsettled == 0
     assert "did not settle" in repr(five)
+
+
+def test_a_probe_that_cannot_finish_is_named():
+    assert "discovery.probe.handshake_timeout" in repr(simulate(sv.Cluster(3, 600), 8))
+
+
+def test_a_failure_is_noticed_before_there_is_a_new_leader():
+    found = simulate(sv.Cluster(3, 25), failure="rejoin", down=1)
+    assert np.all(found.detection < found.first_leader)
 
 
 def test_unsettled_trials_stay_in_the_quantiles():

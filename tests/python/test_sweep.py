@@ -42,6 +42,11 @@ def test_each_point_stops_at_its_own_precision():
     assert ds.trials[0] > ds.trials[1] == alone.trials
 
 
+def test_an_exact_value_that_underflows_is_flagged():
+    with pytest.warns(RuntimeWarning, match="given as 0"):
+        sv.sweep(3, 1, 10**6, 10, rounds=100)
+
+
 def test_a_drawn_seed_is_recorded():
     ds = sv.sweep(**GRID)
     xarray.testing.assert_identical(ds, sv.sweep(**GRID, rng=ds.attrs["seed"]))

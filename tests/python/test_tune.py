@@ -67,6 +67,8 @@ def test_what_gets_worse_is_shown():
         (DISTANT, {"min_gain": "10s"}, "at least 10 s"),
         (DISTANT, {"min_relative_gain": 0.9}, "90%"),
         (DISTANT, {"failure": "silent"}, "will not help.*leader_check.timeout"),
+        (sv.Cluster(5, 25), {"failure": "silent"}, "waits out cluster.publish.timeout"),
+        (sv.Cluster(3, 600), {}, "will not help.*handshake_timeout"),
         (DISTANT, {"down": 1}, "No quorum.*will not help"),
     ],
 )

@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
-from typing import Any
+from io import BufferedReader
+from typing import Any, cast
 
 from .. import _core
 from .._failover.cluster import COMPUTE, DISK, PROCESSING, Cluster
@@ -45,7 +46,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def cluster(options: Namespace) -> Cluster:
-    source = sys.stdin.buffer if options.config == "-" else options.config
+    source = options.config
+    if source == "-":
+        source = cast(BufferedReader, sys.stdin.buffer)
+        if not source.peek(1):
+            raise ValueError("--config - got nothing on standard input")
     return Cluster(
         options.nodes,
         options.latency,

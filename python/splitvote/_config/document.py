@@ -1,6 +1,7 @@
 """A YAML or JSON document as the server sees it: dotted keys, each with a text."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
 from ruamel.yaml.error import MarkedYAMLError, YAMLError, YAMLWarning
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.reader import ReaderError
+from ruamel.yaml.reader import Reader, ReaderError
 
 from .._text import shown
 
@@ -20,6 +21,15 @@ DEEPEST = 50
 LONGEST_KEY = 1000
 # After aliases are expanded.
 MOST_YAML_VALUES = 100_000
+# The server allows tabs after a value, which the library does not.
+_TRAILING_BLANKS = re.compile(r"(?<=[^\s:])[ \t]+(?=#|\r?$)", re.MULTILINE)
+# By a piece of the library's complaint.
+_FIXES = {
+    "\\t": "use spaces, not tabs",
+    "<stream end>": "is the file cut short?",
+    "end of stream": "is the file cut short?",
+    "another document": "keep one document",
+}
 
 Path: TypeAlias = tuple[str, ...]
 # A scalar keeps its text. An entry of a list has a path that ends in its index, as "[0]".
@@ -60,7 +70,7 @@ def _compose(content: str | bytes) -> object:
     yaml.max_depth = DEEPEST
     try:
         with warnings.catch_warnings(action="ignore", category=YAMLWarning):
-            return yaml.compose(content)
+            return yaml.compose(_TRAILING_BLANKS.sub(" ", Reader(content).buffer.rstrip("\0")))
     except MaxDepthExceededError:
         raise
     except ReaderError as error:
@@ -69,7 +79,8 @@ def _compose(content: str | bytes) -> object:
         ) from None
     except MarkedYAMLError as error:
         problem = ", ".join(filter(None, [error.context, error.problem]))
-        fix = "indent with spaces" if "\\t" in problem else "write each setting as 'key: value'"
+        fixes = (fix for piece, fix in _FIXES.items() if piece in problem)
+        fix = next(fixes, "write each setting as 'key: value'")
         line = (error.problem_mark or error.context_mark).line + 1
         raise ValueError(f"line {line} is not valid YAML ({problem}): {fix}") from None
     except (YAMLError, AssertionError) as error:  # the library asserts on a %YAML directive

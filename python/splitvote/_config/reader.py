@@ -31,8 +31,10 @@ def _from_document(document: Document) -> dict[str, int]:
         return _from_nodes(top)
     if top and top.keys() <= set(_LAYERS):
         settings = _flat(entry for layer in _LAYERS for entry in top.get(layer, []))
-        if "defaults" in top or settings.keys() & KEYS:
+        if any(KEYS[key].is_election for key in settings.keys() & KEYS):
             return _values(settings)
+    elif "error" in top:
+        pass  # the server's answer to a request that failed
     elif not document.is_json:
         return _values(_flat(document.entries))
     else:

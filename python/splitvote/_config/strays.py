@@ -11,9 +11,12 @@ from .keys import KEYS
 _SECTIONS = ("cluster.election", "cluster.fault_detection")
 _IGNORED = "cluster.election.strategy"
 _TAILS = {key.removeprefix("cluster."): key for key in KEYS}
+_VARIABLES = [key.upper().replace(".", "_") for key in KEYS]
 _EMBEDDED = re.compile(
     rf"(?<!\$\{{)(?:{'|'.join(map(re.escape, KEYS))})[\"']?[ \t]*(?:[:=]|\Z)"
-    r"|(?<![\w.])(?:cluster\.)?(?:election|fault_detection)(?:\.[\w.]{1,60})?[\"']?:"
+    rf"|(?<![\w{{])(?:OPENSEARCH_SETTING_)?(?:{'|'.join(_VARIABLES)})\b"
+    r"|(?<![\w.])(?:cluster\.)?(?:election|fault_detection|publish|find_peers_interval|probe)"
+    r"(?:\.[\w.]{1,60})?[\"']? {0,9}:"
 )
 
 
@@ -37,7 +40,8 @@ def _check_key(key: str) -> None:
             raise ValueError(f"{key} has no settings under it: indent them, or remove the line")
     tidy = key.lower().replace("-", "_")
     for tail, known in _TAILS.items():
-        if tidy.endswith(known) or (known.startswith(_SECTIONS) and tidy.endswith(tail)):
+        spellings = known, known.replace(".", "_"), tail if known.startswith(_SECTIONS) else known
+        if tidy.endswith(spellings):
             raise ValueError(
                 f"{shown(key)} is not where the server or splitvote looks: "
                 f"write {known} at the top level of the file"

@@ -11,6 +11,7 @@ from .._report import Report
 from .._text import duration
 from .._timers.settings import Settings
 from .._value import Value
+from .cluster import now
 from .failovers import LEVELS, NO_QUORUM, Failovers
 
 # Smaller differences are not called better or worse.
@@ -51,13 +52,13 @@ class Advice(Value):
         heading = f"{self.before._scenario.describe()}. Seed {self.before.seed}."
         if not self.before.has_quorum:
             return Report(heading, notes=[self.reason])
-        now = self._measures(self.before, self.stressed_before)
+        current = self._measures(self.before, self.stressed_before)
         if self.keep_current:
-            rows = [["", "now"], *([label, text] for label, (_, text) in now.items())]
+            rows = [["", "now"], *([label, text] for label, (_, text) in current.items())]
             return Report(heading, rows, [self.reason])
         rows = [["", "now", "advised", ""]]
         for label, (new, text) in self._measures(self.after, self.stressed_after).items():
-            old, old_text = now[label]
+            old, old_text = current[label]
             same = math.isclose(old, new, rel_tol=NOTICEABLE)
             rows.append([label, old_text, text, "" if same else "better" if new < old else "worse"])
         paste = (
@@ -95,17 +96,10 @@ def explain(
     if verdict == "NoQuorum":
         return NO_QUORUM
     if verdict == "DetectionDominates":
-        settings = before.cluster.settings
-        timeout, retries = SPECS["leader_check_timeout"], SPECS["leader_check_retry_count"]
-        return (
-            "Keep the election settings: election timers will not help. Detection dominates, with "
-            f"a median of {duration(before.quantile(0.5, 'detection').value)} before the silence "
-            f"is noticed. To shorten that, lower {timeout.key} "
-            f"(now {timeout.format(settings.leader_check_timeout)}) or {retries.key} "
-            f"(now {settings.leader_check_retry_count}), but keep their product above the "
-            "longest pause of a healthy leader."
-        )
+        return _about_timeouts(before)
     if verdict == "NothingSettles":
+        if cause := before._why_no_election():
+            return f"Keep the election settings: election timers will not help. {cause}"
         return (
             "Keep the election settings: the cluster settles with none of those tried. Look at "
             "latency and local costs, and at the probe, check and publish timeouts that they may "
@@ -113,9 +107,30 @@ def explain(
         )
     if verdict == "SmallGain":
         return (
-            f"Keep the current settings. None that are safe shorten {measure} of {duration(old)} "
-            f"by at least {duration(min_gain)} and {min_relative_gain:.0%}."
+            f"Keep the current settings. The search found none that are safe and shorten "
+            f"{measure} of {duration(old)} by at least {duration(min_gain)} and {min_relative_gain:.0%}."
         )
     if math.isinf(old):
         return f"Change the settings: elections now loop, and {measure} becomes {duration(new)}."
     return f"Change the settings: {measure} falls from {duration(old)} to {duration(new)}."
+
+
+def _about_timeouts(before: Failovers) -> str:
+    settings = before.cluster.settings
+    words = (
+        "Keep the election settings. Detection dominates, with a median of "
+        f"{duration(before.quantile(0.5, 'detection').value)} before the silence is noticed, and "
+        "election timers will not help with that. To shorten it, lower "
+        f"{now(settings, 'leader_check_timeout')} or {now(settings, 'leader_check_retry_count')}, "
+        "but keep their product above the longest pause of a healthy leader."
+    )
+    stalled = before.stable_commit >= before.first_leader + settings.publish_timeout
+    share = float((stalled & (before.term_bumps > 0)).mean())
+    if share >= 0.005:
+        words += (
+            f" In {share:.0%} of failovers the new leader also waits out "
+            f"{now(settings, 'publish_timeout')} for the silent node, and then starts another "
+            "election. Lowering that timeout shortens these. A longer initial_timeout makes them "
+            "rarer, but slows every other failover."
+        )
+    return words

@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import _core
 from .._arguments import Time, Whole, instance, is_several, ms, several, whole
+from .._config.keys import SPECS
 from .._text import duration
 from .._timers.settings import Settings
 from .._value import Value, read_only
@@ -142,9 +143,20 @@ def describe(cluster: Cluster) -> str:
     if not isinstance(cluster.latency, tuple):
         typical = "" if isinstance(cluster.latency, float) else "a median of "
         return f"{nodes}, {typical}{duration(_median(cluster.latency))} one way"
+    return f"{nodes}, {duration(min(links(cluster)))} to {duration(max(links(cluster)))} one way"
+
+
+def links(cluster: Cluster) -> list[float]:
+    """The median latencies."""
+    if not isinstance(cluster.latency, tuple):
+        return [_median(cluster.latency)]
     rows = enumerate(cluster.latency)
-    links = [_median(link) for i, row in rows for j, link in enumerate(row) if i != j] or [0]
-    return f"{nodes}, {duration(min(links))} to {duration(max(links))} one way"
+    return [_median(link) for i, row in rows for j, link in enumerate(row) if i != j] or [0]
+
+
+def now(settings: Settings, name: str) -> str:
+    """Such as "cluster.publish.timeout (now 30s)"."""
+    return f"{SPECS[name].key} (now {SPECS[name].format(getattr(settings, name))})"
 
 
 def _median(time: Distribution) -> float:
@@ -182,12 +194,17 @@ def _latency(value: Any) -> Distribution | Matrix:
     if getattr(value, "ndim", 0) >= 2:
         value = np.asarray(value)  # a DataFrame would iterate over its labels
     elif is_several(value) and not hasattr(value, "dtype"):
-        value = several("latency", value, lambda entry: entry, MOST_SAMPLES)
+        value = several("latency", value, _same, MOST_SAMPLES)
     if not is_several(value) or not is_several(next(iter(value), None)):
         return _distribution("latency", value)
 
-    def row(links: object) -> tuple[Distribution, ...]:
-        return several("a row of latency", links, lambda link: _distribution("latency", link), most)
-
     most = _core.NODES[1]
-    return several("latency", value, row, most)
+    rows = several("latency", value, lambda row: several("a row of latency", row, _same, most), most)
+    return tuple(
+        tuple(0.0 if i == j else _distribution("latency", link) for j, link in enumerate(row))
+        for i, row in enumerate(rows)
+    )
+
+
+def _same(value: object) -> object:
+    return value

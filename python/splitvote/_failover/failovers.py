@@ -13,7 +13,7 @@ from .._estimate import Estimate
 from .._report import Report
 from .._text import duration, shown
 from .._value import Value, read_only
-from .cluster import Cluster
+from .cluster import Cluster, links, now
 from .quantile import Quantile
 from .scenario import Scenario
 
@@ -166,8 +166,21 @@ class Failovers(Value):
             notes.append(f"{abandoned:,} of those were cut short, having used up their events.")
         return Report(heading, rows, notes)
 
+    def _why_no_election(self) -> str | None:
+        settings = self.cluster.settings
+        limit = min(settings.probe_handshake_timeout, settings.probe_connect_timeout)
+        if self.terms.any() or 2 * max(links(self.cluster)) < 0.9 * limit:
+            return None
+        return (
+            "No election starts, since the nodes cannot find each other: a round trip must fit "
+            f"within {now(settings, 'probe_handshake_timeout')} "
+            f"and {now(settings, 'probe_connect_timeout')}."
+        )
+
     def _in_words(self) -> str:
         median, p99 = (self.quantile(LEVELS[name]).value for name in ("median", "p99"))
+        if np.isinf(median) and (cause := self._why_no_election()):
+            return cause
         if np.isinf(median):
             return "Most failovers reach no stable leader in time: see what tune advises."
         tail = "some not in time" if np.isinf(p99) else f"1 in 100 takes over {duration(p99)}"

@@ -41,6 +41,9 @@ class Adversary(Value):
     ``choose(history)`` is called once for each batch of trials and round. It gets read-only uint64
     draws of shape (batch, k, n), and returns ``(offsets, bounds)``: integers that broadcast to
     (batch, n). Each row of its answer must depend on that row of the history alone.
+
+    The conditional method samples typical contested histories. If the answer turns on a history
+    that is rare even among those, it misses that, and its estimate and error are both too low.
     """
 
     n: int

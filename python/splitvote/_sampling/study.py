@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import _core
-from .._estimate import exact_interval, normal_interval, proportion
+from .._estimate import exact_interval, student_interval, proportion
 from .._execution import Execution
 from .experiment import Experiment, Pass, Tally
 from .plan import Plan
@@ -52,7 +52,7 @@ def summarise(points: Sequence[Point]) -> dict[str, NDArray[np.float64]]:
     value, stderr = np.array([point.estimate() for point in points]).T
     trials = [point.trials for point in points]
     if points[0].hits is None:
-        low, high = normal_interval(value, stderr, trials, TAIL)
+        low, high = student_interval(value, stderr, trials, TAIL)
     else:
         low, high = exact_interval([point.tally[0] for point in points], trials, TAIL)
     return {"estimate": value, "low": low, "high": high, "stderr": stderr}

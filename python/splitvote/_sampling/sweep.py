@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
@@ -131,7 +132,11 @@ def _references(
                 values[:, row, column] = layout._native.probability(delta), *bounds
                 bar.finish(1)
     with np.errstate(over="ignore", under="ignore"):
-        return dict(zip(["exact", "contested_bound", "linear_bound"], values**rounds, strict=True))
+        powers = values**rounds
+    if ((values > 0) & (powers == 0)).any():
+        message = f"with rounds={rounds}, some exact values are below 1e-323, and are given as 0"
+        warnings.warn(message, RuntimeWarning, stacklevel=3)
+    return dict(zip(["exact", "contested_bound", "linear_bound"], powers, strict=True))
 
 
 def _observations(points: Sequence[Point]) -> dict[str, ArrayLike]:

@@ -11,7 +11,9 @@ use crate::run::Run;
 const WITHIN: f64 = 1.25;
 /// By heat, the most that settings may score under stress, relative to the current ones. Scores are
 /// noisy, so early heats give the benefit of the doubt, and the last asks for room to spare.
-const SAFETY: [f64; 3] = [1.1, 1.0, 0.95];
+const SAFETY: [f64; 3] = [1.1, 1.0, 0.97];
+/// Trials under stress may all but loop, and only screen the settings, so their work is capped.
+const STRESS_EVENTS: u64 = 1_500_000;
 /// A setting keeps its current value if that costs no more than this.
 const INDIFFERENCE: f64 = 1.02;
 
@@ -76,7 +78,7 @@ impl<'s, 'a> Search<'s, 'a> {
         let level = self.goal.quantile.min(1.0 - 3.0 / trials as f64);
         let mut heat = Heat { stressed: normal.stressed(), normal, trials, level, ceiling: None };
         let current =
-            self.score(&heat, &heat.stressed, self.current.cluster.settings, f64::INFINITY)?;
+            self.score(&heat, &heat.stressed, self.current.cluster.settings, f64::INFINITY, STRESS_EVENTS)?;
         heat.ceiling = current
             .map(|score| score * SAFETY[number])
             .or(self.must_settle.then_some(heat.stressed.horizon));
@@ -97,7 +99,7 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn with_fewest_changes(&mut self, heat: &Heat, mut best: Settings) -> Result<Settings> {
-        let score = self.score(heat, &heat.normal, best, f64::INFINITY)?.unwrap_or(0.0);
+        let score = self.score(heat, &heat.normal, best, f64::INFINITY, u64::MAX)?.unwrap_or(0.0);
         for setting in TUNED {
             if let Ok(simpler) = best.with([(setting, self.current.cluster.settings.get(setting))])
                 && simpler != best
@@ -110,22 +112,24 @@ impl<'s, 'a> Search<'s, 'a> {
     }
 
     fn safe_score(&mut self, heat: &Heat, settings: Settings, cutoff: f64) -> Result<Option<f64>> {
-        let score = self.score(heat, &heat.normal, settings, cutoff)?;
+        let score = self.score(heat, &heat.normal, settings, cutoff, u64::MAX)?;
         match (score, heat.ceiling) {
             (Some(_), Some(ceiling)) => {
-                Ok(self.score(heat, &heat.stressed, settings, ceiling)?.and(score))
+                Ok(self.score(heat, &heat.stressed, settings, ceiling, STRESS_EVENTS)?.and(score))
             }
             _ => Ok(score),
         }
     }
 
     /// The heat's quantile, or nothing as soon as that is sure, or all but sure, to exceed `cutoff`.
+    /// It makes do with fewer trials once they have taken `budget` events.
     fn score(
         &mut self,
         heat: &Heat,
         base: &Simulation,
         settings: Settings,
         cutoff: f64,
+        budget: u64,
     ) -> Result<Option<f64>> {
         let simulation =
             Simulation { horizon: base.horizon.min(cutoff), ..base.with_settings(settings) };
@@ -140,6 +144,9 @@ impl<'s, 'a> Search<'s, 'a> {
                 [next, heat.trials].map(|trials| (1.0 - heat.level) * trials as f64);
             if late > allowed.min(expected + 3.0 * expected.sqrt() + 2.0) {
                 return Ok(None);
+            }
+            if outcomes.iter().map(|outcome| u64::from(outcome.events)).sum::<u64>() > budget {
+                break;
             }
         }
         Ok(Some(stable_commit(&outcomes, heat.level)).filter(|score| score.is_finite()))

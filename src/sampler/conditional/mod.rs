@@ -25,9 +25,9 @@ use crate::run::{Batch, Run, Watch};
 use island::Island;
 use strata::{Proposal, pick_from_every_stratum};
 
-pub(super) const BATCH: u64 = 1024;
+pub(crate) const BATCH: u64 = 1024;
 /// So that even a short run has some independent estimates to compare.
-const ISLANDS_AT_LEAST: usize = 8;
+pub(crate) const ISLANDS_AT_LEAST: usize = 8;
 
 pub(super) fn weigh(
     sampler: &Sampler,

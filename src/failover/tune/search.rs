@@ -77,8 +77,13 @@ impl<'s, 'a> Search<'s, 'a> {
         let normal = self.current.reseeded(10 + number as u64);
         let level = self.goal.quantile.min(1.0 - 3.0 / trials as f64);
         let mut heat = Heat { stressed: normal.stressed(), normal, trials, level, ceiling: None };
-        let current =
-            self.score(&heat, &heat.stressed, self.current.cluster.settings, f64::INFINITY, STRESS_EVENTS)?;
+        let current = self.score(
+            &heat,
+            &heat.stressed,
+            self.current.cluster.settings,
+            f64::INFINITY,
+            STRESS_EVENTS,
+        )?;
         heat.ceiling = current
             .map(|score| score * SAFETY[number])
             .or(self.must_settle.then_some(heat.stressed.horizon));

@@ -7,8 +7,6 @@ use super::{LANES, Lanes, Row};
 
 /// The multiplier of `rand_pcg::Pcg32`.
 pub const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
-/// Vectors in flight, to hide the latency of multiplying.
-const INTERLEAVE: usize = 4;
 
 /// The operations on 32-bit lanes that the kernels need. Arithmetic wraps.
 ///
@@ -81,56 +79,76 @@ fn start<V: Vector>(v: V, lanes: &Lanes, index: usize) -> V::Pcg {
 }
 
 #[inline(always)]
-fn start_group<V: Vector>(v: V, lanes: &Lanes, group: usize) -> [V::Pcg; INTERLEAVE] {
-    std::array::from_fn(|i| start(v, lanes, group * INTERLEAVE + i))
+fn start_group<V: Vector, const N: usize>(v: V, lanes: &Lanes, group: usize) -> [V::Pcg; N] {
+    std::array::from_fn(|i| start(v, lanes, group * N + i))
 }
 
 #[inline(always)]
 pub fn gaps<V: Vector>(v: V, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row<i32>]) {
-    match round {
-        VectorRound::Short(timers) => gaps_of(v, lanes, timers, gaps),
-        VectorRound::Any(timers) => gaps_of(v, lanes, timers, gaps),
+    // Narrow vectors come with half as many registers.
+    match (round, V::WIDTH) {
+        (VectorRound::Short(timers), 16) => gaps_of::<V, 4>(v, lanes, timers, gaps),
+        (VectorRound::Short(timers), _) => gaps_of::<V, 2>(v, lanes, timers, gaps),
+        (VectorRound::Any(timers), 16) => gaps_of::<V, 4>(v, lanes, timers, gaps),
+        (VectorRound::Any(timers), _) => gaps_of::<V, 2>(v, lanes, timers, gaps),
     }
 }
 
+/// Keeps `N` vectors in flight, to hide the latency of multiplying.
 #[inline(always)]
-fn gaps_of<V: Vector>(
+fn gaps_of<V: Vector, const N: usize>(
     v: V,
     lanes: &Lanes,
     timers: &[VectorTimer<impl Fold>],
     gaps: &mut [Row<i32>],
 ) {
-    for group in 0..LANES / (V::WIDTH * INTERLEAVE) {
-        let mut pcgs = start_group(v, lanes, group);
+    for group in 0..LANES / (V::WIDTH * N) {
+        let mut pcgs = start_group::<V, N>(v, lanes, group);
+        let mut ahead = next_draws(v, &mut pcgs);
         for row in gaps.iter_mut() {
-            let mut first = next_times(v, &mut pcgs, &timers[0]);
-            let mut second = [v.splat(i32::MAX); INTERLEAVE];
+            let mut first = next_times(v, &mut pcgs, &mut ahead, &timers[0]);
+            let mut second = [v.splat(i32::MAX); N];
             for timer in &timers[1..] {
-                for (i, time) in next_times(v, &mut pcgs, timer).into_iter().enumerate() {
+                for (i, time) in next_times(v, &mut pcgs, &mut ahead, timer).into_iter().enumerate()
+                {
                     second[i] = v.min_unsigned(second[i], v.max_unsigned(first[i], time));
                     first[i] = v.min_unsigned(first[i], time);
                 }
             }
-            for i in 0..INTERLEAVE {
+            for i in 0..N {
                 let gap = [v.sub(second[i], first[i])];
-                let lane = (group * INTERLEAVE + i) * V::WIDTH;
+                let lane = (group * N + i) * V::WIDTH;
                 row[lane..][..V::WIDTH].copy_from_slice(bytemuck::cast_slice(&gap));
             }
         }
     }
 }
 
+/// The low and high halves of each generator's next draw.
+type Halves<V, const N: usize> = [[<V as Vector>::Int; 2]; N];
+
 #[inline(always)]
-fn next_times<V: Vector>(
+fn next_draws<V: Vector, const N: usize>(v: V, pcgs: &mut [V::Pcg; N]) -> Halves<V, N> {
+    let mut draws = [[v.splat(0); 2]; N];
+    for (halves, pcg) in draws.iter_mut().zip(pcgs) {
+        *halves = [v.next_u32(pcg), v.next_u32(pcg)];
+    }
+    draws
+}
+
+/// Draws are made one candidate `ahead`, so that reducing them never waits for the generator.
+#[inline(always)]
+fn next_times<V: Vector, const N: usize>(
     v: V,
-    pcgs: &mut [V::Pcg; INTERLEAVE],
+    pcgs: &mut [V::Pcg; N],
+    ahead: &mut Halves<V, N>,
     timer: &VectorTimer<impl Fold>,
-) -> [V::Int; INTERLEAVE] {
-    let mut times = [v.splat(0); INTERLEAVE];
-    for (time, pcg) in times.iter_mut().zip(pcgs) {
-        let (low, high) = (v.next_u32(pcg), v.next_u32(pcg));
+) -> [V::Int; N] {
+    let mut times = [v.splat(0); N];
+    for (time, [low, high]) in times.iter_mut().zip(*ahead) {
         *time = timer.time(v, high, low);
     }
+    *ahead = next_draws(v, pcgs);
     times
 }
 
@@ -160,8 +178,8 @@ pub fn draws<V: Vector>(
 #[cfg(feature = "python")]
 #[inline(always)]
 pub fn draws_only<V: Vector>(v: V, lanes: &Lanes, draws: usize) {
-    for group in 0..LANES / (V::WIDTH * INTERLEAVE) {
-        let (mut pcgs, mut sink) = (start_group(v, lanes, group), v.splat(0));
+    for group in 0..LANES / (V::WIDTH * 4) {
+        let (mut pcgs, mut sink) = (start_group::<V, 4>(v, lanes, group), v.splat(0));
         for _ in 0..2 * draws {
             for pcg in &mut pcgs {
                 sink = v.xor(sink, v.next_u32(pcg));

@@ -35,18 +35,24 @@ impl Agenda {
         self.timers.push(time, self.serial, [node, node], Some(timer));
     }
 
+    pub fn next_time(&self) -> Option<f64> {
+        let Reverse(key) = self.timers.heap.peek().max(self.arrivals.heap.peek())?;
+        Some(f64::from_bits((key >> 64) as u64))
+    }
+
+    /// The next input, and the node that it is for.
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<(f64, Id, Input)> {
+    pub fn pop(&mut self) -> Option<(Id, Input<'_>)> {
         if self.timers.heap.peek() > self.arrivals.heap.peek() {
-            let (time, [node, _], timer) = self.timers.pop()?;
-            return Some((time, node, Input::Timer(timer?)));
+            let ([node, _], timer) = self.timers.pop()?;
+            return Some((*node, Input::Timer(timer.as_ref()?)));
         }
-        let (time, [to, from], message) = self.arrivals.pop()?;
+        let &([to, from], ref message) = self.arrivals.pop()?;
         let input = match message {
             Some(message) => Input::Message { from, message },
             None => Input::Disconnected(from),
         };
-        Some((time, to, input))
+        Some((to, input))
     }
 }
 
@@ -78,10 +84,9 @@ impl<T: Default> Queue<T> {
     }
 
     #[inline(always)]
-    fn pop(&mut self) -> Option<(f64, [Id; 2], T)> {
+    fn pop(&mut self) -> Option<&([Id; 2], T)> {
         let Reverse(key) = self.heap.pop()?;
         self.free.push(key as u32);
-        let (nodes, value) = &mut self.slots[key as u32 as usize];
-        Some((f64::from_bits((key >> 64) as u64), *nodes, std::mem::take(value)))
+        Some(&self.slots[key as u32 as usize])
     }
 }

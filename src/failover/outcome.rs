@@ -69,6 +69,16 @@ impl<'a> Observer<'a> {
         Self { outcome, undetected: quorum, doomed: None, trace }
     }
 
+    /// Whether [`Self::see`] does more with such an event than trace it.
+    #[inline(always)]
+    pub fn needs(kind: EventKind) -> bool {
+        use EventKind::*;
+        !matches!(
+            kind,
+            Candidate | Schedule | PreVote | PreVoteRefused | Follower | Publish | Accept | Apply
+        )
+    }
+
     pub fn see(&mut self, event: Event) {
         let outcome = &mut self.outcome;
         let latest = event.term == u64::from(outcome.terms);

@@ -49,8 +49,17 @@ impl<'a> World<'a> {
             AcceptedState { term: 0, version: 0, committed: voters, accepted: voters };
         let state = ClusterState { coordination, members: NodeSet::all(n) };
         let probe_round_trips = cluster.probe_round_trips as u8;
-        let node =
-            |id| Node::new(id, leader, state, &cluster.settings, probe_round_trips, rng.random());
+        let node = |id| {
+            Node::new(
+                id,
+                leader,
+                state,
+                &cluster.settings,
+                probe_round_trips,
+                rng.random(),
+                trace.is_some(),
+            )
+        };
         let nodes = state.members.iter().map(node).collect();
 
         let victim =
@@ -99,7 +108,7 @@ impl<'a> World<'a> {
 
     pub fn run(mut self, watch: &mut Watch) -> Result<Outcome> {
         let (horizon, allowance) = (self.simulation.horizon, self.simulation.allowance());
-        while let Some((now, node, input)) = self.hardware.agenda.pop() {
+        while let Some(now) = self.hardware.agenda.next_time() {
             // A commit before the horizon is followed up beyond it, to learn whether it lasts.
             let commit = self.observer.outcome.stable_commit;
             if (now > horizon && commit > horizon) || now > commit + LONG_ENOUGH {
@@ -109,7 +118,7 @@ impl<'a> World<'a> {
                 self.hardware.closed.remove(follower);
                 self.note(time, follower, EventKind::Up, None);
             }
-            self.deliver(now, node, input);
+            self.deliver(now);
             let events = self.observer.outcome.events + 1;
             self.observer.outcome.events = events;
             if self.hardware.in_flight == 0 && self.has_settled() {
@@ -126,11 +135,12 @@ impl<'a> World<'a> {
         Ok(self.observer.finish(horizon))
     }
 
-    /// Handles an input on arrival, and dates its effects from when the node will get to it.
+    /// Handles the next input on arrival, and dates its effects from when the node will get to it.
     /// Inputs are handled in order of arrival, so that gives the same history as queueing it.
-    fn deliver(&mut self, now: f64, id: Id, input: Input) {
-        let thread = usize::from(self.nodes[usize::from(id)].bypasses_lock(&input));
-        let steps = match &input {
+    fn deliver(&mut self, now: f64) {
+        let Some((id, input)) = self.hardware.agenda.pop() else { return };
+        let thread = usize::from(self.nodes[usize::from(id)].bypasses_lock(input));
+        let steps = match input {
             Input::Message { message, .. } => {
                 self.hardware.in_flight -= usize::from(!message.is_check());
                 1
@@ -138,8 +148,8 @@ impl<'a> World<'a> {
             Input::Timer(Timer::Attempt { .. }) => 1,
             Input::Timer(_) | Input::Disconnected(_) => 0,
         };
-        let start = now.max(self.free_at[usize::from(id)][thread]) + self.hardware.process(steps);
         self.nodes[usize::from(id)].handle(input);
+        let start = now.max(self.free_at[usize::from(id)][thread]) + self.hardware.process(steps);
         self.free_at[usize::from(id)][thread] = self.carry_out(id, thread, start);
     }
 

@@ -20,6 +20,7 @@ use protocol::{ClusterState, Effect, Input, JoinRequest, Message, Timer, Token};
 use publication::Publication;
 use set::{Id, NodeSet};
 
+use super::outcome::Observer;
 use super::trace::EventKind;
 use crate::model::java::JavaRandom;
 use crate::model::settings::{Setting, Settings};
@@ -40,6 +41,8 @@ pub struct Node<'a> {
     last_token: Token,
     /// Filled by [`Node::handle`], for the caller to drain.
     pub effects: Vec<Effect>,
+    /// Whether to note even the events that no outcome depends on.
+    is_traced: bool,
 
     term: u64,
     accepted: ClusterState,
@@ -74,6 +77,7 @@ impl<'a> Node<'a> {
         settings: &'a Settings,
         probe_round_trips: u8,
         seed: i64,
+        is_traced: bool,
     ) -> Self {
         let (term, nodes) = (state.coordination.term, state.members.iter().count());
         let followers = if id == leader { state.members } else { NodeSet::EMPTY };
@@ -84,6 +88,7 @@ impl<'a> Node<'a> {
             random: JavaRandom::new(seed),
             last_token: 0,
             effects: Vec::with_capacity(3 * nodes + 4),
+            is_traced,
             term,
             accepted: state,
             mode: if id == leader { Mode::Leader } else { Mode::Follower(leader) },
@@ -107,7 +112,7 @@ impl<'a> Node<'a> {
     pub fn handle(&mut self, input: Input) {
         match input {
             Input::Message { from, message } => self.on_message(from, message),
-            Input::Timer(timer) => self.on_timer(timer),
+            Input::Timer(timer) => self.on_timer(*timer),
             Input::Disconnected(peer) => {
                 self.finder.forget(peer);
                 self.unanswered_joins.retain(|&(target, _)| target != peer);
@@ -119,8 +124,8 @@ impl<'a> Node<'a> {
         }
     }
 
-    fn on_message(&mut self, from: Id, message: Message) {
-        match message {
+    fn on_message(&mut self, from: Id, message: &Message) {
+        match *message {
             Message::Handshake { token, remaining } => {
                 self.send(from, Message::HandshakeReply { token, remaining })
             }
@@ -142,7 +147,7 @@ impl<'a> Node<'a> {
             Message::JoinReply(request) => {
                 self.unanswered_joins.retain(|&join| join != (from, request))
             }
-            Message::Publish { state, base } => self.on_publish(from, &state, base),
+            Message::Publish { ref state, base } => self.on_publish(from, state, base),
             Message::PublishReply { stamp, answer } => self.on_publish_reply(from, stamp, answer),
             Message::Commit(stamp) => self.on_commit(from, stamp),
             Message::CommitReply(stamp) => self.on_commit_reply(from, stamp),
@@ -165,7 +170,7 @@ impl<'a> Node<'a> {
     }
 
     /// Whether the server handles `input` without the coordinator's lock, and so during a write.
-    pub fn bypasses_lock(&self, input: &Input) -> bool {
+    pub fn bypasses_lock(&self, input: Input) -> bool {
         let Input::Message { message, .. } = input else { return false };
         match *message {
             Message::Handshake { .. } | Message::LeaderCheck { .. } => true,
@@ -288,11 +293,15 @@ impl<'a> Node<'a> {
         self.effects.push(Effect::SetTimer { after: self.settings.get(after), timer });
     }
 
+    #[inline(always)]
     fn note(&mut self, kind: EventKind, peer: impl Into<Option<Id>>) {
         self.note_with(kind, peer, 0);
     }
 
+    #[inline(always)]
     fn note_with(&mut self, kind: EventKind, peer: impl Into<Option<Id>>, detail: u64) {
-        self.effects.push(Effect::Note { kind, term: self.term, peer: peer.into(), detail });
+        if self.is_traced || Observer::needs(kind) {
+            self.effects.push(Effect::Note { kind, term: self.term, peer: peer.into(), detail });
+        }
     }
 }

@@ -132,13 +132,13 @@ pub enum Timer {
     Computed,
 }
 
-#[derive(Debug, Clone)]
-pub enum Input {
+#[derive(Debug, Clone, Copy)]
+pub enum Input<'a> {
     Message {
         from: Id,
-        message: Message,
+        message: &'a Message,
     },
-    Timer(Timer),
+    Timer(&'a Timer),
     /// The connection to this peer closed, or could not be opened.
     Disconnected(Id),
 }

@@ -62,7 +62,7 @@ def main() -> None:
     recorded = pd.read_csv(options.output)
     print(side_by_side(recorded, predicted).round(1))
     share = distance(recorded.stable_commit_ms, predicted.stable_commit)
-    print(f"Wasserstein distance of stable commits: {share:.1%} of the recorded mean")
+    print(f"Wasserstein distance of settled trials: {share:.1%} of the recorded mean")
 
 
 main()

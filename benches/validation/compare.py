@@ -16,8 +16,9 @@ def predict(nodes: int, latency_ms: float, settings: sv.Settings, failure: str) 
 
 
 def distance(recorded: pd.Series[float], predicted: np.ndarray) -> float:
-    """The Wasserstein distance, as a share of the recorded mean."""
-    if not (np.isfinite(recorded).all() and np.isfinite(predicted).all()):
+    """The Wasserstein distance between the settled trials, as a share of the recorded mean."""
+    recorded, predicted = recorded[np.isfinite(recorded)], predicted[np.isfinite(predicted)]
+    if not (len(recorded) and len(predicted)):
         return np.inf
     return float(wasserstein_distance(recorded, predicted) / recorded.mean())
 
@@ -27,6 +28,7 @@ def side_by_side(recorded: pd.DataFrame, predicted: sv.Failovers) -> pd.DataFram
         commits = trials.stable_commit.quantile([0.1, 0.5, 0.9, 0.99], interpolation="higher")
         return {
             "trials": len(trials),
+            "unsettled": np.isinf(trials.stable_commit).sum(),
             "first leader, median ms": trials.first_leader.median(),
             **{f"stable commit, p{100 * q:g} ms": value for q, value in commits.items()},
             "terms, mean": trials.terms.mean(),

@@ -1,0 +1,1 @@
+"""Benchmarks: splitvote beside its peers, in one run. See docs/performance.md."""

@@ -1,0 +1,31 @@
+"""Run the benchmarks and print their tables. Keep the machine quiet meanwhile."""
+
+import argparse
+import platform
+
+import splitvote as sv
+
+from . import distributed, exact, failover, java, rare, sampler, scaling
+
+SECTIONS = {
+    "sampler": sampler.headline,
+    "cases": sampler.other_cases,
+    "exact": exact.run,
+    "rare": rare.run,
+    "java": java.run,
+    "dask": distributed.run,
+    "failover": failover.run,
+    "tune": failover.tune,
+    "scaling": scaling.run,
+}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser("python -m speed", description=__doc__)
+    parser.add_argument("sections", nargs="*", help=f"of {', '.join(SECTIONS)} (default: all)")
+    chosen = parser.parse_args().sections or list(SECTIONS)
+    if unknown := set(chosen) - set(SECTIONS):
+        parser.error(f"there is no section {', '.join(unknown)}")
+    print(f"{platform.machine()}, Python {platform.python_version()}, path {sv.simd_level()}")
+    for name in chosen:
+        print(f"\n## {name}\n", flush=True)
+        SECTIONS[name]()

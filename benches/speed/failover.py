@@ -1,0 +1,56 @@
+"""The simulator beside a bare SimPy loop, and how long `tune` takes."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+import simpy
+
+import splitvote as sv
+
+from .timing import best, header, row, span
+
+SIMPY_EVENTS = 100_000
+TRIALS = 2000
+
+
+def _simpy_loop() -> None:
+    def clock(environment: simpy.Environment) -> Iterator[simpy.Timeout]:
+        for _ in range(SIMPY_EVENTS):
+            yield environment.timeout(1)
+
+    environment = simpy.Environment()
+    environment.process(clock(environment))
+    environment.run()
+
+
+def run() -> None:
+    header("Cluster", "Failovers/s", "Events/s", "SimPy events/s", "Ratio")
+    for nodes, latency in [(3, 25), (5, 25), (7, 75)]:
+        ours = partial(sv.simulate_failover, sv.Cluster(nodes, latency), TRIALS, rng=1, threads=1)
+        times = best({"ours": ours, "simpy": _simpy_loop}, 50)
+        rate, peer = ours().events.sum() / times["ours"], SIMPY_EVENTS / times["simpy"]
+        rates = (f"{r / 1e6:.1f} million" for r in (rate, peer))
+        row(
+            f"{nodes} nodes, {latency} ms",
+            f"{TRIALS / times['ours']:,.0f}",
+            *rates,
+            f"{rate / peer:.1f}×",
+        )
+
+
+def tune() -> None:
+    clusters = {
+        "5 nodes, 0.5 ms": sv.Cluster(5, 0.5),
+        "3 nodes, 100 ms": sv.Cluster(3, 100),
+        "7 nodes, 75 ms": sv.Cluster(7, 75),
+        "15 nodes, 50 ms": sv.Cluster(15, 50),
+        "5 nodes, 0.5 ms, `compute=1000`": sv.Cluster(5, 0.5, compute=1000),
+    }
+    header("Cluster", "p99 now", "p99 advised", "Time to advise")
+    for name, cluster in clusters.items():
+        start = time.perf_counter()
+        advice = sv.tune(cluster, rng=1, progress=False)
+        taken = time.perf_counter() - start
+        now, advised = (span(f.quantile(0.99).value / 1000) for f in (advice.before, advice.after))
+        row(name, now, "keep" if advice.keep_current else advised, span(taken))

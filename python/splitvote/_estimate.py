@@ -100,7 +100,7 @@ def exact_interval(hits: ArrayLike, trials: ArrayLike, tail: float) -> tuple[Flo
 def student_interval(
     value: ArrayLike, stderr: ArrayLike, trials: ArrayLike, tail: float
 ) -> tuple[Floats, Floats]:
-    """Student's limits for a probability. An estimate of 0 shows no spread, and counts as no hits."""
+    """Student's limits for a probability. An estimate of 0 has no spread, and counts as no hits."""
     from scipy.special import stdtrit
 
     mean, count = np.asarray(value, np.float64), np.asarray(trials, np.float64)

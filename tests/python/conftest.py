@@ -1,6 +1,7 @@
 import os
 
 import pytest
+from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
 
 os.environ["MPLBACKEND"] = "agg"
@@ -8,6 +9,14 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=HealthCheck
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture
+def client():
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
+    web = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(**options, **web) as cluster, Client(cluster) as client:
+        yield client
 
 
 @pytest.fixture(autouse=True)

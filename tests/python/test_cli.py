@@ -46,7 +46,9 @@ def test_contention_resumes_with_the_seed_of_its_checkpoint(run):
 
 def test_failover_reads_settings_from_standard_input(run, monkeypatch):
     path = DATA / "answers/settings-api/nodes_settings_nested.json"
-    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(path.read_bytes()))))
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(path.read_bytes())))
+    )
     answer = json.loads(run(f"{FAILOVER} --config - --disk 2:9 --failure silent --json"))
     cluster = sv.Cluster(3, 25, sv.Settings.from_file(path), disk=sv.LogNormal(2, 9))
     expected = sv.simulate_failover(cluster, 500, failure="silent", rng=1).quantile(0.99)

@@ -9,21 +9,12 @@ from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 
 import pytest
 import xarray
-from distributed import Client, LocalCluster
 
 import splitvote as sv
 from support import run_python, start_python, wait_until
 
 GRID = {"n": [3, 9], "delta": [10, 100], "m_min": [1000, 2**40], "trials": 3_000_001, "rng": 1}
 FIVE = sv.Round.equal(5, 10_000)
-
-
-@pytest.fixture
-def client():
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
-    web = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(**options, **web) as cluster, Client(cluster) as client:
-        yield client
 
 
 def assert_same_as_local(executor):
@@ -114,16 +105,18 @@ def test_a_child_forked_after_sampling_samples():
     assert run_python(code) == "True"
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(
     "schedule",
     ["sv.Round.equal(3, 9)", "sv.BackOff(sv.Settings(), 3)", "sv.Adversary(3, lambda _: (0, 9))"],
 )
 def test_memory_is_flat_in_the_trials(schedule):
     code = f"""
-        import resource, splitvote as sv
-        for trials in (10**5, 10**7):
+        import pathlib, splitvote as sv
+        for trials in (3 * 10**5, 10**7):
             sv.estimate_all_contested({schedule}, 50, 2, trials, threads=2)
-            print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+            # Unlike ru_maxrss, this peak is not inherited from the parent.
+            print(pathlib.Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0])
     """
     few, many = map(int, run_python(code).split())
     assert many < 1.1 * few

@@ -50,3 +50,9 @@ def test_a_pickled_round_carries_on():
     round_ = pv.PreVotingRound(STATE, pv.Node(0))
     round_.handle_response(MINE, pv.Node(0))
     assert pickle.loads(pickle.dumps(round_)).handle_response(MINE, pv.Node(1)).starts_election
+
+
+def test_a_quorum_is_more_than_half_of_the_configuration():
+    voters = [[0, 1], [0, 1, 1, 9], [0, 1, 2]]
+    assert [pv.has_quorum(range(4), ids) for ids in voters] == [False, False, True]
+    assert not pv.has_quorum([], [])

@@ -99,7 +99,9 @@ def test_a_million_trials_put_a_rare_event_within_one_percent(round_, delta, rou
 def test_a_short_conditional_run_keeps_its_coverage():
     schedule, delta, rounds, exact = RARE_CASES["long back-off"]
     options = {"trials": 100, "method": "conditional"}
-    runs = [sv.estimate_all_contested(schedule, delta, rounds, rng=i, **options) for i in range(300)]
+    runs = [
+        sv.estimate_all_contested(schedule, delta, rounds, rng=i, **options) for i in range(300)
+    ]
     covered = sum(low <= exact <= high for low, high in (r.confidence_interval() for r in runs))
     assert stats.binom.cdf(covered, 300, 0.95) > 0.001
 

@@ -33,6 +33,7 @@ def assert_could_be(count, trials, happened):
 def test_times_and_terms_match_the_recording(name):
     recorded, found = pd.read_csv(RECORDINGS / f"{name}.csv"), predicted(name)
     allowed = 0.15 if name.startswith("s3") else 0.1
+    assert found.unsettled == 0
     assert distance(recorded.stable_commit_ms, found.stable_commit) <= allowed
     assert found.terms.mean() == pytest.approx(recorded.terms_used.mean(), rel=0.1)
 
@@ -52,3 +53,25 @@ def test_the_mechanisms_match_the_recording(name):
 
         slow = [found.resends[trial] > 0 and waited(trial) for trial in range(2000)]
         assert_could_be(counts["final_publication_took_extra_round_trip"], trials, slow)
+
+
+def own_recording(name, nodes, latency, failure):
+    settings = sv.Settings.from_file(RECORDINGS / f"{name}.yml")
+    return pd.read_csv(RECORDINGS / f"{name}.csv"), predict(nodes, latency, settings, failure)
+
+
+@pytest.mark.parametrize("name", ["advised_a_n3_d100", "advised_b_n3_d100"])
+def test_advised_settings_do_on_a_real_cluster_what_was_predicted(name):
+    recorded, found = own_recording(name, 3, 100, "crash")
+    assert distance(recorded.stable_commit_ms, found.stable_commit) <= 0.1
+    assert found.terms.mean() == pytest.approx(recorded.terms_used.mean(), rel=0.1)
+
+
+def test_a_silent_leader_matches_the_recording():
+    recorded, found = own_recording("silent_n5_d25", 5, 25, "silent")
+    assert distance(recorded.first_leader_ms, found.first_leader) <= 0.05
+    assert_could_be((recorded.term_bumps > 0).sum(), len(recorded), found.term_bumps > 0)
+    assert distance(recorded.stable_commit_ms, found.stable_commit) <= 0.1
+    for bumped in (False, True):
+        real = recorded.stable_commit_ms[(recorded.term_bumps > 0) == bumped]
+        assert distance(real, found.stable_commit[(found.term_bumps > 0) == bumped]) <= 0.05

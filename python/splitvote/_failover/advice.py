@@ -108,7 +108,8 @@ def explain(
     if verdict == "SmallGain":
         return (
             f"Keep the current settings. The search found none that are safe and shorten "
-            f"{measure} of {duration(old)} by at least {duration(min_gain)} and {min_relative_gain:.0%}."
+            f"{measure} of {duration(old)} by at least {duration(min_gain)} "
+            f"and {min_relative_gain:.0%}."
         )
     if math.isinf(old):
         return f"Change the settings: elections now loop, and {measure} becomes {duration(new)}."

@@ -199,7 +199,9 @@ def _latency(value: Any) -> Distribution | Matrix:
         return _distribution("latency", value)
 
     most = _core.NODES[1]
-    rows = several("latency", value, lambda row: several("a row of latency", row, _same, most), most)
+    rows = several(
+        "latency", value, lambda row: several("a row of latency", row, _same, most), most
+    )
     return tuple(
         tuple(0.0 if i == j else _distribution("latency", link) for j, link in enumerate(row))
         for i, row in enumerate(rows)

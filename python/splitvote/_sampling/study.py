@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import _core
-from .._estimate import exact_interval, student_interval, proportion
+from .._estimate import exact_interval, proportion, student_interval
 from .._execution import Execution
 from .experiment import Experiment, Pass, Tally
 from .plan import Plan

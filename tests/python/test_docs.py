@@ -1,0 +1,65 @@
+"""The examples in the README, the manual and the notebooks run, and what they refer to exists."""
+
+import re
+import shlex
+import shutil
+
+import dask
+import nbformat
+import pytest
+from nbclient import NotebookClient
+
+import splitvote as sv
+from splitvote._cli import main
+from support import ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(text, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monkeypatch, request):
+    text, names = page.read_text(encoding="utf-8"), {}
+    monkeypatch.chdir(tmp_path)
+    shutil.copy(ROOT / "notebooks/opensearch.yml", tmp_path)
+    address = request.getfixturevalue("client").scheduler.address if "Client()" in text else None
+    with dask.config.set(scheduler_address=address):
+        for code in blocks(text, "python"):
+            exec(code, names)
+    for line in "".join(blocks(text, "sh")).splitlines():
+        if line.startswith("splitvote "):
+            assert main(shlex.split(line, comments=True)[1:]) == 0
+    for link in re.findall(r"\]\(([^)#]+)", text):
+        assert (page.parent / link).exists(), link
+
+
+def test_each_lean_name_has_its_function_and_its_test():
+    tests = "".join(p.read_text() for p in ROOT.glob("tests/*/*") if p.suffix in (".py", ".rs"))
+    text = (ROOT / "docs/model.md").read_text(encoding="utf-8").partition("| Lean name |")[2]
+    rows = re.findall(r"^\| .* \| `([\w.]+)` \| `(\w+)` \|$", text, re.MULTILINE)
+    assert len(rows) == text.count("\n| ") > 0
+    for function, test in rows:
+        assert callable(eval(f"sv.{function}", {"sv": sv}))
+        assert re.search(rf"(fn|def) {test}\(", tests), test
+
+
+def execute(notebook):
+    resources = {"metadata": {"path": ROOT / "notebooks"}}
+    NotebookClient(notebook, resources=resources).execute()
+    return [output for cell in notebook.cells for output in cell.get("outputs", [])]
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+def test_a_notebook_runs_without_a_warning(path):
+    outputs = execute(nbformat.read(path, as_version=4))
+    assert outputs
+    assert not [output for output in outputs if "Warning" in output.get("text", "")]
+
+
+def test_a_long_call_in_a_notebook_shows_a_widget():
+    code = "import splitvote as sv; sv._progress.QUIET_SECONDS = 0; _ = sv.sweep(3, 1, 9, 10)"
+    outputs = execute(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]))
+    assert "application/vnd.jupyter.widget-view+json" in outputs[0]["data"]

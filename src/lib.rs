@@ -35,6 +35,8 @@ pub use model::delay::{
 pub use model::java::JavaRandom;
 pub use model::round::Round;
 pub use model::settings::{Setting, Settings};
+/// The type of exact fractions.
+pub use num_rational::BigRational;
 pub use run::Run;
 pub use sampler::adversary::{Adversary, Game};
 pub use sampler::kernel::simd_level;

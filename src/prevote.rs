@@ -24,6 +24,7 @@ pub struct Response {
 
 /// Why a node refuses a pre-vote.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Refusal {
     /// It is unhealthy.
     Unhealthy,

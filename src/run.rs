@@ -23,6 +23,12 @@ struct Poller<'a> {
     last: Instant,
 }
 
+impl std::fmt::Debug for Run<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Run").field("threads", &self.threads).finish_non_exhaustive()
+    }
+}
+
 impl Default for Run<'_> {
     /// On every core that the process may use, and to the end.
     fn default() -> Self {

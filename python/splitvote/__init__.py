@@ -63,8 +63,3 @@ __all__ = [
     "to_positive_long_at_most",
     "tune",
 ]
-
-# Pickles name a class by its module. The public one lets private files move.
-for _name in __all__:
-    if isinstance(globals()[_name], type):
-        globals()[_name].__module__ = __name__

@@ -2,18 +2,18 @@
 
 const MULTIPLIER: u64 = 0x5_DEEC_E66D;
 const INCREMENT: u64 = 11;
+const MODULUS: u64 = 1 << 48;
 
 /// `java.util.Random`, a 48-bit linear congruential generator.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct JavaRandom {
-    /// Only the low 48 bits count: higher ones never reach them, or the output.
     state: u64,
 }
 
 impl JavaRandom {
     /// `new Random(seed)`.
     pub fn new(seed: i64) -> Self {
-        Self { state: seed as u64 ^ MULTIPLIER }
+        Self { state: (seed as u64 ^ MULTIPLIER) % MODULUS }
     }
 
     /// `nextLong()`.
@@ -24,11 +24,11 @@ impl JavaRandom {
 
     /// The seed of a generator that goes on from here.
     pub fn seed(&self) -> i64 {
-        ((self.state ^ MULTIPLIER) % (1 << 48)) as i64
+        (self.state ^ MULTIPLIER) as i64
     }
 
     fn next_int(&mut self) -> i64 {
-        self.state = self.state.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT);
+        self.state = self.state.wrapping_mul(MULTIPLIER).wrapping_add(INCREMENT) % MODULUS;
         ((self.state >> 16) as i32).into()
     }
 }

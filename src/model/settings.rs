@@ -18,14 +18,15 @@ pub(crate) struct Spec {
 macro_rules! settings {
     ($($variant:ident $name:ident $key:literal = $default:literal in $min:literal..=$max:expr;)+) => {
         /// One server setting. Values are milliseconds, except for the retry counts.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum Setting {
             $(#[doc = concat!("`", $key, "`, by default ", $default, ".")] $variant,)+
         }
 
         impl Setting {
-            pub(crate) const ALL: &[Self] = &[$(Self::$variant),+];
+            /// Every setting.
+            pub const ALL: &[Self] = &[$(Self::$variant),+];
 
             pub(crate) const fn spec(self) -> Spec {
                 match self {

@@ -26,7 +26,7 @@ use draws::Draws;
 use kernel::{Kernel, LANES, Lanes};
 
 /// A schedule of rounds and a seed: an endless, numbered sequence of trials.
-#[derive(Clone)]
+#[derive(Debug, Clone)]
 pub struct Sampler {
     schedule: Schedule,
     seed: Seed,

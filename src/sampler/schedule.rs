@@ -24,6 +24,12 @@ pub(super) enum Kind {
     Adaptive { adversary: Arc<dyn Adversary>, n: usize, keeps_history: bool },
 }
 
+impl std::fmt::Debug for Schedule {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Schedule").field("rounds", &self.rounds).finish_non_exhaustive()
+    }
+}
+
 impl From<Round> for Schedule {
     fn from(round: Round) -> Self {
         Self { kind: Kind::Fixed(vec![round]), rounds: 1 }

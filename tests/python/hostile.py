@@ -97,12 +97,12 @@ def refusal(function, arguments):
     """The message, if the call is refused. Any other kind of exception is a fault."""
     try:
         repr(function(**arguments))
-    except (ValueError, TypeError) as error:
-        return str(error)
-    except OSError as error:
+    except (OSError, UnicodeEncodeError):
         if "path" not in arguments:
             raise
-        return f"path: {error.strerror}"
+        return "the system refused the path"
+    except (ValueError, TypeError) as error:
+        return str(error)
     return None
 
 

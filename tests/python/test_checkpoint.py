@@ -73,6 +73,7 @@ def test_two_processes_on_one_file_count_each_trial_once(path, unbroken, sampled
         printed = [child.communicate()[0].strip() for child in (one, two)]
     assert printed == 2 * [str(unbroken.hits.values.tolist())]
     xarray.testing.assert_identical(sv.sweep(**LONG, checkpoint=path), unbroken)
+    assert sum(sampled) < 10**8  # the two cut their work differently, which may leave gaps
 
 
 @pytest.mark.parametrize("method", ["direct", "conditional"])

@@ -52,6 +52,10 @@ def test_a_looping_cluster_is_brought_to_rest():
     assert p99(cluster, advice.settings) < 15_000
 
 
+def test_advice_that_could_not_be_tried_under_stress_says_so():
+    assert re.search("no margin.*handshake_timeout", sv.tune(sv.Cluster(3, 200), rng=1).reason)
+
+
 def test_what_gets_worse_is_shown():
     advice = sv.tune(sv.Cluster(5, 0.5, compute=300), rng=1)
     old, new = (f.quantile(0.5, "first_leader").value for f in (advice.before, advice.after))
@@ -69,6 +73,7 @@ def test_what_gets_worse_is_shown():
         (DISTANT, {"failure": "silent"}, "will not help.*leader_check.timeout"),
         (sv.Cluster(5, 25), {"failure": "silent"}, "waits out cluster.publish.timeout"),
         (sv.Cluster(3, 600), {}, "will not help.*handshake_timeout"),
+        (DISTANT, {"failure": "rejoin"}, "leader stayed"),
         (DISTANT, {"down": 1}, "No quorum.*will not help"),
     ],
 )

@@ -11,8 +11,8 @@ from .._report import Report
 from .._text import duration
 from .._timers.settings import Settings
 from .._value import Value
-from .cluster import now
-from .failovers import LEVELS, NO_QUORUM, Failovers
+from .cluster import links, now
+from .failovers import LEADER_STAYED, LEVELS, NO_QUORUM, Failovers
 
 # Smaller differences are not called better or worse.
 NOTICEABLE = 0.05
@@ -50,7 +50,7 @@ class Advice(Value):
 
     def _report(self) -> Report:
         heading = f"{self.before._scenario.describe()}. Seed {self.before.seed}."
-        if not self.before.has_quorum:
+        if not self.before.has_quorum or self.before._leader_stayed:
             return Report(heading, notes=[self.reason])
         current = self._measures(self.before, self.stressed_before)
         if self.keep_current:
@@ -87,14 +87,20 @@ def level_name(level: float) -> str:
 
 
 def explain(
-    verdict: str, before: Failovers, after: Failovers, goal: tuple[float, float, float]
+    verdict: str,
+    before: Failovers,
+    after: Failovers,
+    goal: tuple[float, float, float],
+    stressed: float,
 ) -> str:
-    """The core's verdict in words."""
+    """The core's verdict in words. `stressed` is the quantile under stress, after the advice."""
     quantile, min_gain, min_relative_gain = goal
     old, new = (failovers.quantile(quantile).value for failovers in (before, after))
     measure = f"the {level_name(quantile)} failover"
     if verdict == "NoQuorum":
         return NO_QUORUM
+    if before._leader_stayed:
+        return f"Keep the current settings. {LEADER_STAYED}"
     if verdict == "DetectionDominates":
         return _about_timeouts(before)
     if verdict == "NothingSettles":
@@ -109,11 +115,23 @@ def explain(
         return (
             f"Keep the current settings. The search found none that are safe and shorten "
             f"{measure} of {duration(old)} by at least {duration(min_gain)} "
-            f"and {min_relative_gain:.0%}."
+            f"and {100 * min_relative_gain:g}%."
         )
+    words = f"Change the settings: {measure} falls from {duration(old)} to {duration(new)}."
     if math.isinf(old):
-        return f"Change the settings: elections now loop, and {measure} becomes {duration(new)}."
-    return f"Change the settings: {measure} falls from {duration(old)} to {duration(new)}."
+        words = f"Change the settings: elections now loop, and {measure} becomes {duration(new)}."
+    return words + (_about_the_margin(before) if math.isinf(stressed) else "")
+
+
+def _about_the_margin(before: Failovers) -> str:
+    words = (
+        f" Take care: if all is {_core.STRESS:g} times slower, failovers may not settle with the "
+        "current or the advised settings, so no margin of safety was shown."
+    )
+    settings = before.cluster.settings
+    if 2 * _core.STRESS * max(links(before.cluster)) >= settings.probe_handshake_timeout:
+        words += f" A round trip would then exceed {now(settings, 'probe_handshake_timeout')}."
+    return words
 
 
 def _about_timeouts(before: Failovers) -> str:

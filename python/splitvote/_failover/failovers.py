@@ -27,6 +27,7 @@ TIMES = {
     "stable_commit": "stable commit",
 }
 LEVELS = {"median": 0.5, "p90": 0.9, "p99": 0.99}
+LEADER_STAYED = "The leader stayed in every trial, with no election."
 NO_QUORUM = (
     "No quorum is left, so no leader can be elected. Election timers will not help: "
     "bring a node back, or run more cluster-manager-eligible nodes."
@@ -110,7 +111,7 @@ class Failovers(Value):
         if not 0 <= level <= 1:
             raise ValueError(f"q must be from 0 to 1, got {shown(q)}")
         values = getattr(self, choice("of", of, [*TIMES, "terms"]))
-        return Quantile.of(values.astype(np.float64, copy=False), level, self.seed)
+        return Quantile._of(values.astype(np.float64, copy=False), level, self.seed)
 
     def trace(self, i: Whole) -> pandas.DataFrame:
         """Trial `i` replayed, with a row for each event.
@@ -142,8 +143,8 @@ class Failovers(Value):
         heading = f"{self._scenario.describe()}. {self.trials:,} trials, seed {self.seed}."
         if not self.has_quorum:
             return Report(heading, notes=[NO_QUORUM])
-        if not self.terms.any() and not self.unsettled:
-            return Report(heading, notes=["The leader stayed in every trial, with no election."])
+        if self._leader_stayed:
+            return Report(heading, notes=[LEADER_STAYED])
         rows = [["", *LEVELS, "95% interval of p99"]]
         for name, label in TIMES.items():
             quantiles = [self.quantile(level, name) for level in LEVELS.values()]
@@ -152,11 +153,12 @@ class Failovers(Value):
             if np.isinf(high):
                 interval = "" if np.isinf(low) else f"over {duration(low)}"
             rows.append([label, *(duration(q.value) for q in quantiles), interval])
-        notes = [
-            self._in_words(),
-            f"A failover takes {self.terms.mean():,.1f} terms on average, "
-            f"and {np.mean(self.terms > 1):.0%} take more than one.",
-        ]
+        notes = [self._in_words()]
+        if self.terms.any():
+            notes.append(
+                f"A failover takes {self.terms.mean():,.1f} terms on average, "
+                f"and {(self.terms > 1).sum():,} of {self.trials:,} took more than one."
+            )
         if self.unsettled:
             notes.append(
                 f"{self.unsettled:,} of {self.trials:,} trials did not settle within "
@@ -165,6 +167,10 @@ class Failovers(Value):
         if abandoned := int(self.abandoned.sum()):
             notes.append(f"{abandoned:,} of those were cut short, having used up their events.")
         return Report(heading, rows, notes)
+
+    @property
+    def _leader_stayed(self) -> bool:
+        return not self.terms.any() and not self.unsettled
 
     def _why_no_election(self) -> str | None:
         settings = self.cluster.settings
@@ -183,5 +189,9 @@ class Failovers(Value):
             return cause
         if np.isinf(median):
             return "Most failovers reach no stable leader in time: see what tune advises."
-        tail = "some not in time" if np.isinf(p99) else f"1 in 100 takes over {duration(p99)}"
+        tail = f"1 in 100 takes over {duration(p99)}"
+        if np.isinf(p99):
+            tail = "some not in time"
+        elif self.trials < 100:
+            tail = f"the slowest of these few took {duration(p99)}"
         return f"Half of all failovers reach a stable leader within {duration(median)}; {tail}."

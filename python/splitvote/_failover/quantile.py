@@ -24,7 +24,7 @@ class Quantile(Estimate):
     _sorted: NDArray[np.float64] = field(compare=False)
 
     @classmethod
-    def of(cls, values: NDArray[np.float64], level: float, seed: int) -> Quantile:
+    def _of(cls, values: NDArray[np.float64], level: float, seed: int) -> Quantile:
         """The nearest-rank quantile. Infinite values count like any other."""
         ordered = read_only(np.sort(values))
         value = float(ordered[_core.quantile_rank(len(ordered), level)])

@@ -55,5 +55,5 @@ def tune(
         return Failovers._of(changed, columns)
 
     before, after = failovers(cluster.settings, now), failovers(settings, advised)
-    reason = explain(verdict, before, after, goal)
+    reason = explain(verdict, before, after, goal, advised[2])
     return Advice(settings, verdict != "Change", reason, goal[0], before, after, now[2], advised[2])

@@ -90,7 +90,9 @@ fn a_commit_has_a_quorum(trace: &[Event]) {
 
 fn the_trace_equals_its_trial(trace: &[Event], outcome: &Outcome) {
     let count = |kind| of_kind(trace, kind).count() as u32;
-    let last_term = trace.iter().map(|event| event.term).max().unwrap_or(0);
+    // The horizon may cut a trial off between the call for a term and its first vote.
+    let counts = |e: &&Event| e.kind != EventKind::Election || outcome.stable_commit.is_finite();
+    let last_term = trace.iter().filter(counts).map(|event| event.term).max().unwrap_or(0);
     assert_eq!(u64::from(outcome.terms), last_term);
     assert_eq!(
         [outcome.term_bumps, outcome.resends, outcome.refused_votes],

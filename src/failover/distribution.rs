@@ -101,21 +101,47 @@ impl Distribution {
 
     #[inline(always)]
     pub(super) fn sample(&self, rng: &mut impl Rng) -> f64 {
-        self.scale
-            * match &self.shape {
-                Shape::One => 1.0,
-                Shape::Samples(samples, _) => samples[rng.random_range(0..samples.len())],
-                Shape::LogNormal { sigma, quantiles } => {
-                    let word = rng.next_u64();
-                    let cell = (word >> 32) as usize % CELLS;
-                    let within = (f64::from(word as u32) + 0.5) / (1u64 << 32) as f64;
-                    if (TAIL..CELLS - TAIL).contains(&cell) {
-                        quantiles[cell] + within * (quantiles[cell + 1] - quantiles[cell])
-                    } else {
-                        (sigma * normal_quantile((cell as f64 + within) / CELLS as f64)).exp()
-                    }
-                }
+        let mut time = [0.0];
+        self.running_totals(&mut time, rng);
+        time[0]
+    }
+
+    /// Looks at the shape once, so that each gets a tight loop.
+    #[inline(always)]
+    fn running_totals(&self, totals: &mut [f64], rng: &mut impl Rng) {
+        #[inline(always)]
+        fn fill(totals: &mut [f64], scale: f64, mut sample: impl FnMut() -> f64) {
+            let mut total = -0.0;
+            for slot in totals {
+                total += scale * sample();
+                *slot = total;
             }
+        }
+        match &self.shape {
+            Shape::One => fill(totals, self.scale, || 1.0),
+            Shape::Samples(samples, _) => {
+                fill(totals, self.scale, || samples[rng.random_range(0..samples.len())])
+            }
+            Shape::LogNormal { sigma, quantiles } => {
+                let quantiles = &**quantiles;
+                fill(totals, self.scale, || log_normal(*sigma, quantiles, rng.next_u64()))
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn log_normal(sigma: f64, quantiles: &[f64; CELLS + 1], word: u64) -> f64 {
+    #[cold]
+    fn invert(sigma: f64, level: f64) -> f64 {
+        (sigma * normal_quantile(level)).exp()
+    }
+    let cell = (word >> 32) as usize % CELLS;
+    let within = (f64::from(word as u32) + 0.5) / (1u64 << 32) as f64;
+    if (TAIL..CELLS - TAIL).contains(&cell) {
+        quantiles[cell] + within * (quantiles[cell + 1] - quantiles[cell])
+    } else {
+        invert(sigma, (cell as f64 + within) / CELLS as f64)
     }
 }
 
@@ -150,11 +176,8 @@ impl<'a> Stock<'a> {
     #[inline(never)]
     fn refill(&mut self, rng: &mut (impl Rng + Clone)) {
         // A copy of the generator stays in registers.
-        let (mut local, mut total) = (rng.clone(), 0.0);
-        for slot in &mut self.totals[1..] {
-            total += self.distribution.sample(&mut local);
-            *slot = total;
-        }
+        let mut local = rng.clone();
+        self.distribution.running_totals(&mut self.totals[1..], &mut local);
         (*rng, self.used) = (local, 0);
     }
 }

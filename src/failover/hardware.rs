@@ -5,7 +5,7 @@ use rand_pcg::Pcg64Mcg;
 use super::agenda::Agenda;
 use super::cluster::Cluster;
 use super::distribution::Stock;
-use super::node::protocol::{Effect, Message, Timer};
+use super::node::protocol::{Effect, Message, Thread, Timer};
 use super::node::set::{Id, NodeSet};
 use super::outcome::Observer;
 use super::trace::Event;
@@ -15,9 +15,10 @@ const STEPS_TO_SERIALISE_A_MEMBER: usize = 3;
 const STEPS_TO_CONNECT: usize = 6;
 pub(super) const STEPS_TO_CLOSE: usize = 7;
 
-/// A node does two things at once: work under the coordinator's lock, and work that bypasses it.
-/// The second uses connections of its own, so each has its own order on a link.
-pub(super) const THREADS: usize = 2;
+/// `f64::max` without its care for NaN, which lengthens the simulator's critical path.
+pub(super) fn later(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
 
 pub(super) struct Hardware<'a> {
     cluster: &'a Cluster,
@@ -25,7 +26,7 @@ pub(super) struct Hardware<'a> {
     pub agenda: &'a mut Agenda,
     processing: Stock<'a>,
     /// By link, the latest arrival so far.
-    last_arrival: Vec<[f64; THREADS]>,
+    last_arrival: Vec<[f64; Thread::COUNT]>,
     /// Messages on their way, checks aside.
     pub in_flight: usize,
     pub live: NodeSet,
@@ -43,7 +44,7 @@ impl<'a> Hardware<'a> {
     ) -> Self {
         agenda.clear();
         let processing = Stock::new(&cluster.processing);
-        let last_arrival = vec![[0.0; THREADS]; cluster.nodes.pow(2)];
+        let last_arrival = vec![[0.0; Thread::COUNT]; cluster.nodes.pow(2)];
         Self { cluster, rng, agenda, processing, last_arrival, in_flight: 0, live, closed }
     }
 
@@ -52,14 +53,14 @@ impl<'a> Hardware<'a> {
     pub fn carry_out(
         &mut self,
         id: Id,
-        thread: usize,
+        thread: Thread,
         mut time: f64,
-        effects: impl Iterator<Item = Effect>,
+        effects: &[Effect],
         observer: &mut Observer,
     ) -> f64 {
         for effect in effects {
-            match effect {
-                Effect::Send { to, message } => {
+            match *effect {
+                Effect::Send { to, ref message } => {
                     time += self.process(1);
                     self.send(time, id, thread, to, message);
                 }
@@ -91,7 +92,7 @@ impl<'a> Hardware<'a> {
     }
 
     #[inline(always)]
-    fn send(&mut self, mut time: f64, from: Id, thread: usize, to: Id, message: Message) {
+    fn send(&mut self, mut time: f64, from: Id, thread: Thread, to: Id, message: &Message) {
         if from != to {
             if self.is_closed(from, to) {
                 return self.agenda.arrive(time, from, to, None);
@@ -101,11 +102,11 @@ impl<'a> Hardware<'a> {
             }
             time += self.latency(from, to);
         }
-        let last = &mut self.last_arrival[usize::from(from) * self.cluster.nodes + usize::from(to)]
-            [thread];
-        *last = last.max(time);
+        let link = usize::from(from) * self.cluster.nodes + usize::from(to);
+        let last = &mut self.last_arrival[link][thread as usize];
+        *last = later(*last, time);
         self.in_flight += usize::from(!message.is_check());
-        self.agenda.arrive(*last, to, from, Some(message));
+        self.agenda.arrive(*last, to, from, Some(*message));
     }
 
     pub fn is_closed(&self, from: Id, to: Id) -> bool {

@@ -7,8 +7,8 @@ use rand_pcg::Pcg64Mcg;
 use super::Simulation;
 use super::agenda::Agenda;
 use super::cluster::{Down, Failure};
-use super::hardware::{Hardware, STEPS_TO_CLOSE, THREADS};
-use super::node::protocol::{ClusterState, Input, Timer};
+use super::hardware::{Hardware, STEPS_TO_CLOSE, later};
+use super::node::protocol::{ClusterState, Input, Thread, Timer};
 use super::node::set::{Id, NodeSet};
 use super::node::{Node, voters_among};
 use super::outcome::{Observer, Outcome};
@@ -27,7 +27,7 @@ pub(super) struct World<'a> {
     observer: Observer<'a>,
     nodes: Vec<Node<'a>>,
     /// By node, when each of its threads is next free.
-    free_at: Vec<[f64; THREADS]>,
+    free_at: Vec<[f64; Thread::COUNT]>,
     /// A follower that is cut off, and when it returns.
     cut_off: Option<(Id, f64)>,
 }
@@ -72,7 +72,7 @@ impl<'a> World<'a> {
             hardware: Hardware::new(cluster, rng, agenda, live, closed),
             observer: Observer::new(cluster.quorum(), victim != leader, trace),
             nodes,
-            free_at: vec![[0.0; THREADS]; n],
+            free_at: vec![[0.0; Thread::COUNT]; n],
             cut_off: None,
         };
         failed.iter().for_each(|node| world.note(0.0, node, EventKind::Down, Some(leader)));
@@ -98,7 +98,7 @@ impl<'a> World<'a> {
             let due =
                 back + interval - (there + back + interval) * self.hardware.rng.random::<f64>();
             self.nodes[usize::from(node)].resume_check(peer, due.round() as u64);
-            self.carry_out(node, 0, 0.0);
+            self.carry_out(node, Thread::Locked, 0.0);
             if self.hardware.is_closed(node, peer) {
                 let noticed = self.hardware.process(STEPS_TO_CLOSE);
                 self.hardware.agenda.arrive(noticed, node, peer, None);
@@ -139,7 +139,6 @@ impl<'a> World<'a> {
     /// Inputs are handled in order of arrival, so that gives the same history as queueing it.
     fn deliver(&mut self, now: f64) {
         let Some((id, input)) = self.hardware.agenda.pop() else { return };
-        let thread = usize::from(self.nodes[usize::from(id)].bypasses_lock(input));
         let steps = match input {
             Input::Message { message, .. } => {
                 self.hardware.in_flight -= usize::from(!message.is_check());
@@ -148,14 +147,18 @@ impl<'a> World<'a> {
             Input::Timer(Timer::Attempt { .. }) => 1,
             Input::Timer(_) | Input::Disconnected(_) => 0,
         };
-        self.nodes[usize::from(id)].handle(input);
-        let start = now.max(self.free_at[usize::from(id)][thread]) + self.hardware.process(steps);
-        self.free_at[usize::from(id)][thread] = self.carry_out(id, thread, start);
+        let thread = self.nodes[usize::from(id)].handle(input);
+        let free_at = self.free_at[usize::from(id)][thread as usize];
+        let start = later(free_at, now) + self.hardware.process(steps);
+        self.free_at[usize::from(id)][thread as usize] = self.carry_out(id, thread, start);
     }
 
-    fn carry_out(&mut self, id: Id, thread: usize, time: f64) -> f64 {
-        let effects = self.nodes[usize::from(id)].effects.drain(..);
-        self.hardware.carry_out(id, thread, time, effects, &mut self.observer)
+    #[inline(always)]
+    fn carry_out(&mut self, id: Id, thread: Thread, time: f64) -> f64 {
+        let effects = &mut self.nodes[usize::from(id)].effects;
+        let done = self.hardware.carry_out(id, thread, time, effects, &mut self.observer);
+        effects.clear();
+        done
     }
 
     fn note(&mut self, time: f64, node: Id, kind: EventKind, peer: Option<Id>) {

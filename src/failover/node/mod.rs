@@ -16,7 +16,7 @@ use election::{Scheduler, Vote};
 pub use leadership::voters_among;
 use leadership::{Draft, Tasks};
 use peer_finder::PeerFinder;
-use protocol::{ClusterState, Effect, Input, JoinRequest, Message, Timer, Token};
+use protocol::{ClusterState, Effect, Input, JoinRequest, Message, Thread, Timer, Token};
 use publication::Publication;
 use set::{Id, NodeSet};
 
@@ -39,7 +39,7 @@ pub struct Node<'a> {
     probe_round_trips: u8,
     random: JavaRandom,
     last_token: Token,
-    /// Filled by [`Node::handle`], for the caller to drain.
+    /// Filled by [`Node::handle`], for the caller to carry out and clear.
     pub effects: Vec<Effect>,
     /// Whether to note even the events that no outcome depends on.
     is_traced: bool,
@@ -109,9 +109,10 @@ impl<'a> Node<'a> {
         }
     }
 
-    pub fn handle(&mut self, input: Input) {
+    /// Returns the thread on which the server does this work.
+    pub fn handle(&mut self, input: Input) -> Thread {
         match input {
-            Input::Message { from, message } => self.on_message(from, message),
+            Input::Message { from, message } => return self.on_message(from, message),
             Input::Timer(timer) => self.on_timer(*timer),
             Input::Disconnected(peer) => {
                 self.finder.forget(peer);
@@ -122,15 +123,18 @@ impl<'a> Node<'a> {
                 }
             }
         }
+        Thread::Locked
     }
 
-    fn on_message(&mut self, from: Id, message: &Message) {
+    fn on_message(&mut self, from: Id, message: &Message) -> Thread {
         match *message {
             Message::Handshake { token, remaining } => {
-                self.send(from, Message::HandshakeReply { token, remaining })
+                self.send(from, Message::HandshakeReply { token, remaining });
+                return Thread::Unlocked;
             }
             Message::HandshakeReply { token, remaining } => {
-                self.on_handshake_reply(from, token, remaining)
+                self.on_handshake_reply(from, token, remaining);
+                return Thread::unlocked_if(remaining > 0);
             }
             Message::PeersRequest { found } => self.on_peers_request(from, found),
             Message::PeersResponse { found, leader, term } => {
@@ -151,10 +155,18 @@ impl<'a> Node<'a> {
             Message::PublishReply { stamp, answer } => self.on_publish_reply(from, stamp, answer),
             Message::Commit(stamp) => self.on_commit(from, stamp),
             Message::CommitReply(stamp) => self.on_commit_reply(from, stamp),
-            Message::LeaderCheck { token } => self.on_leader_check(from, token),
-            Message::FollowerCheck { token, term } => self.on_follower_check(from, token, term),
+            Message::LeaderCheck { token } => {
+                self.on_leader_check(from, token);
+                return Thread::Unlocked;
+            }
+            Message::FollowerCheck { token, term } => {
+                let thread = Thread::unlocked_if(self.follows_in(term));
+                self.on_follower_check(from, token, term);
+                return thread;
+            }
             Message::CheckReply { token, passed } => self.finish_check(from, token, passed),
         }
+        Thread::Locked
     }
 
     fn on_timer(&mut self, timer: Timer) {
@@ -166,17 +178,6 @@ impl<'a> Node<'a> {
             Timer::CheckTimeout { peer, token } => self.finish_check(peer, token, false),
             Timer::PublishTimeout(stamp) => self.on_publish_timeout(stamp),
             Timer::Computed => self.on_computed(),
-        }
-    }
-
-    /// Whether the server handles `input` without the coordinator's lock, and so during a write.
-    pub fn bypasses_lock(&self, input: Input) -> bool {
-        let Input::Message { message, .. } = input else { return false };
-        match *message {
-            Message::Handshake { .. } | Message::LeaderCheck { .. } => true,
-            Message::HandshakeReply { remaining, .. } => remaining > 0,
-            Message::FollowerCheck { term, .. } => self.follows_in(term),
-            _ => false,
         }
     }
 

@@ -1,7 +1,5 @@
 //! Everything that goes into a node or comes out of it.
 
-use std::sync::Arc;
-
 use super::set::{Id, NodeSet};
 use crate::failover::trace::EventKind;
 use crate::prevote::{AcceptedState, Response};
@@ -42,7 +40,7 @@ pub enum PublishAnswer {
     Refused,
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy)]
 pub enum Message {
     Handshake {
         token: Token,
@@ -77,7 +75,7 @@ pub enum Message {
     JoinReply(JoinRequest),
     /// With a `base`, this is a diff against that state.
     Publish {
-        state: Arc<ClusterState>,
+        state: ClusterState,
         base: Option<Stamp>,
     },
     PublishReply {
@@ -143,8 +141,25 @@ pub enum Input<'a> {
     Disconnected(Id),
 }
 
+/// A node does two things at once. Each has connections of its own, and so its own order on a link.
+#[derive(Debug, Clone, Copy)]
+pub enum Thread {
+    /// Work under the coordinator's lock.
+    Locked,
+    /// Work that bypasses it, and so goes on during a write.
+    Unlocked,
+}
+
+impl Thread {
+    pub const COUNT: usize = 2;
+
+    pub fn unlocked_if(bypasses_lock: bool) -> Self {
+        if bypasses_lock { Self::Unlocked } else { Self::Locked }
+    }
+}
+
 /// A handler's effects happen in order, so a write holds up everything after it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Copy)]
 pub enum Effect {
     Send {
         to: Id,

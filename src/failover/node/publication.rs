@@ -1,7 +1,5 @@
 //! Publishing and committing a cluster state, on both ends.
 
-use std::sync::Arc;
-
 use super::leadership::Draft;
 use super::protocol::{ClusterState, Effect, JoinRequest, Message, PublishAnswer, Stamp, Timer};
 use super::set::{Id, NodeSet};
@@ -11,7 +9,7 @@ use crate::model::settings::Setting;
 use crate::prevote::Configuration;
 
 pub struct Publication {
-    state: Arc<ClusterState>,
+    state: ClusterState,
     pub joins: Vec<(Id, JoinRequest)>,
     /// Targets that have neither applied the state nor failed.
     active: NodeSet,
@@ -26,10 +24,10 @@ impl Node<'_> {
         self.note_with(EventKind::Publish, None, state.coordination.version);
         self.check_members(state.members);
         self.set_timer(Setting::PublishTimeout, Timer::PublishTimeout(state.stamp()));
-        let (active, state) = (state.members - self.faulty, Arc::new(state));
+        let active = state.members - self.faulty;
         for target in active.iter() {
             let base = self.accepted.members.contains(target).then_some(self.accepted.stamp());
-            self.send(target, Message::Publish { state: Arc::clone(&state), base });
+            self.send(target, Message::Publish { state, base });
         }
         let (acknowledged, votes) = (NodeSet::EMPTY, NodeSet::EMPTY);
         self.publication =
@@ -73,7 +71,7 @@ impl Node<'_> {
         match answer {
             PublishAnswer::Refused => self.finish_target(from),
             PublishAnswer::NeedsFullState => {
-                let state = Arc::clone(&publication.state);
+                let state = publication.state;
                 self.note_with(EventKind::Resend, from, stamp.1);
                 self.send(from, Message::Publish { state, base: None });
             }

@@ -1,13 +1,14 @@
 //! The vector kernels, chosen at run time.
 //!
-//! [`vector`] and [`timer`] have the algorithms, written once over a trait; `avx2` and `avx512` map that trait to
-//! instructions. [`wide`] takes over for large bounds, and on the portable path, whose draws come
-//! from `rand_pcg` itself.
+//! [`vector`] and [`timer`] have the algorithms, written once over a trait; `avx2` and `avx512` map
+//! that trait to instructions. [`wide`] takes over for large bounds. [`scalar`] is the portable
+//! path, whose draws come from `rand_pcg` itself.
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod scalar;
 #[cfg(test)]
 mod tests;
 #[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has kernels"))]
@@ -174,7 +175,9 @@ impl Kernel {
     ) {
         if matches!(self, Self::Portable) {
             let mut generators = lanes.generators();
-            return gaps.extend((0..rows).map(|_| generators.each_mut().map(|pcg| round.gap(pcg))));
+            return gaps.extend(
+                (0..rows).map(|_| generators.each_mut().map(|pcg| scalar::gap(&round.scalar, pcg))),
+            );
         }
         self.draws(lanes, rows, round.candidates(), &mut |block| {
             gaps.push(dispatch!(self, simd => round.gaps(block), portable => round.gaps(block)));

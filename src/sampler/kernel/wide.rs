@@ -1,7 +1,6 @@
 //! Gaps for bounds of any size, in 64-bit lanes. This is plain code that the compiler vectorises.
 
-use rand::Rng;
-
+use super::scalar::ScalarTimer;
 use super::{LANES, Row};
 use crate::model::delay::{non_negative, to_long};
 use crate::model::round::Round;
@@ -41,9 +40,9 @@ struct WideTimer {
 }
 
 impl WideTimer {
-    fn new(bound: u64, offset: u64) -> Option<Self> {
+    fn new(bound: u64, offset: u64) -> Self {
         let multiple = (bound >> LEAST_BITS == 0).then(|| Divisor::new(bound << LEAST_BITS));
-        offset.checked_add(bound).map(|_| Self { multiple, bound: Divisor::new(bound), offset })
+        Self { multiple, bound: Divisor::new(bound), offset }
     }
 
     /// nonNegative(toLong(draw)) mod bound.
@@ -56,38 +55,33 @@ impl WideTimer {
 
 /// A round of two or more candidates whose fire times all fit 64 bits after a common shift.
 #[derive(Debug, Clone)]
-pub struct WideRound(Vec<WideTimer>);
+pub struct WideRound {
+    timers: Vec<WideTimer>,
+    /// The same timers, for the portable path.
+    pub(super) scalar: Vec<ScalarTimer>,
+}
 
 impl WideRound {
     pub fn new(round: &Round) -> Option<Self> {
         let origin = round.timers.iter().map(|timer| timer.offset).min()?;
-        let timers = round
-            .timers
-            .iter()
-            .map(|timer| WideTimer::new(timer.bound, timer.offset.abs_diff(origin)));
-        timers.collect::<Option<Vec<_>>>().filter(|timers| timers.len() >= 2).map(Self)
+        let timers = round.timers.iter().map(|timer| {
+            let (bound, offset) = (timer.bound, timer.offset.abs_diff(origin));
+            offset.checked_add(bound)?;
+            Some((WideTimer::new(bound, offset), ScalarTimer::new(bound, offset)))
+        });
+        let (timers, scalar): (Vec<_>, _) = timers.collect::<Option<_>>()?;
+        (timers.len() >= 2).then_some(Self { timers, scalar })
     }
 
     pub fn candidates(&self) -> usize {
-        self.0.len()
-    }
-
-    /// The gap of one generator's next trial. Without wide vectors, this beats [`Self::gaps`].
-    #[inline(always)]
-    pub fn gap(&self, generator: &mut impl Rng) -> u64 {
-        let (mut first, mut second) = (u64::MAX, u64::MAX);
-        for timer in &self.0 {
-            let time = timer.offset + timer.remainder(generator.next_u64());
-            (first, second) = (first.min(time), second.min(first.max(time)));
-        }
-        second - first
+        self.timers.len()
     }
 
     /// `block` has a row of draws for each candidate.
     #[inline(always)]
     pub fn gaps(&self, block: &[Row<u64>]) -> Row<u64> {
         let (mut first, mut second) = ([u64::MAX; LANES], [u64::MAX; LANES]);
-        for (&timer, draws) in self.0.iter().zip(block) {
+        for (&timer, draws) in self.timers.iter().zip(block) {
             for lane in 0..LANES {
                 let time = timer.offset + timer.remainder(draws[lane]);
                 second[lane] = second[lane].min(first[lane].max(time));
@@ -110,17 +104,18 @@ mod tests {
     use crate::seed::Seed;
 
     #[test]
-    fn the_wide_remainder_equals_percent_at_its_edges() {
+    fn the_wide_and_scalar_remainders_equal_percent_at_their_edges() {
         let mut rng = Seed::new(1).generator();
         let near_powers = (1..63).flat_map(|bits| (1 << bits) - 1..=(1 << bits) + 1);
         for bound in near_powers.chain(8_000..10_001).chain([3 << 61, H - 1, H]) {
-            let timer = WideTimer::new(bound, 0).unwrap();
+            let (wide, scalar) = (WideTimer::new(bound, 0), ScalarTimer::new(bound, 0));
             let multiples = [0, H - 1, rng.random_range(H / 2..H)].map(|x| x / bound * bound);
             // Either side of where the remainder wraps, and of where the quotient rounds up.
             let edges = multiples.into_iter().flat_map(|m| [m, m + bound / 2]).chain([H]);
             for magnitude in edges.flat_map(|m| m.max(1) - 1..=m + 1).filter(|&m| m <= H) {
                 for draw in [H - magnitude, H.wrapping_add(magnitude)] {
-                    assert_eq!(timer.remainder(draw), magnitude % H % bound, "{draw} % {bound}");
+                    let found = [wide.remainder(draw), scalar.time(draw)];
+                    assert_eq!(found, [magnitude % H % bound; 2], "{draw} % {bound}");
                 }
             }
         }

@@ -161,8 +161,8 @@ impl Kernel {
     /// Fills `gaps` with the gap of each trial, or returns false on the portable path.
     #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "no kernels"))]
     pub fn gaps(self, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row<i32>]) -> bool {
-        dispatch!(self, simd => vector::gaps(simd, lanes, round, gaps), portable => return false);
-        true
+        dispatch!(self, simd => vector::gaps(simd, lanes, round, gaps), portable => ());
+        !matches!(self, Self::Portable)
     }
 
     /// Appends the gaps of `rows` rows of trials to `gaps`.

@@ -5,7 +5,7 @@ import platform
 
 import splitvote as sv
 
-from . import distributed, exact, failover, java, rare, sampler, scaling
+from . import distributed, exact, failover, interrupt, java, rare, sampler, scaling
 
 SECTIONS = {
     "sampler": sampler.headline,
@@ -17,6 +17,7 @@ SECTIONS = {
     "failover": failover.run,
     "tune": failover.tune,
     "scaling": scaling.run,
+    "interrupt": interrupt.run,
 }
 
 if __name__ == "__main__":

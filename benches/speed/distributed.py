@@ -6,7 +6,7 @@ from distributed import Client, LocalCluster
 
 import splitvote as sv
 
-from .timing import best, seconds, span
+from .timing import best, shortest, span
 
 WORKERS = 2
 TARGET_SECONDS = 30
@@ -14,7 +14,7 @@ TARGET_SECONDS = 30
 
 def run() -> None:
     sweep = partial(sv.sweep, [3, 5, 9], range(10, 501, 10), [1000, 10_000], rng=1, progress=False)
-    trials = int(10**8 * TARGET_SECONDS / seconds(partial(sweep, 10**8, threads=WORKERS)))
+    trials = int(10**8 * TARGET_SECONDS / shortest(partial(sweep, 10**8, threads=WORKERS), 3))
     loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with (
         LocalCluster(

@@ -27,6 +27,8 @@ def shortest(call: Call, repeats: int = 7) -> float:
 
 
 def span(time: float) -> str:
+    if math.isinf(time):
+        return "never"
     unit, size = ("µs", 1e-6) if time < 1e-3 else ("ms", 1e-3) if time < 1 else ("s", 1)
     return f"{time / size:.3g} {unit}"
 

@@ -122,3 +122,27 @@ impl<'a> Hardware<'a> {
         self.processing.take(steps, &mut self.rng)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::failover::node::protocol::Input;
+    use crate::failover::{Distribution, Latency};
+    use crate::seed::Seed;
+
+    #[test]
+    fn a_link_delivers_in_order_however_its_latency_jitters() {
+        let jitter = Latency::Uniform(Distribution::log_normal(10.0, 1_000.0).unwrap());
+        let (cluster, mut agenda) = (Cluster::new(2, jitter).unwrap(), Agenda::default());
+        let (rng, live) = (Seed::new(1).generator(), NodeSet::all(2));
+        let mut hardware = Hardware::new(&cluster, rng, &mut agenda, live, NodeSet::EMPTY);
+        for term in 0..100 {
+            hardware.send(term as f64, 0, Thread::Locked, 1, &Message::StartJoin { term });
+        }
+        let delivered = std::iter::from_fn(|| match agenda.pop()? {
+            (1, Input::Message { from: 0, message: &Message::StartJoin { term } }) => Some(term),
+            other => panic!("{other:?}"),
+        });
+        assert!(delivered.eq(0..100));
+    }
+}

@@ -127,3 +127,32 @@ impl Node<'_> {
         self.finder.found | NodeSet::only(self.id)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::protocol::{ClusterState, Input, Thread};
+    use super::*;
+    use crate::model::settings::Settings;
+    use crate::prevote::AcceptedState;
+
+    #[test]
+    fn only_the_end_of_a_probe_waits_for_the_lock() {
+        let (members, settings) = (NodeSet::all(3), Settings::default());
+        let coordination =
+            AcceptedState { term: 0, version: 0, committed: members, accepted: members };
+        let state = ClusterState { coordination, members };
+        let mut nodes = [0, 1].map(|id| Node::new(id, 2, state, &settings, 3, 1, false));
+        nodes[0].become_candidate();
+        let mut needs_lock = Vec::new();
+        for (from, to) in [(0, 1), (1, 0)].repeat(3) {
+            let sent = nodes[usize::from(from)].effects.drain(..).find_map(|effect| match effect {
+                Effect::Send { to: peer, message } if peer == to => Some(message),
+                _ => None,
+            });
+            let input = Input::Message { from, message: &sent.unwrap() };
+            needs_lock.push(matches!(nodes[usize::from(to)].handle(input), Thread::Locked));
+        }
+        assert_eq!(needs_lock, [false, false, false, false, false, true]);
+        assert!(nodes[0].finder.found.contains(1));
+    }
+}

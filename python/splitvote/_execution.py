@@ -108,6 +108,8 @@ def _adopt(executor: Executor | DaskClient) -> tuple[Executor, int]:
     if isinstance(executor, Executor):
         return executor, getattr(executor, "_max_workers", None) or os.cpu_count() or 1
     if "distributed" in sys.modules and isinstance(executor, sys.modules["distributed"].Client):
+        if executor.scheduler is None:
+            raise ValueError("executor is a Dask Client that is closed, or not connected yet")
         # A cluster may still be starting its workers.
         return executor.get_executor(pure=False), max(sum(executor.nthreads().values()), 2)
     raise wrong_type("executor", "a concurrent.futures executor or a Dask Client", executor)

@@ -20,7 +20,10 @@ class Value:
 
     def __setstate__(self, state: dict[str, object]) -> None:
         for name, value in state.items():
-            vars(self)[name] = read_only(value) if isinstance(value, np.ndarray) else value
+            if isinstance(value, np.ndarray):
+                # Dask hands over views of its network buffer, at any address.
+                value = read_only(np.require(value, requirements=["ALIGNED"]))
+            vars(self)[name] = value
 
 
 def read_only(array: A) -> A:

@@ -21,7 +21,7 @@ def assert_same_as_local(executor):
     for options in [{}, {"method": "conditional", "trials": 100_001}]:
         found = sv.sweep(**GRID | options, executor=executor)
         xarray.testing.assert_identical(found, sv.sweep(**GRID | options, threads=1))
-    cluster = sv.Cluster(5, sv.LogNormal(20, 60))
+    cluster = sv.Cluster(5, sv.LogNormal(20, 60), disk=sv.Samples([1, 2, 30]))
     found = sv.simulate_failover(cluster, 1001, rng=1, executor=executor).to_dataframe()
     assert found.equals(sv.simulate_failover(cluster, 1001, rng=1, threads=1).to_dataframe())
 
@@ -36,8 +36,11 @@ def test_processes_give_the_local_results():
         assert_same_as_local(executor)
 
 
-def test_dask_gives_the_local_results(client):
+def test_dask_gives_the_local_results_until_it_is_closed(client):
     assert_same_as_local(client)
+    client.close()
+    with pytest.raises(ValueError, match="closed"):
+        sv.sweep(**GRID, executor=client)
 
 
 def test_dask_survives_a_killed_worker(client):

@@ -5,10 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 import numbers
+import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set, Sized
 from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -61,6 +63,8 @@ def choice(name: str, value: object, options: Collection[str]) -> str:
 
 
 def _number(name: str, value: object, allowed: str) -> Any:
+    if getattr(value, "dims", None) == ():
+        value = np.asarray(value)  # an entry of a dataset
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, bool | np.timedelta64) or not isinstance(value, numbers.Real | Decimal):
@@ -138,6 +142,11 @@ def ms(name: str, value: object) -> float:
 
 def margin(value: object) -> int:
     return whole_ms("delta", value, UINT64)
+
+
+def expanded(path: str | os.PathLike[str]) -> Path:
+    """With a leading ~ replaced. As in a shell, that of an unknown user stays."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises RuntimeError)
 
 
 def is_several(value: object) -> bool:

@@ -119,6 +119,7 @@ def test_a_version_1_file_opens_and_agrees_with_todays_sampler(method, path, sam
         (None, {"rng": 2}, "seed 1, not 2"),
         (None, {"generator": "java"}, "generator 'pcg', not 'java'"),
         (None, {"n": [2, 3], "offsets": 5}, "offsets for n = 3"),
+        (None, {"n": 7, "offsets": 5}, "offsets 0, not 5"),
         ("PRAGMA user_version = 2", {}, "format version 2"),
         ("PRAGMA application_id = 0", {}, "not a splitvote checkpoint"),
         ("UPDATE tallies SET tally = 'ffffffff'", {}, "damaged"),

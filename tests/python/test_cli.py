@@ -94,6 +94,8 @@ def test_the_example_in_each_help_runs(command, run, tmp_path):
         ("failover --nodes 3 --latency nan", 1, "latency"),
         ("failover --nodes 1000 --latency 1", 1, "nodes"),
         ("tune --nodes 3 --latency 1 --config missing.yml", 1, "missing.yml"),
+        ("tune --nodes 3 --latency 1 --config ~opensearch.yml", 1, "~opensearch.yml"),
+        ("contention --checkpoint ~study/a.db", 1, "~study"),
         ("tune --nodes 3 --latency 1 --quantile 99", 1, "quantile"),
     ],
 )

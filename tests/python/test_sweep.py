@@ -82,6 +82,15 @@ def test_netcdf_keeps_large_counts_and_the_seed(stop, tmp_path):
     assert sv.plot.contention(loaded).has_data()
 
 
+@pytest.mark.parametrize("offsets", [7, lambda n: [i * i for i in range(n)]])
+def test_a_saved_dataset_says_how_to_get_it_again(offsets, tmp_path):
+    sv.sweep([3, 5], [10, 20], 100, 1000, offsets=offsets, rounds=2).to_netcdf(tmp_path / "a.nc")
+    ds = xarray.load_dataset(tmp_path / "a.nc")
+    names = ["trials", "method", "generator", "rounds", "offsets"]
+    again = sv.sweep(ds.n, ds.delta, ds.m_min, rng=ds.seed, **{k: ds.attrs[k] for k in names})
+    xarray.testing.assert_identical(again, ds)
+
+
 def test_a_grid_of_a_hundred_thousand_points_is_a_tidy_table():
     table = sv.sweep(range(2, 12), range(1, 101), range(1000, 1100), 2000, rng=1).to_dataframe()
     assert (table.index.names, len(table)) == (["n", "delta", "m_min"], 10**5)

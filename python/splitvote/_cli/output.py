@@ -9,6 +9,7 @@ from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .._arguments import expanded
 from . import values
 
 if TYPE_CHECKING:
@@ -60,7 +61,7 @@ def _seed(text: str) -> int:
 
 def _plot_file(text: str) -> Path:
     """Checked before the work, which a bad name would waste."""
-    path = Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises for an unknown user)
+    path = expanded(text)
     if path.suffix.lower() not in PLOT_FORMATS:
         raise ArgumentTypeError(f"{text!r} must end in one of {', '.join(PLOT_FORMATS)}")
     if not os.access(path.parent, os.W_OK):

@@ -11,9 +11,8 @@ import os
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
 
-from .._arguments import wrong_type
+from .._arguments import expanded, wrong_type
 from .._text import shown
 from .._timers.round import Round
 from .experiment import Experiment, Tally
@@ -39,7 +38,7 @@ class Checkpoint:
             raise wrong_type("checkpoint", "a path", path)
         self._name = f"checkpoint {os.fspath(path)}"
         # An absolute path is never one of SQLite's special names, such as ":memory:".
-        self._path = Path(path).expanduser().absolute()
+        self._path = expanded(path).absolute()
         if self._path.exists() and not self._path.is_file():
             raise ValueError(f"{self._name} is not a regular file")
         with self._explained():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -10,6 +11,7 @@ from typing import TypeAlias
 
 from .. import _core
 from .._arguments import INT64, Time, is_several, margin, several, whole, whole_ms
+from .._text import shown
 from .._timers.round import Round, offsets_from
 
 Offsets: TypeAlias = Time | Iterable[Time] | Callable[[int], Iterable[Time]] | None
@@ -43,7 +45,9 @@ class Grid:
                 f"n and m_min make {timers:,} candidates in all; the limit is {MOST_TIMERS:,}"
             )
         stagger = None
-        if callable(offsets):
+        if isinstance(offsets, str) and offsets.startswith("{"):
+            by_n = {size: _recorded(offsets, size) for size in ns}
+        elif callable(offsets):
             by_n = {size: offsets_from(offsets(size)) for size in ns}
         elif is_several(offsets):
             by_n = dict.fromkeys(ns, offsets_from(offsets))
@@ -57,9 +61,21 @@ class Grid:
                 )
         return cls(ns, deltas, bounds, by_n, stagger)
 
+    def recorded_offsets(self) -> int | str:
+        """In a form that netCDF can store, and that `of` takes back."""
+        return json.dumps(self.offsets) if self.stagger is None else self.stagger
+
     def rounds(self) -> list[Round]:
         """One for each n and m_min, with m_min changing fastest."""
         return [Round([bound] * n, self.offsets[n]) for n in self.n for bound in self.m_min]
+
+
+def _recorded(text: str, n: int) -> tuple[int, ...]:
+    try:
+        offsets = json.loads(text)[str(n)]
+    except (ValueError, KeyError, RecursionError):
+        raise ValueError(f"offsets has no record for n = {n}, got {shown(text)}") from None
+    return offsets_from(offsets)
 
 
 def _axis(name: str, values: object, convert: Callable[[object], int]) -> tuple[int, ...]:

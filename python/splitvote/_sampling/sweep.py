@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import os
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -70,7 +69,8 @@ def sweep(
     Args:
         n, delta, m_min: The axes: each a value, range, list or array.
         rounds: Estimate that this many rounds in a row are all contested.
-        offsets: A stagger between consecutive candidates, or a function from n to n offsets.
+        offsets: A stagger between consecutive candidates, a function from n to n offsets, or
+            the attribute ``offsets`` of an earlier result.
         checkpoint: An SQLite file that keeps finished work, so that the same call resumes.
             With ``rng=None``, an existing file supplies the seed.
 
@@ -102,7 +102,9 @@ def sweep(
         store = None
         if checkpoint is not None:
             store = stack.enter_context(closing(Checkpoint(checkpoint)))
-            placed = {f"offsets for n = {size}": given for size, given in grid.offsets.items()}
+            placed: dict[str, object] = {f"offsets for n = {k}": v for k, v in grid.offsets.items()}
+            if grid.stagger is not None:
+                placed["offsets"] = grid.stagger
             seed = store.agree_on(model | placed, seed, any_seed=rng is None)
         experiments = [Experiment(layout, rounds, method, generator, seed) for layout in layouts]
         points = Study(experiments, grid.delta, plan, store).run(execution)
@@ -112,7 +114,7 @@ def sweep(
         "seed": seed,
         **model,
         **{name: value for name, value in stopping.items() if value is not None},
-        "offsets": json.dumps(grid.offsets) if grid.stagger is None else grid.stagger,
+        "offsets": grid.recorded_offsets(),
         "splitvote_version": _core.VERSION,
     }
     return _dataset(grid, _observations(points) | references, attributes)

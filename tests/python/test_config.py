@@ -60,6 +60,7 @@ def test_nodes_that_disagree_are_named():
 
 def test_what_is_not_ours_is_ignored():
     text = "node.name: ${UNSET_HERE}\ncluster.election.strategy: x\ncluster.publish.timeout: 5s"
+    text += "\ncluster.publish.info_timeout: 1s\ncluster.join.timeout: 1s"
     assert read(text) == sv.Settings(publish_timeout=5000)
 
 
@@ -75,7 +76,10 @@ LAUGHS = "a0: &a0 [x, x]\n" + "".join(f"a{i + 1}: &a{i + 1} [*a{i}, *a{i}]\n" fo
     [
         ("cluster.election.duration: 1.5s", "cluster.election.duration.*1500ms"),
         ("cluster.election.duraton: 1s", "did you mean cluster.election.duration"),
+        ("cluster.publish_timeout: 5s", "cluster.publish.timeout"),
+        ("discovery.probe.handshake_timout: 5s", "did you mean discovery.probe.handshake_timeout"),
         ("cluster.election.duration:1s", "a colon and a space"),
+        ("a: 1\ncluster.election.duration:2s\n\n# note\nb: 2", "line 2 "),
         ("config:\n  opensearch.yml: |\n    cluster.election.duration: 1s", "not read from there"),
         ("spec:\n  cluster:\n    election.duration: 1s", "top level"),
         ("extraEnvs:\n- name: cluster.election.duration\n  value: 1s", "not read from there"),

@@ -81,7 +81,9 @@ def _compose(content: str | bytes) -> object:
         problem = ", ".join(filter(None, [error.context, error.problem]))
         fixes = (fix for piece, fix in _FIXES.items() if piece in problem)
         fix = next(fixes, "write each setting as 'key: value'")
-        line = (error.problem_mark or error.context_mark).line + 1
+        # A key with no colon shows only at the next token, which may be many lines on.
+        mark = error.context_mark if "simple key" in problem else error.problem_mark
+        line = (mark or error.context_mark).line + 1
         raise ValueError(f"line {line} is not valid YAML ({problem}): {fix}") from None
     except (YAMLError, AssertionError) as error:  # the library asserts on a %YAML directive
         raise ValueError(f"it is not valid YAML ({shown(str(error))})") from None

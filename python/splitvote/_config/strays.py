@@ -47,9 +47,10 @@ def _check_key(key: str) -> None:
                 f"write {known} at the top level of the file"
             )
     in_section = key.startswith(tuple(f"{section}." for section in _SECTIONS))
-    close = difflib.get_close_matches(tidy, KEYS, n=1, cutoff=0 if in_section else 0.85)
-    # Outside these sections, real settings have names close to ours.
-    if close and (in_section or close[0].startswith(_SECTIONS)):
-        raise ValueError(f"{shown(key)} is not a setting: did you mean {close[0]}?")
+    for close in difflib.get_close_matches(tidy, KEYS, n=1, cutoff=0 if in_section else 0.85):
+        # Outside these sections, real settings have names that are close to ours, but not so close.
+        is_slip = difflib.SequenceMatcher(None, tidy, close).ratio() >= 0.95
+        if in_section or close.startswith(_SECTIONS) or is_slip:
+            raise ValueError(f"{shown(key)} is not a setting: did you mean {close}?")
     if any(f".{section}." in key for section in _SECTIONS):
         raise ValueError(f"{shown(key)} is not at the top level, where settings are read")

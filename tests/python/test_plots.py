@@ -62,3 +62,24 @@ def test_a_timeline_has_a_lane_for_each_node_and_marks_each_election():
     ax = sv.plot.timeline(trace)
     assert [tick.get_text() for tick in ax.get_yticklabels()] == [f"node {i}" for i in range(5)]
     assert draws(ax, trace.node[trace.event == "election"])
+
+
+def test_a_timeline_leaves_out_the_wait_for_a_silent_leader():
+    found = sv.simulate_failover(sv.Cluster(3, 25), 1, failure="silent", rng=1)
+    left, right = sv.plot.timeline(found.trace(0)).get_xlim()
+    assert 29_000 < left < found.detection[0] < found.stable_commit[0] < right < 36_000
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_the_legend_fits_the_callers_figure(ds, layout):
+    figure, ax = plt.subplots(layout=layout)
+    sv.plot.contention(ds, ax=ax)
+    figure.draw_without_rendering()
+    assert figure.bbox.count_contains(ax.get_legend().get_window_extent().corners()) == 4
+
+
+def test_survival_curves_are_labelled_by_the_settings_that_differ():
+    clusters = [sv.Cluster(3, 25, sv.Settings(duration=time)) for time in (500, 2000)]
+    ax = sv.plot.failover([sv.simulate_failover(cluster, 8, rng=1) for cluster in clusters])
+    labels = [text.get_text().splitlines()[1] for text in ax.get_legend().get_texts()]
+    assert labels == ["duration 500ms", "duration 2s"]

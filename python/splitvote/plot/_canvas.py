@@ -47,16 +47,25 @@ def legend(
 ) -> None:
     """Labels appear as given, where Matplotlib would read "$" as maths and skip "_name"."""
     handles: list[Any] = [handle for _, handle in entries]
-    drawn = owner.legend(handles, ["-"] * len(entries), fontsize="small", **options)
+    options.setdefault("fontsize", "small")
+    drawn = owner.legend(handles, ["-"] * len(entries), **options)
     for text, (label, _) in zip(drawn.get_texts(), entries, strict=True):
         text.set(text=label, parse_math=False, usetex=False)
+
+
+def has_room_outside(ax: Axes) -> bool:
+    """With no layout engine to make room, a legend outside the axes would be cut off."""
+    figure = ax.get_figure(root=True)
+    return figure is not None and figure.get_layout_engine() is not None
 
 
 def legend_below(
     ax: Axes, entries: Sequence[tuple[str, Artist | tuple[Artist, ...]]], columns: int, own: bool
 ) -> None:
-    """Under the figure, if it is our `own`; otherwise we may touch only the axes."""
+    """Under the figure, if it is our `own`. Otherwise we may touch only the axes."""
     if own:
         legend(ax.figure, entries, loc="outside lower center", ncols=columns, frameon=False)
-    else:
+    elif has_room_outside(ax):
         legend(ax, entries, loc="upper left", bbox_to_anchor=(1.01, 1), frameon=False)
+    else:
+        legend(ax, entries, loc="best", ncols=1 + (len(entries) > 7), fontsize="x-small")

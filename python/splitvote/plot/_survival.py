@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import itertools
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
 from .._arguments import choice, is_several, wrong_type
+from .._config.keys import SPECS, Spec
 from .._estimate import exact_interval
 from .._failover.advice import Advice
 from .._failover.failovers import TIMES, Failovers
@@ -55,7 +57,9 @@ def failover(*results: Results, of: str = "stable_commit", ax: Axes | None = Non
         x, high = steps / millis, np.where(left > 0, high, 0)
         ax.fill_between(x, low, high, step="post", color=colour, alpha=0.18, linewidth=0)
         [line] = ax.step(x, left / count, where="post", color=colour, linestyle=dashes)
-        entries.append((label + f" ({unsettled:,} of {count:,} unsettled)" * bool(unsettled), line))
+        if unsettled:
+            label += f" ({unsettled:,} of {count:,} unsettled)"
+        entries.append((label if times[-1] else f"{label} (every time is 0)", line))
     tidy(ax)
     ax.set_ylim(0.7 / max(len(times) for _, times in curves), 1.3)
     ax.set(xlim=(0, end / millis), yscale="log", ylabel="failovers that take longer")
@@ -80,9 +84,17 @@ def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
                 if not isinstance(result, Failovers):
                     raise wrong_type("results", "Failovers, or a dict by label", result)
                 unnamed.append(result)
-    names = [result._scenario.describe() for result in unnamed]
+    values = {name: {getattr(r.cluster.settings, name) for r in unnamed} for name in SPECS}
+    varied = [spec for name, spec in SPECS.items() if len(values[name]) > 1]
+    names = [_name(result, varied) for result in unnamed]
     for place, (name, result) in enumerate(zip(names, unnamed, strict=True), 1):
         yield f"{place}: {name}" if names.count(name) > 1 else name, result
+
+
+def _name(result: Failovers, varied: Iterable[Spec]) -> str:
+    settings = result.cluster.settings
+    differences = (f"{spec.name} {spec.format(getattr(settings, spec.name))}" for spec in varied)
+    return "\n".join([result._scenario.describe(), *textwrap.wrap(", ".join(differences), 60)])
 
 
 def _times(label: str, result: object, of: str) -> NDArray[np.float64]:

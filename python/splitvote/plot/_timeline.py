@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from .._arguments import instance
-from ._canvas import BLACK, BLUE, GREEN, GREY, VERMILION, canvas, legend_below
+from ._canvas import BLACK, BLUE, GREEN, GREY, VERMILION, canvas, has_room_outside, legend_below
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -38,7 +38,8 @@ def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
     """A trace from `Failovers.trace`, as a lane for each node.
 
     Arrows run from a call for votes to each node that gave its vote. A duel shows as timers that
-    fire before the first candidate's arrows arrive. To zoom in, use ``set_xlim`` on the result.
+    fire before the first candidate's arrows arrive. The view leaves out long waits before and after
+    the elections; to change it, use ``set_xlim`` on the result.
     """
     from pandas import DataFrame
 
@@ -54,7 +55,8 @@ def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
     end = last + 0.03 * (last - start) if last > start else last + 1
 
     keys = _draw_modes(ax, shown, nodes, end) | _draw_marks(ax, shown) | _draw_votes(ax, shown)
-    ax.set(xlim=(start, end), ylim=(len(nodes) - 0.5, -0.7), xlabel="time since the failure (ms)")
+    bottom = len(nodes) * (1 if has_room_outside(ax) else 1.45) - 0.5  # or room for the legend
+    ax.set(xlim=_view(shown, start, end), ylim=(bottom, -0.7), xlabel="time since the failure (ms)")
     ax.set_yticks(nodes, [f"node {node}" for node in nodes])
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right", "left"]].set_visible(False)
@@ -62,6 +64,17 @@ def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
         ax.set_title(f"The first {len(shown):,} of {len(trace):,} events", fontsize="medium")
     legend_below(ax, list(keys.items()), 4, own)
     return ax
+
+
+def _view(trace: DataFrame, start: float, end: float) -> tuple[float, float]:
+    """From a little before the first candidate to a little after the stable commit."""
+    time, event = trace["time"], trace["event"]
+    if not (event == "election").any():
+        return start, end
+    first = min(time[event.isin(["candidate", "election"])])
+    stable = min(time[(event == "commit") & (trace["term"] == trace["term"].max())], default=end)
+    span = max(stable - first, 1)
+    return max(start, first - 0.1 * span), min(end, stable + 0.3 * span)
 
 
 def _draw_modes(ax: Axes, trace: DataFrame, nodes: range, end: float) -> dict[str, Artist]:

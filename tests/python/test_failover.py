@@ -69,8 +69,14 @@ def test_five_slow_nodes_loop_where_three_settle():
     assert "did not settle" in repr(five)
 
 
-def test_a_probe_that_cannot_finish_is_named():
-    assert "discovery.probe.handshake_timeout" in repr(simulate(sv.Cluster(3, 600), 8))
+@pytest.mark.parametrize("latency", [600, [[0, 1, 600], [1, 0, 600], [600, 600, 0]]])
+def test_a_probe_that_cannot_finish_is_named(latency):
+    assert "discovery.probe.handshake_timeout" in repr(simulate(sv.Cluster(3, latency), 24))
+
+
+def test_a_wait_for_the_publish_timeout_is_named_where_it_happens():
+    crash, silent = (repr(simulate(sv.Cluster(5, 25), failure=f)) for f in ("crash", "silent"))
+    assert ("publish.timeout" in crash, "publish.timeout" in silent) == (False, True)
 
 
 def test_a_failure_is_noticed_before_there_is_a_new_leader():

@@ -50,6 +50,14 @@ def test_a_looping_cluster_is_brought_to_rest():
     advice = sv.tune(cluster, rng=1)
     assert advice.before.quantile(0.5).value == np.inf
     assert p99(cluster, advice.settings) < 15_000
+    assert p99(replace(cluster, compute=3000), advice.settings) < 180_000  # well clear of the cliff
+
+
+def test_a_tail_that_the_publish_timeout_makes_is_named():
+    quick = sv.Settings(leader_check_timeout="1s", leader_check_retry_count=1)
+    reason = sv.tune(sv.Cluster(5, 100, quick), failure="silent", rng=1).reason
+    assert "Detection dominates" not in reason
+    assert "waits out cluster.publish.timeout" in reason
 
 
 def test_advice_that_could_not_be_tried_under_stress_says_so():

@@ -11,6 +11,7 @@ from .._report import Report
 from .._text import duration
 from .._timers.settings import Settings
 from .._value import Value
+from .causes import failed_probes, slow_detection, stalled_publications
 from .cluster import links, now
 from .failovers import LEADER_STAYED, LEVELS, NO_QUORUM, Failovers
 
@@ -94,6 +95,15 @@ def explain(
     stressed: float,
 ) -> str:
     """The core's verdict in words. `stressed` is the quantile under stress, after the advice."""
+    words = _about_the_verdict(verdict, before, after, goal)
+    if verdict == "Change" and math.isinf(stressed):
+        words += _about_the_margin(before)
+    return f"{words} {stalled_publications(after)}".rstrip()
+
+
+def _about_the_verdict(
+    verdict: str, before: Failovers, after: Failovers, goal: tuple[float, float, float]
+) -> str:
     quantile, min_gain, min_relative_gain = goal
     old, new = (failovers.quantile(quantile).value for failovers in (before, after))
     measure = f"the {level_name(quantile)} failover"
@@ -102,9 +112,9 @@ def explain(
     if before._leader_stayed:
         return f"Keep the current settings. {LEADER_STAYED}"
     if verdict == "DetectionDominates":
-        return _about_timeouts(before)
+        return f"Keep the election settings. {slow_detection(before)}"
     if verdict == "NothingSettles":
-        if cause := before._why_no_election():
+        if cause := failed_probes(before):
             return f"Keep the election settings: election timers will not help. {cause}"
         return (
             "Keep the election settings: the cluster settles with none of those tried. Look at "
@@ -117,10 +127,9 @@ def explain(
             f"{measure} of {duration(old)} by at least {duration(min_gain)} "
             f"and {100 * min_relative_gain:g}%."
         )
-    words = f"Change the settings: {measure} falls from {duration(old)} to {duration(new)}."
     if math.isinf(old):
-        words = f"Change the settings: elections now loop, and {measure} becomes {duration(new)}."
-    return words + (_about_the_margin(before) if math.isinf(stressed) else "")
+        return f"Change the settings: elections now loop, and {measure} becomes {duration(new)}."
+    return f"Change the settings: {measure} falls from {duration(old)} to {duration(new)}."
 
 
 def _about_the_margin(before: Failovers) -> str:
@@ -131,25 +140,4 @@ def _about_the_margin(before: Failovers) -> str:
     settings = before.cluster.settings
     if 2 * _core.STRESS * max(links(before.cluster)) >= settings.probe_handshake_timeout:
         words += f" A round trip would then exceed {now(settings, 'probe_handshake_timeout')}."
-    return words
-
-
-def _about_timeouts(before: Failovers) -> str:
-    settings = before.cluster.settings
-    words = (
-        "Keep the election settings. Detection dominates, with a median of "
-        f"{duration(before.quantile(0.5, 'detection').value)} before the silence is noticed, and "
-        "election timers will not help with that. To shorten it, lower "
-        f"{now(settings, 'leader_check_timeout')} or {now(settings, 'leader_check_retry_count')}, "
-        "but keep their product above the longest pause of a healthy leader."
-    )
-    stalled = before.stable_commit >= before.first_leader + settings.publish_timeout
-    share = float((stalled & (before.term_bumps > 0)).mean())
-    if share >= 0.005:
-        words += (
-            f" In {share:.0%} of failovers the new leader also waits out "
-            f"{now(settings, 'publish_timeout')} for the silent node, and then starts another "
-            "election. Lowering that timeout shortens these. A longer initial_timeout makes them "
-            "rarer, but slows every other failover."
-        )
     return words

@@ -13,7 +13,8 @@ from .._estimate import Estimate
 from .._report import Report
 from .._text import duration, shown
 from .._value import Value, read_only
-from .cluster import Cluster, links, now
+from .causes import failed_probes, stalled_publications
+from .cluster import Cluster
 from .quantile import Quantile
 from .scenario import Scenario
 
@@ -153,7 +154,7 @@ class Failovers(Value):
             if np.isinf(high):
                 interval = "" if np.isinf(low) else f"over {duration(low)}"
             rows.append([label, *(duration(q.value) for q in quantiles), interval])
-        notes = [self._in_words()]
+        notes = [self._in_words(), *filter(None, [failed_probes(self), stalled_publications(self)])]
         if self.terms.any():
             notes.append(
                 f"A failover takes {self.terms.mean():,.1f} terms on average, "
@@ -172,23 +173,11 @@ class Failovers(Value):
     def _leader_stayed(self) -> bool:
         return not self.terms.any() and not self.unsettled
 
-    def _why_no_election(self) -> str | None:
-        settings = self.cluster.settings
-        limit = min(settings.probe_handshake_timeout, settings.probe_connect_timeout)
-        if self.terms.any() or 2 * max(links(self.cluster)) < 0.9 * limit:
-            return None
-        return (
-            "No election starts, since the nodes cannot find each other: a round trip must fit "
-            f"within {now(settings, 'probe_handshake_timeout')} "
-            f"and {now(settings, 'probe_connect_timeout')}."
-        )
-
     def _in_words(self) -> str:
         median, p99 = (self.quantile(LEVELS[name]).value for name in ("median", "p99"))
-        if np.isinf(median) and (cause := self._why_no_election()):
-            return cause
         if np.isinf(median):
-            return "Most failovers reach no stable leader in time: see what tune advises."
+            hint = "" if failed_probes(self) else ": see what tune advises"
+            return f"Most failovers reach no stable leader in time{hint}."
         tail = f"1 in 100 takes over {duration(p99)}"
         if np.isinf(p99):
             tail = "some not in time"

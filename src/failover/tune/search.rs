@@ -12,6 +12,9 @@ const WITHIN: f64 = 1.25;
 /// By heat, the most that settings may score under stress, relative to the current ones. Scores are
 /// noisy, so early heats give the benefit of the doubt, and the last asks for room to spare.
 const SAFETY: [f64; 3] = [1.1, 1.0, 0.97];
+/// Where the current settings never settle under stress, any others would be no worse. They must
+/// then score within this share of the stressed horizon, unless none do.
+const ROOM: f64 = 0.5;
 /// Trials under stress may all but loop, and only screen the settings, so their work is capped.
 const STRESS_EVENTS: u64 = 1_500_000;
 /// A setting keeps its current value if that costs no more than this.
@@ -21,8 +24,9 @@ pub(super) struct Search<'s, 'a> {
     current: &'s Simulation,
     goal: Goal,
     run: &'s mut Run<'a>,
-    /// Whether settings must settle under stress even when the current ones do not.
+    /// Whether [`ROOM`] is in force, and whether a heat has had to use it.
     must_settle: bool,
+    used_room: bool,
 }
 
 /// One stage of the race. All settings see the same seeds.
@@ -38,18 +42,25 @@ struct Heat {
 
 impl<'s, 'a> Search<'s, 'a> {
     pub fn new(current: &'s Simulation, goal: Goal, run: &'s mut Run<'a>) -> Self {
-        Self { current, goal, run, must_settle: true }
+        Self { current, goal, run, must_settle: true, used_room: false }
     }
 
     /// A few good settings, best first.
     pub fn best(mut self) -> Result<Vec<Settings>> {
+        let podium = self.hold_heats()?;
+        if podium.is_empty() && self.used_room {
+            self.must_settle = false;
+            return self.hold_heats();
+        }
+        Ok(podium)
+    }
+
+    fn hold_heats(&mut self) -> Result<Vec<Settings>> {
         let grid = grid(self.current.cluster.settings, self.current.cluster.election_time());
-        let mut first = self.heat(0, 160.0)?;
-        let mut field = self.race(&first, &grid, 24)?;
-        if field.is_empty() && first.ceiling == Some(first.stressed.horizon) {
-            // Nothing survives the stress, so nothing can be worse there than the current settings.
-            (self.must_settle, first.ceiling) = (false, None);
-            field = self.race(&first, &grid, 24)?;
+        let first = self.heat(0, 160.0)?;
+        let field = self.race(&first, &grid, 24)?;
+        if field.is_empty() {
+            return Ok(field);
         }
 
         let second = self.heat(1, self.goal.trials(8.0))?;
@@ -84,9 +95,10 @@ impl<'s, 'a> Search<'s, 'a> {
             f64::INFINITY,
             STRESS_EVENTS,
         )?;
+        self.used_room |= current.is_none();
         heat.ceiling = current
             .map(|score| score * SAFETY[number])
-            .or(self.must_settle.then_some(heat.stressed.horizon));
+            .or(self.must_settle.then_some(ROOM * heat.stressed.horizon));
         Ok(heat)
     }
 

@@ -46,6 +46,8 @@ def tune() -> None:
         "7 nodes, 75 ms": sv.Cluster(7, 75),
         "15 nodes, 50 ms": sv.Cluster(15, 50),
         "5 nodes, 0.5 ms, `compute=1000`": sv.Cluster(5, 0.5, compute=1000),
+        "9 nodes, 0.5 ms, `compute=1000`": sv.Cluster(9, 0.5, compute=1000),
+        "5 nodes, 0.5 ms, `compute=3000`": sv.Cluster(5, 0.5, compute=3000),
     }
     header("Cluster", "p99 now", "p99 advised", "Time to advise")
     for name, cluster in clusters.items():

@@ -25,6 +25,7 @@ pub struct Pcg {
 
 impl Vector for Avx2 {
     const WIDTH: usize = 8;
+    const FOUR_IN_FLIGHT: bool = false;
     type Int = __m256i;
     type Float = __m256;
     type Pcg = Pcg;

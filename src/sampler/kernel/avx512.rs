@@ -31,6 +31,8 @@ const ROUNDER: f32 = (3 << 22) as f32;
 
 impl<const FUSED: bool> Vector for Avx512<FUSED> {
     const WIDTH: usize = 16;
+    // The processors without the fused instructions are too narrow to hide the spills.
+    const FOUR_IN_FLIGHT: bool = FUSED;
     type Int = __m512i;
     type Float = __m512;
     type Pcg = Pcg;
@@ -67,8 +69,8 @@ impl<const FUSED: bool> Vector for Avx512<FUSED> {
             let quotient = _mm512_fmadd_ps(_mm512_cvtepi32_ps(value), inverse, rounder);
             let signed =
                 self.add_dot(value, _mm512_castps_si512(quotient), self.splat(-bound & 0xffff));
-            let remainder = _mm512_min_epu16(signed, _mm512_add_epi16(signed, self.splat(bound)));
-            self.add_dot(self.splat(sum), remainder, self.splat(1))
+            let wrapped = _mm512_add_epi16(signed, self.splat(bound));
+            self.add(self.splat(sum), _mm512_maskz_min_epu16(0x5555_5555, signed, wrapped))
         }
     }
 

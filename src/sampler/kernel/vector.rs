@@ -13,6 +13,8 @@ pub const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
 /// A value of the implementing type is proof that the processor has the instructions.
 pub trait Vector: Copy {
     const WIDTH: usize;
+    /// Whether four vectors in flight beat two: they hide more latency, but spill registers.
+    const FOUR_IN_FLIGHT: bool;
     type Int: Pod;
     type Float: Copy;
     /// `WIDTH` generators.
@@ -85,12 +87,11 @@ fn start_group<V: Vector, const N: usize>(v: V, lanes: &Lanes, group: usize) -> 
 
 #[inline(always)]
 pub fn gaps<V: Vector>(v: V, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row<i32>]) {
-    // Narrow vectors come with half as many registers.
-    match (round, V::WIDTH) {
-        (VectorRound::Short(timers), 16) => gaps_of::<V, 4>(v, lanes, timers, gaps),
-        (VectorRound::Short(timers), _) => gaps_of::<V, 2>(v, lanes, timers, gaps),
-        (VectorRound::Any(timers), 16) => gaps_of::<V, 4>(v, lanes, timers, gaps),
-        (VectorRound::Any(timers), _) => gaps_of::<V, 2>(v, lanes, timers, gaps),
+    match (round, V::FOUR_IN_FLIGHT) {
+        (VectorRound::Short(timers), true) => gaps_of::<V, 4>(v, lanes, timers, gaps),
+        (VectorRound::Short(timers), false) => gaps_of::<V, 2>(v, lanes, timers, gaps),
+        (VectorRound::Any(timers), true) => gaps_of::<V, 4>(v, lanes, timers, gaps),
+        (VectorRound::Any(timers), false) => gaps_of::<V, 2>(v, lanes, timers, gaps),
     }
 }
 

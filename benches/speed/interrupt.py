@@ -25,6 +25,8 @@ def _delay(call: Call, after: float) -> float:
 
 
 def run() -> None:
+    # A shell's background job starts with the signal ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     estimate = partial(sv.estimate_contested, FIVE, 100, 10**13, **QUIET)
     unequal = sv.Round(range(10_000, 10_200), range(200))
     calls: dict[str, Call] = {

@@ -11,7 +11,8 @@ from .peers import numba_hits, numpy_hits
 from .timing import Call, best, header, row, span
 
 LEVELS = ["scalar", "avx2", "avx512"]
-PEER_TRIALS, TRIALS = 3 * 10**6, 10**8
+# Draws in one timed call, so that a call lasts about as long for each contestant and every n.
+PEER_DRAWS, DRAWS = 2 * 10**7, 2 * 10**8
 
 
 def _capped(level: str, call: Call) -> object:
@@ -21,15 +22,16 @@ def _capped(level: str, call: Call) -> object:
 
 def _rates(round_: sv.Round, delta: int, ours: dict[str, Call], trials: int) -> dict[str, float]:
     """Rounds a second, after checking that the peers estimate the same thing."""
+    peer_trials = PEER_DRAWS // len(round_.bounds)
     peers: dict[str, Call] = {
-        "NumPy": partial(numpy_hits, round_, delta, PEER_TRIALS),
-        "Numba": partial(numba_hits, round_, delta, PEER_TRIALS),
+        "NumPy": partial(numpy_hits, round_, delta, peer_trials),
+        "Numba": partial(numba_hits, round_, delta, peer_trials),
     }
     for peer in peers.values():
-        low, high = sv.Estimate.from_counts(peer(), PEER_TRIALS).confidence_interval(1 - 1e-6)
+        low, high = sv.Estimate.from_counts(peer(), peer_trials).confidence_interval(1 - 1e-6)
         assert low < sv.contested_probability(round_, delta) < high
     times = best(peers | ours, 25)
-    return {name: (PEER_TRIALS if name in peers else trials) / t for name, t in times.items()}
+    return {name: (peer_trials if name in peers else trials) / t for name, t in times.items()}
 
 
 def _estimate(round_: sv.Round, delta: int, trials: int, threads: int = 1) -> Call:
@@ -41,7 +43,7 @@ def headline() -> None:
     for n in (3, 5, 9):
         round_ = sv.Round.equal(n, 10_000)
         for level in reversed(LEVELS[: LEVELS.index(sv.simd_level()) + 1]):
-            trials = TRIALS // 10 if level == "scalar" else TRIALS
+            trials = (PEER_DRAWS if level == "scalar" else DRAWS) // n
             calls = {
                 "one": _estimate(round_, 100, trials),
                 "two": _estimate(round_, 100, trials, threads=2),
@@ -72,7 +74,7 @@ def other_cases() -> None:
     }
     header("Case", "Faster peer", "splitvote", "Ratio")
     for name, round_ in cases.items():
-        delta, trials = round_.bounds[0] // 100, TRIALS
+        delta, trials = round_.bounds[0] // 100, DRAWS // len(round_.bounds)
         rates = _rates(round_, delta, {"ours": _estimate(round_, delta, trials)}, trials)
         peer, ours = max(rates["NumPy"], rates["Numba"]), rates["ours"]
         row(name, f"{peer / 1e6:,.0f}", f"{ours / 1e6:,.0f}", f"{ours / peer:.1f}×")
@@ -83,6 +85,6 @@ def other_cases() -> None:
     times = best(calls | {"splitvote": _estimate(five, 100, 1000)}, 2000)
     print("\nA call of 1,000 trials:", ", ".join(f"{k} {span(t)}" for k, t in times.items()))
 
-    sweep = partial(sv.sweep, 5, m_min=10_000, trials=TRIALS, rng=1, threads=1)
+    sweep = partial(sv.sweep, 5, m_min=10_000, trials=DRAWS // 5, rng=1, threads=1)
     times = best({"1": partial(sweep, 100), "50": partial(sweep, range(10, 501, 10))})
     print(f"50 margins cost {times['50'] / times['1']:.2f} times one.")

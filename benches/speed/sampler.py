@@ -12,7 +12,7 @@ from .timing import Call, best, header, row, span
 
 LEVELS = ["scalar", "avx2", "avx512"]
 # Draws in one timed call, so that a call lasts about as long for each contestant and every n.
-PEER_DRAWS, DRAWS = 2 * 10**7, 2 * 10**8
+PEER_DRAWS, DRAWS = 4 * 10**7, 4 * 10**8
 
 
 def _capped(level: str, call: Call) -> object:

@@ -60,7 +60,7 @@ impl<'a> World<'a> {
                 trace.is_some(),
             )
         };
-        let nodes = state.members.iter().map(node).collect();
+        let nodes = (0..n as Id).map(node).collect();
 
         let victim =
             if failure == Failure::Rejoin { order[1 + simulation.down.count()] } else { leader };

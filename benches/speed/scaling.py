@@ -49,4 +49,4 @@ def run() -> None:
 
 def _measure(call: str, size: int) -> list[float]:
     command = [sys.executable, "-c", CHILD.format(call=call, size=size)]
-    return list(map(float, subprocess.check_output(command).split()))
+    return min(list(map(float, subprocess.check_output(command).split())) for _ in range(5))

@@ -46,8 +46,8 @@ class Grid:
             )
         stagger = None
         if isinstance(offsets, str) and offsets.startswith("{"):
-            by_n = {size: _recorded(offsets, size) for size in ns}
-        elif callable(offsets):
+            offsets = _recorded(offsets)
+        if callable(offsets):
             by_n = {size: offsets_from(offsets(size)) for size in ns}
         elif is_several(offsets):
             by_n = dict.fromkeys(ns, offsets_from(offsets))
@@ -70,12 +70,19 @@ class Grid:
         return [Round([bound] * n, self.offsets[n]) for n in self.n for bound in self.m_min]
 
 
-def _recorded(text: str, n: int) -> tuple[int, ...]:
+def _recorded(text: str) -> Callable[[int], Iterable[Time]]:
+    """The function of n whose answers `Grid.recorded_offsets` wrote down."""
     try:
-        offsets = json.loads(text)[str(n)]
-    except (ValueError, KeyError, RecursionError):
-        raise ValueError(f"offsets has no record for n = {n}, got {shown(text)}") from None
-    return offsets_from(offsets)
+        records: dict[str, list[int]] = json.loads(text)
+    except (ValueError, RecursionError):
+        records = {}
+
+    def offsets(n: int) -> list[int]:
+        if str(n) not in records:
+            raise ValueError(f"offsets has no record for n = {n}, got {shown(text)}")
+        return records[str(n)]
+
+    return offsets
 
 
 def _axis(name: str, values: object, convert: Callable[[object], int]) -> tuple[int, ...]:

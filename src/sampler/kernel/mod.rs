@@ -174,9 +174,9 @@ impl Kernel {
         gaps: &mut Vec<Row<u64>>,
     ) {
         if matches!(self, Self::Portable) {
-            let mut generators = lanes.generators();
+            let (timers, mut generators) = (round.scalar(), lanes.generators());
             return gaps.extend(
-                (0..rows).map(|_| generators.each_mut().map(|pcg| scalar::gap(&round.scalar, pcg))),
+                (0..rows).map(|_| generators.each_mut().map(|pcg| scalar::gap(&timers, pcg))),
             );
         }
         self.draws(lanes, rows, round.candidates(), &mut |block| {

@@ -55,33 +55,32 @@ impl WideTimer {
 
 /// A round of two or more candidates whose fire times all fit 64 bits after a common shift.
 #[derive(Debug, Clone)]
-pub struct WideRound {
-    timers: Vec<WideTimer>,
-    /// The same timers, for the portable path.
-    pub(super) scalar: Vec<ScalarTimer>,
-}
+pub struct WideRound(Vec<WideTimer>);
 
 impl WideRound {
     pub fn new(round: &Round) -> Option<Self> {
         let origin = round.timers.iter().map(|timer| timer.offset).min()?;
         let timers = round.timers.iter().map(|timer| {
-            let (bound, offset) = (timer.bound, timer.offset.abs_diff(origin));
-            offset.checked_add(bound)?;
-            Some((WideTimer::new(bound, offset), ScalarTimer::new(bound, offset)))
+            let offset = timer.offset.abs_diff(origin);
+            offset.checked_add(timer.bound).map(|_| WideTimer::new(timer.bound, offset))
         });
-        let (timers, scalar): (Vec<_>, _) = timers.collect::<Option<_>>()?;
-        (timers.len() >= 2).then_some(Self { timers, scalar })
+        timers.collect::<Option<Vec<_>>>().filter(|timers| timers.len() >= 2).map(Self)
+    }
+
+    /// The same timers, for the portable path.
+    pub(super) fn scalar(&self) -> Vec<ScalarTimer> {
+        self.0.iter().map(|timer| ScalarTimer::new(timer.bound.value, timer.offset)).collect()
     }
 
     pub fn candidates(&self) -> usize {
-        self.timers.len()
+        self.0.len()
     }
 
     /// `block` has a row of draws for each candidate.
     #[inline(always)]
     pub fn gaps(&self, block: &[Row<u64>]) -> Row<u64> {
         let (mut first, mut second) = ([u64::MAX; LANES], [u64::MAX; LANES]);
-        for (&timer, draws) in self.timers.iter().zip(block) {
+        for (&timer, draws) in self.0.iter().zip(block) {
             for lane in 0..LANES {
                 let time = timer.offset + timer.remainder(draws[lane]);
                 second[lane] = second[lane].min(first[lane].max(time));

@@ -22,7 +22,7 @@ def _capped(level: str, call: Call) -> object:
 
 def _rates(round_: sv.Round, delta: int, ours: dict[str, Call], trials: int) -> dict[str, float]:
     """Rounds a second, after checking that the peers estimate the same thing."""
-    peer_trials = PEER_DRAWS // len(round_.bounds)
+    peer_trials = PEER_DRAWS // round_.n
     peers: dict[str, Call] = {
         "NumPy": partial(numpy_hits, round_, delta, peer_trials),
         "Numba": partial(numba_hits, round_, delta, peer_trials),
@@ -74,7 +74,7 @@ def other_cases() -> None:
     }
     header("Case", "Faster peer", "splitvote", "Ratio")
     for name, round_ in cases.items():
-        delta, trials = round_.bounds[0] // 100, DRAWS // len(round_.bounds)
+        delta, trials = round_.bounds[0] // 100, DRAWS // round_.n
         rates = _rates(round_, delta, {"ours": _estimate(round_, delta, trials)}, trials)
         peer, ours = max(rates["NumPy"], rates["Numba"]), rates["ours"]
         row(name, f"{peer / 1e6:,.0f}", f"{ours / 1e6:,.0f}", f"{ours / peer:.1f}×")

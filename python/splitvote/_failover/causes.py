@@ -41,11 +41,13 @@ def failed_probes(found: Failovers) -> str:
 
 
 def stalled_publications(found: Failovers) -> str:
+    if found.failure != "silent":
+        return ""
     settings = found.cluster.settings
     late = found.stable_commit >= found.first_leader + settings.publish_timeout
     # Elections that loop are late too, for another reason.
     share = float((late & np.isfinite(found.stable_commit) & (found.term_bumps > 0)).mean())
-    if share < LEAST_SHARE or found.failure != "silent":
+    if share < LEAST_SHARE:
         return ""
     return (
         f"In {share:.0%} of failovers the new leader waits out {now(settings, 'publish_timeout')} "

@@ -15,7 +15,8 @@ settings.load_profile("seeded")
 def client():
     options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1"}
     web = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with LocalCluster(**options, **web) as cluster, Client(cluster) as client:
+    # A default client that a test closes leaves Dask's global scheduler set, which breaks xarray.
+    with LocalCluster(**options, **web) as cluster, Client(cluster, set_as_default=False) as client:
         yield client
 
 

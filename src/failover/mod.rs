@@ -34,9 +34,8 @@ use crate::error::{Result, require};
 use crate::limits::{self, Limit};
 use crate::run::{Batch, Run, Watch};
 use crate::seed::Seed;
-use agenda::Agenda;
 use node::voters_among;
-use world::World;
+use world::{Storage, World};
 
 /// Ten minutes.
 pub(crate) const HORIZON: f64 = 600_000.0;
@@ -102,10 +101,10 @@ impl Simulation {
         if !self.has_quorum() {
             return Ok(trials.map(|_| Outcome::NOT_REACHED).collect());
         }
-        type Share = (Agenda, Vec<(u64, Vec<Outcome>)>);
-        let play = |(agenda, batches): &mut Share, batch: Batch, watch: &mut Watch| {
+        type Share = (Storage, Vec<(u64, Vec<Outcome>)>);
+        let play = |(storage, batches): &mut Share, batch: Batch, watch: &mut Watch| {
             let trials = (batch.start..).take(batch.len);
-            let outcomes = trials.map(|trial| self.trial(trial, agenda, None, watch));
+            let outcomes = trials.map(|trial| self.trial(trial, storage, None, watch));
             batches.push((batch.index, outcomes.collect::<Result<_>>()?));
             Ok(())
         };
@@ -118,7 +117,7 @@ impl Simulation {
     /// Replays one trial, and returns its events in order of time.
     pub fn trace(&self, trial: u64, run: &mut Run) -> Result<Vec<Event>> {
         let mut events = Vec::new();
-        self.trial(trial, &mut Agenda::default(), Some(&mut events), &mut run.watch())?;
+        self.trial(trial, &mut Storage::default(), Some(&mut events), &mut run.watch())?;
         events.sort_by(|a, b| a.time.total_cmp(&b.time));
         Ok(events)
     }
@@ -126,16 +125,39 @@ impl Simulation {
     fn trial(
         &self,
         trial: u64,
-        agenda: &mut Agenda,
+        storage: &mut Storage,
         trace: Option<&mut Vec<Event>>,
         watch: &mut Watch,
     ) -> Result<Outcome> {
-        let world = World::new(self, Seed::new(self.seed).child(trial).generator(), agenda, trace);
+        let world = World::new(self, Seed::new(self.seed).child(trial).generator(), storage, trace);
         if self.has_quorum() { world.run(watch) } else { Ok(Outcome::NOT_REACHED) }
     }
 
     /// The most events that one trial may take. A term's traffic grows with the square of the nodes.
     fn allowance(&self) -> u32 {
         1_000_000 + 2_000 * (self.cluster.nodes as u32).pow(2)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_trial_inherits_nothing_from_the_one_before() {
+        let latency = Latency::Uniform(Distribution::log_normal(25.0, 500.0).unwrap());
+        let (cluster, run) = (Cluster::new(5, latency).unwrap(), &mut Run::default());
+        for failure in [Failure::Crash, Failure::Silent, Failure::Rejoin] {
+            // A short horizon cuts trials off with probes and joins under way.
+            for horizon in [300.0, 1_000.0, HORIZON] {
+                let simulation =
+                    Simulation { horizon, ..Simulation::new(cluster.clone(), failure, 1).unwrap() };
+                for (trial, outcome) in (0..).zip(simulation.run(0..200, run).unwrap()) {
+                    let alone =
+                        simulation.trial(trial, &mut Storage::default(), None, &mut run.watch());
+                    assert_eq!(alone.unwrap(), outcome);
+                }
+            }
+        }
     }
 }

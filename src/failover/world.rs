@@ -10,7 +10,7 @@ use super::cluster::{Down, Failure};
 use super::hardware::{Hardware, STEPS_TO_CLOSE, later};
 use super::node::protocol::{ClusterState, Input, Thread, Timer};
 use super::node::set::{Id, NodeSet};
-use super::node::{Node, voters_among};
+use super::node::{Buffers, Node, Start, voters_among};
 use super::outcome::{Observer, Outcome};
 use super::trace::{Event, EventKind};
 use crate::error::Result;
@@ -21,11 +21,19 @@ use crate::run::Watch;
 /// A commit that has stood for this many milliseconds is stable, even if followers come and go.
 const LONG_ENOUGH: f64 = 600_000.0;
 
+/// Memory that a thread passes from trial to trial, which spares most of their allocations.
+#[derive(Default)]
+pub(super) struct Storage {
+    agenda: Agenda,
+    spare: Vec<Buffers>,
+}
+
 pub(super) struct World<'a> {
     simulation: &'a Simulation,
     hardware: Hardware<'a>,
     observer: Observer<'a>,
     nodes: Vec<Node<'a>>,
+    spare: &'a mut Vec<Buffers>,
     /// By node, when each of its threads is next free.
     free_at: Vec<[f64; Thread::COUNT]>,
     /// A follower that is cut off, and when it returns.
@@ -37,7 +45,7 @@ impl<'a> World<'a> {
     pub fn new(
         simulation: &'a Simulation,
         mut rng: Pcg64Mcg,
-        agenda: &'a mut Agenda,
+        Storage { agenda, spare }: &'a mut Storage,
         trace: Option<&'a mut Vec<Event>>,
     ) -> Self {
         let (cluster, failure) = (&simulation.cluster, simulation.failure);
@@ -48,18 +56,14 @@ impl<'a> World<'a> {
         let coordination =
             AcceptedState { term: 0, version: 0, committed: voters, accepted: voters };
         let state = ClusterState { coordination, members: NodeSet::all(n) };
-        let probe_round_trips = cluster.probe_round_trips as u8;
-        let node = |id| {
-            Node::new(
-                id,
-                leader,
-                state,
-                &cluster.settings,
-                probe_round_trips,
-                rng.random(),
-                trace.is_some(),
-            )
+        let start = Start {
+            leader,
+            state,
+            settings: &cluster.settings,
+            probe_round_trips: cluster.probe_round_trips as u8,
+            is_traced: trace.is_some(),
         };
+        let node = |id| Node::new(id, start, rng.random(), spare.pop().unwrap_or_default());
         let nodes = (0..n as Id).map(node).collect();
 
         let victim =
@@ -72,6 +76,7 @@ impl<'a> World<'a> {
             hardware: Hardware::new(cluster, rng, agenda, live, closed),
             observer: Observer::new(cluster.quorum(), victim != leader, trace),
             nodes,
+            spare,
             free_at: vec![[0.0; Thread::COUNT]; n],
             cut_off: None,
         };
@@ -132,6 +137,7 @@ impl<'a> World<'a> {
                 watch.check()?;
             }
         }
+        self.spare.extend(self.nodes.into_iter().map(Node::into_buffers));
         Ok(self.observer.finish(horizon))
     }
 

@@ -68,45 +68,67 @@ pub struct Node<'a> {
     checks: Vec<Option<Check>>,
 }
 
+/// What all nodes start from: a healthy cluster, which voted for `leader` and accepted `state`.
+#[derive(Clone, Copy)]
+pub struct Start<'a> {
+    pub leader: Id,
+    pub state: ClusterState,
+    pub settings: &'a Settings,
+    pub probe_round_trips: u8,
+    pub is_traced: bool,
+}
+
+/// The memory of a node from an earlier trial. Its contents mean nothing.
+#[derive(Default)]
+pub struct Buffers {
+    effects: Vec<Effect>,
+    finder: PeerFinder,
+    unanswered_joins: Vec<(Id, JoinRequest)>,
+    checks: Vec<Option<Check>>,
+}
+
 impl<'a> Node<'a> {
-    /// A member of a healthy cluster, all of which voted for `leader` and accepted `state`.
-    pub fn new(
-        id: Id,
-        leader: Id,
-        state: ClusterState,
-        settings: &'a Settings,
-        probe_round_trips: u8,
-        seed: i64,
-        is_traced: bool,
-    ) -> Self {
+    pub fn new(id: Id, start: Start<'a>, seed: i64, buffers: Buffers) -> Self {
+        let Start { leader, state, settings, probe_round_trips, is_traced } = start;
+        let Buffers { mut effects, mut finder, mut unanswered_joins, mut checks } = buffers;
         let (term, nodes) = (state.coordination.term, state.members.iter().count());
         let followers = if id == leader { state.members } else { NodeSet::EMPTY };
+        effects.clear();
+        finder.reset(nodes);
+        unanswered_joins.clear();
+        checks.clear();
+        checks.resize(nodes, None);
         Self {
             id,
             settings,
             probe_round_trips,
             random: JavaRandom::new(seed),
             last_token: 0,
-            effects: Vec::with_capacity(3 * nodes + 4),
+            effects,
             is_traced,
             term,
             accepted: state,
             mode: if id == leader { Mode::Leader } else { Mode::Follower(leader) },
             max_term_seen: term,
-            finder: PeerFinder::new(nodes),
+            finder,
             scheduler: None,
             pre_voting: None,
             last_vote: Vote { target: leader, term, accepted: (0, 0) },
             votes: followers,
             won: id == leader,
-            unanswered_joins: Vec::new(),
+            unanswered_joins,
             tasks: Tasks::default(),
             draft: None,
             publication: None,
             led: followers,
             faulty: NodeSet::EMPTY,
-            checks: vec![None; nodes],
+            checks,
         }
+    }
+
+    pub fn into_buffers(self) -> Buffers {
+        let Self { effects, finder, unanswered_joins, checks, .. } = self;
+        Buffers { effects, finder, unanswered_joins, checks }
     }
 
     /// Returns the thread on which the server does this work.

@@ -8,6 +8,7 @@ use crate::model::settings::Setting;
 /// A probe's last two round trips are handshakes; any before them open the connection.
 const HANDSHAKES: u8 = 2;
 
+#[derive(Default)]
 pub struct PeerFinder {
     pub found: NodeSet,
     /// Those that owe a response to a peers request.
@@ -17,8 +18,9 @@ pub struct PeerFinder {
 }
 
 impl PeerFinder {
-    pub fn new(nodes: usize) -> Self {
-        Self { found: NodeSet::EMPTY, asked: NodeSet::EMPTY, probes: vec![None; nodes] }
+    pub fn reset(&mut self, nodes: usize) {
+        self.forget_all();
+        self.probes.resize(nodes, None);
     }
 
     pub fn forget(&mut self, peer: Id) {
@@ -131,6 +133,7 @@ impl Node<'_> {
 #[cfg(test)]
 mod tests {
     use super::super::protocol::{ClusterState, Input, Thread};
+    use super::super::{Buffers, Start};
     use super::*;
     use crate::model::settings::Settings;
     use crate::prevote::AcceptedState;
@@ -141,7 +144,9 @@ mod tests {
         let coordination =
             AcceptedState { term: 0, version: 0, committed: members, accepted: members };
         let state = ClusterState { coordination, members };
-        let mut nodes = [0, 1].map(|id| Node::new(id, 2, state, &settings, 3, 1, false));
+        let start =
+            Start { leader: 2, state, settings: &settings, probe_round_trips: 3, is_traced: false };
+        let mut nodes = [0, 1].map(|id| Node::new(id, start, 1, Buffers::default()));
         nodes[0].become_candidate();
         let mut needs_lock = Vec::new();
         for (from, to) in [(0, 1), (1, 0)].repeat(3) {

@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet
 .PHONY: demo test lint install-check bench validate install
 
 demo: install
-	$(BIN)/splitvote contention --seed 1 --plot contention.png
+	$(BIN)/splitvote contention --generator fast --trials 1e8 --seed 1 --plot contention.png
 
 test: install lint
 	cargo test --locked

@@ -19,8 +19,15 @@ impl Seed {
     }
 
     /// Word `index` of the SplitMix64 sequence that starts here.
+    #[inline]
     pub fn word(self, index: u64) -> u64 {
-        mix(self.0.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+        mix(self.skip(index.wrapping_add(1)).0)
+    }
+
+    /// The same sequence, this many words on.
+    #[inline]
+    pub fn skip(self, words: u64) -> Self {
+        Self(self.0.wrapping_add(words.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
     }
 
     pub fn generator(self) -> Pcg64Mcg {
@@ -29,6 +36,7 @@ impl Seed {
 }
 
 /// SplitMix64's finaliser: a bijection in which every input bit reaches every output bit.
+#[inline]
 fn mix(word: u64) -> u64 {
     let word = (word ^ word >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
     let word = (word ^ word >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, Self, TypeAlias, final
+from typing import Any, ClassVar, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,6 +40,12 @@ def linear_bound(n: int, delta: int, m_min: int) -> Fraction: ...
 def float_bounds(n: int, delta: int, m_min: int) -> list[float]: ...
 
 @final
+class Generator:
+    pcg: ClassVar[Generator]
+    java: ClassVar[Generator]
+    fast: ClassVar[Generator]
+
+@final
 class Settings:
     def __new__(cls, values: Sequence[int]) -> Self: ...
     def values(self) -> list[int]: ...
@@ -59,12 +65,11 @@ class Round:
     def is_uncontested(
         self, draws: NDArray[np.uint64], trials: int, delta: int
     ) -> NDArray[np.bool_]: ...
-    def sample(self, size: int, seed: int) -> NDArray[np.int64]: ...
+    def sample(self, generator: Generator, size: int, seed: int) -> NDArray[np.int64]: ...
     def probability(self, delta: int) -> float: ...
     def fraction(self, delta: int) -> Fraction: ...
 
 SAMPLER_ALIGNMENT: int
-LARGEST_VECTOR_BOUND: int
 LEAST_ISLANDS: int
 LARGEST_ISLAND: int
 
@@ -83,16 +88,21 @@ def simd_level() -> str: ...
 def count(
     schedule: Schedule,
     seed: int,
-    java: bool,
+    generator: Generator,
     margins: Sequence[int],
     trials: tuple[int, int],
     how: _How,
 ) -> list[int]: ...
 def weigh(
-    schedule: Schedule, seed: int, java: bool, delta: int, trials: tuple[int, int], how: _How
+    schedule: Schedule,
+    seed: int,
+    generator: Generator,
+    delta: int,
+    trials: tuple[int, int],
+    how: _How,
 ) -> tuple[int, int, int, int]: ...
 def summarise(trials: int, islands: int, sum: int, squares: int) -> tuple[float, float]: ...
-def draws_only(draws: int) -> None: ...
+def draws_only(generator: Generator, draws: int) -> None: ...
 def refusal(
     own: _Response, leader: _Node | None, healthy: bool, requester: _Node
 ) -> str | None: ...

@@ -49,7 +49,7 @@ pub(crate) fn reduce(long: i64, bound: u64) -> u64 {
 pub(crate) struct DelayLaw {
     pub bound: u64,
     /// Every delay has at least this many magnitudes.
-    each: u64,
+    pub each: u64,
     /// Delays up to this one have one more: the modulo bias.
     pub favoured: u64,
 }

@@ -17,6 +17,15 @@ impl Timer {
     }
 }
 
+/// A fire time as it is handed to users.
+pub(crate) fn narrow_time(time: i128) -> Result<i64> {
+    require!(
+        time <= i64::MAX.into(),
+        "the fire time {time} does not fit a 64-bit integer; lower the offsets or bounds"
+    );
+    Ok(time as i64)
+}
+
 /// The time from the first firing to the second. A round is contested when this is below δ.
 ///
 /// It saturates at `u64::MAX`, which no margin exceeds; a lone candidate has that gap.
@@ -80,12 +89,7 @@ impl Round {
     /// [`Self::fire_times`] for any number of trials, one after another.
     pub(crate) fn write_fire_times(&self, draws: &[u64], times: &mut [i64]) -> Result<()> {
         for ((timer, &draw), slot) in self.timers.iter().cycle().zip(draws).zip(times) {
-            let time = timer.fire_time(draw);
-            require!(
-                time <= i64::MAX.into(),
-                "the fire time {time} does not fit a 64-bit integer; lower the offsets or bounds"
-            );
-            *slot = time as i64;
+            *slot = narrow_time(timer.fire_time(draw))?;
         }
         Ok(())
     }

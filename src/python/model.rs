@@ -44,9 +44,28 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     );
     add_functions!(module, close_pair_bound, contested_bound, linear_bound);
     add_functions!(module, float_bounds);
+    module.add_class::<Generator>()?;
     module.add_class::<Settings>()?;
     module.add_class::<JavaRandom>()?;
     module.add_class::<Round>()
+}
+
+#[pyclass(frozen, eq, from_py_object, rename_all = "lowercase")]
+#[derive(Clone, Copy, PartialEq)]
+pub enum Generator {
+    Pcg,
+    Java,
+    Fast,
+}
+
+impl From<Generator> for crate::Generator {
+    fn from(generator: Generator) -> Self {
+        match generator {
+            Generator::Pcg => Self::Pcg,
+            Generator::Java => Self::Java,
+            Generator::Fast => Self::Fast,
+        }
+    }
 }
 
 macro_rules! forward {
@@ -174,10 +193,13 @@ impl Round {
     fn sample<'py>(
         &self,
         py: Python<'py>,
+        generator: Generator,
         size: usize,
         seed: u64,
     ) -> Result<Bound<'py, PyArray1<i64>>> {
-        Ok(How::default().run(py, |run| self.0.sample(size, seed, run))?.into_pyarray(py))
+        Ok(How::default()
+            .run(py, |run| self.0.sample_with(generator.into(), size, seed, run))?
+            .into_pyarray(py))
     }
 
     fn probability(&self, py: Python, delta: u64) -> Result<f64> {

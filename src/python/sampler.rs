@@ -4,17 +4,18 @@ use num_bigint::BigUint;
 use numpy::{PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 
-use super::model::{Round, Settings};
+use super::model::{Generator, Round, Settings};
 use super::{How, add_functions, call_back};
 use crate::error::Result;
 use crate::sampler::conditional::{BATCH, ISLANDS_AT_LEAST};
-use crate::sampler::kernel::{Kernel, LANES, Lanes, MEDIUM_BOUND};
+use crate::sampler::fast::heads_only;
+use crate::sampler::kernel::{Kernel, LANES};
+use crate::sampler::pcg::Lanes;
 use crate::seed::Seed;
-use crate::{Adversary, Game, Generator, Sampler, Weights};
+use crate::{Adversary, Game, Sampler, Weights};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("SAMPLER_ALIGNMENT", Sampler::ALIGNMENT)?;
-    module.add("LARGEST_VECTOR_BOUND", MEDIUM_BOUND)?;
     module.add("LEAST_ISLANDS", ISLANDS_AT_LEAST)?;
     module.add("LARGEST_ISLAND", BATCH / ISLANDS_AT_LEAST as u64)?;
     add_functions!(module, simd_level, count, weigh, summarise, draws_only);
@@ -63,10 +64,17 @@ impl Schedule {
 }
 
 impl Schedule {
-    fn sampler(&self, seed: u64, java: bool, How(threads, report): How) -> Result<(Sampler, How)> {
-        let generator = if java { Generator::Java } else { Generator::Pcg };
+    fn sampler(
+        &self,
+        seed: u64,
+        generator: Generator,
+        How(threads, report): How,
+    ) -> Result<(Sampler, How)> {
         let threads = if self.calls_python { Some(1) } else { threads };
-        Ok((Sampler::new(self.schedule.clone(), seed)?.generator(generator), How(threads, report)))
+        Ok((
+            Sampler::new(self.schedule.clone(), seed)?.generator(generator.into()),
+            How(threads, report),
+        ))
     }
 }
 
@@ -107,12 +115,12 @@ fn simd_level() -> Result<&'static str> {
 fn count(
     schedule: &Bound<Schedule>,
     seed: u64,
-    java: bool,
+    generator: Generator,
     margins: Vec<u64>,
     trials: (u64, u64),
     how: How,
 ) -> Result<Vec<u64>> {
-    let (sampler, how) = schedule.get().sampler(seed, java, how)?;
+    let (sampler, how) = schedule.get().sampler(seed, generator, how)?;
     how.run(schedule.py(), |run| sampler.count(&margins, trials.0..trials.1, run))
 }
 
@@ -123,12 +131,12 @@ type Totals = (u64, u64, BigUint, BigUint);
 fn weigh(
     schedule: &Bound<Schedule>,
     seed: u64,
-    java: bool,
+    generator: Generator,
     delta: u64,
     trials: (u64, u64),
     how: How,
 ) -> Result<Totals> {
-    let (sampler, how) = schedule.get().sampler(seed, java, how)?;
+    let (sampler, how) = schedule.get().sampler(seed, generator, how)?;
     let found = how.run(schedule.py(), |run| sampler.weigh(delta, trials.0..trials.1, run))?;
     Ok((found.trials, found.islands, found.sum, found.squares))
 }
@@ -140,8 +148,13 @@ fn summarise(trials: u64, islands: u64, sum: BigUint, squares: BigUint) -> Resul
     Ok((weights.mean()?, weights.standard_error()?))
 }
 
-/// The benchmark's ceiling: this many draws, and nothing done with them.
+/// The benchmark's ceiling: the random bits of this many timers, and nothing done with them.
 #[pyfunction]
-fn draws_only(draws: usize) -> Result<()> {
-    Kernel::select().map(|kernel| kernel.draws_only(&Lanes::new(Seed::new(0)), draws / LANES))
+fn draws_only(generator: Generator, draws: usize) -> Result<()> {
+    let kernel = Kernel::select()?;
+    match generator {
+        Generator::Fast => heads_only(kernel, draws),
+        _ => kernel.draws_only(&Lanes::new(Seed::new(0)), draws / LANES),
+    }
+    Ok(())
 }

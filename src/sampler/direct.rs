@@ -7,10 +7,10 @@ use std::ops::Range;
 
 use super::adversary::{Adversary, Choice};
 use super::draws::Draws;
-use super::gaps::{GapBuffer, Gaps, PreparedRound};
 use super::kernel::Kernel;
+use super::pcg::{GapBuffer, Gaps, PreparedRound};
 use super::schedule::Kind;
-use super::{Generator, Sampler};
+use super::{Generator, Sampler, fast};
 use crate::error::Result;
 use crate::model::round::gap;
 use crate::run::{Batch, Run, Watch};
@@ -27,13 +27,36 @@ pub(super) fn count(
     let mut sorted = margins.to_vec();
     sorted.sort_unstable();
     sorted.dedup();
+    let classes = match (&sampler.schedule.kind, sampler.generator) {
+        (Kind::Fixed(rounds), Generator::Fast) => {
+            fast::classes(sampler, rounds, &sorted, trials, run)?
+        }
+        _ => classes(sampler, &sorted, trials, run)?,
+    };
+
+    let mut total = 0;
+    let running_total = |class: usize| {
+        total += classes.iter().map(|counts| counts[class]).sum::<u64>();
+        total
+    };
+    let hits: Vec<u64> = (0..sorted.len()).map(running_total).collect();
+    Ok(margins.iter().map(|margin| hits[sorted.partition_point(|other| other < margin)]).collect())
+}
+
+/// For each thread, the trials whose gap reaches none of the rising `margins`, just one, and so on.
+fn classes(
+    sampler: &Sampler,
+    margins: &[u64],
+    trials: Range<u64>,
+    run: &mut Run,
+) -> Result<Vec<Vec<u64>>> {
     let prepared: Vec<_> = match &sampler.schedule.kind {
         Kind::Fixed(rounds) => rounds.iter().map(PreparedRound::new).collect(),
         Kind::Adaptive { .. } => Vec::new(),
     };
     let new_worker = || Worker {
         sampler,
-        tally: Tally { kernel: sampler.kernel, margins: &sorted, steps: vec![0; sorted.len() + 1] },
+        tally: Tally { kernel: sampler.kernel, margins, steps: vec![0; margins.len() + 1] },
         gaps: GapBuffer::default(),
         draws: Draws::default(),
         widest: Vec::new(),
@@ -43,14 +66,7 @@ pub(super) fn count(
         Kind::Adaptive { adversary, n, .. } => worker.play_adaptive(&**adversary, *n, batch, watch),
     };
     let workers = run.batches(trials, sampler.batch_size(), new_worker, play)?;
-
-    let mut total = 0;
-    let running_total = |index: usize| {
-        total += workers.iter().map(|worker| worker.tally.steps[index]).sum::<u64>();
-        total
-    };
-    let hits: Vec<u64> = (0..sorted.len()).map(running_total).collect();
-    Ok(margins.iter().map(|margin| hits[sorted.partition_point(|other| other < margin)]).collect())
+    Ok(workers.into_iter().map(|worker| worker.tally.steps).collect())
 }
 
 struct Worker<'a> {

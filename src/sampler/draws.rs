@@ -1,6 +1,7 @@
 //! A batch's draws written out, for the paths that cannot consume them inside a kernel.
 
 use super::Sampler;
+use super::fast::Ranks;
 use super::kernel::LANES;
 use crate::model::delay::{to_draw, to_long};
 use crate::model::java::JavaRandom;
@@ -15,6 +16,9 @@ pub enum Generator {
     /// A `java.util.Random` for each candidate of each trial, drawn from in sequence across rounds.
     /// Like a node's, it is seeded with a random long.
     Java,
+    /// The same law as [`Self::Pcg`], and every trial decided exactly, but several times as fast:
+    /// only 16 random bits are made for a timer unless more are needed.
+    Fast,
 }
 
 #[derive(Default)]
@@ -28,6 +32,14 @@ impl Draws {
     pub fn next(&mut self, sampler: &Sampler, batch: Batch, round: usize, n: usize) -> &[u64] {
         if sampler.generator == Generator::Pcg {
             self.fill(sampler, batch, round, n);
+            return &self.draws;
+        }
+        if sampler.generator == Generator::Fast {
+            let ranks = Ranks::new(sampler.seed, batch.index, round);
+            self.draws.clear();
+            for trial in 0..batch.len {
+                self.draws.extend((0..n).map(|candidate| ranks.whole_draw(trial, candidate)));
+            }
             return &self.draws;
         }
         let nodes = sampler.schedule.candidates();

@@ -6,9 +6,11 @@
 pub(crate) mod adversary;
 pub(crate) mod conditional;
 mod direct;
+mod divisor;
 mod draws;
-mod gaps;
+pub(crate) mod fast;
 pub(crate) mod kernel;
+pub(crate) mod pcg;
 mod schedule;
 
 use std::ops::Range;
@@ -23,7 +25,8 @@ use crate::model::round::Round;
 use crate::run::{Batch, Run};
 use crate::seed::Seed;
 use draws::Draws;
-use kernel::{Kernel, LANES, Lanes};
+use kernel::{Kernel, LANES};
+use pcg::Lanes;
 
 /// A schedule of rounds and a seed: an endless, numbered sequence of trials.
 #[derive(Debug, Clone)]
@@ -62,7 +65,7 @@ impl Sampler {
     pub fn weigh(&self, delta: u64, trials: Range<u64>, run: &mut Run) -> Result<Weights> {
         limits::TRIALS.check("trials", trials.end)?;
         require!(
-            self.generator == Generator::Pcg,
+            self.generator != Generator::Java,
             "method \"conditional\" assumes ideal draws, so generator \"java\" needs method \"direct\""
         );
         conditional::weigh(self, delta, trials, run)
@@ -84,10 +87,24 @@ impl Round {
     /// The fire times of the first `size` trials that a [`Sampler`] with this seed counts, one trial
     /// after another. A time beyond `i64` is an error.
     pub fn sample(&self, size: usize, seed: u64, run: &mut Run) -> Result<Vec<i64>> {
+        self.sample_with(Generator::Pcg, size, seed, run)
+    }
+
+    /// [`Self::sample`] for a sampler with this generator.
+    pub fn sample_with(
+        &self,
+        generator: Generator,
+        size: usize,
+        seed: u64,
+        run: &mut Run,
+    ) -> Result<Vec<i64>> {
         let n = self.candidates();
         limits::SAMPLED_TIMES.check("size × n", size.saturating_mul(n) as u64)?;
-        let sampler = Sampler::new(self.clone(), seed)?;
+        let sampler = Sampler::new(self.clone(), seed)?.generator(generator);
         let (mut times, mut draws, mut watch) = (vec![0; size * n], Draws::default(), run.watch());
+        if generator == Generator::Fast {
+            return fast::sample(&sampler, self, &mut times, &mut watch).map(|()| times);
+        }
         let batch_size = sampler.batch_size();
         for (index, times) in (0..).zip(times.chunks_mut(batch_size as usize * n.max(1))) {
             watch.check()?;
@@ -111,8 +128,10 @@ mod tests {
             Round::new(&[1 << 63, 1 << 63], &[i64::MIN, i64::MAX]),
         ];
         let margins = [1, 500, 20_000, 1 << 60, u64::MAX];
-        for round in rounds.map(Result::unwrap) {
-            let sampler = Sampler::new(Schedule::repeat(round, 2).unwrap(), 7).unwrap();
+        let schedules = rounds.map(|round| Schedule::repeat(round.unwrap(), 2).unwrap());
+        let samplers = schedules.map(|schedule| Sampler::new(schedule, 7).unwrap());
+        let fast = samplers.clone().map(|sampler| sampler.generator(Generator::Fast));
+        for sampler in samplers.into_iter().chain(fast) {
             for trials in [1, 63, 65, 16_384, 40_001] {
                 let count = |kernel, threads| {
                     let run = &mut Run::default().threads(threads).unwrap();

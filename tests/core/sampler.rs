@@ -2,9 +2,15 @@
 
 use num_traits::ToPrimitive;
 use proptest::prelude::*;
-use splitvote::{Error, Round, Run, Sampler, Schedule, all_contested_bound, contested_probability};
+use splitvote::{
+    Error, Generator, Round, Run, Sampler, Schedule, all_contested_bound, contested_probability,
+};
 
 use crate::strategies::{bound, contest, seeded, up_to};
+
+fn generator() -> impl Strategy<Value = Generator> {
+    prop_oneof![Just(Generator::Pcg), Just(Generator::Fast)]
+}
 
 #[test]
 fn a_poll_that_says_no_interrupts_every_thread() {
@@ -14,12 +20,16 @@ fn a_poll_that_says_no_interrupts_every_thread() {
 }
 
 proptest! {
-    #![proptest_config(seeded(100))]
+    #![proptest_config(seeded(200))]
 
     #[test]
-    fn hits_are_the_contested_samples(c in contest(2..=9, up_to(1 << 62)), size in up_to(40_000)) {
+    fn hits_are_the_contested_samples(
+        c in contest(2..=9, up_to(1 << 62)),
+        size in up_to(40_000),
+        generator in generator(),
+    ) {
         let (round, run) = (c.round(), &mut Run::default());
-        let mut times = round.sample(size as usize, 7, run).unwrap();
+        let mut times = round.sample_with(generator, size as usize, 7, run).unwrap();
         let gaps: Vec<u64> = (times.chunks_mut(c.bounds.len()))
             .map(|times| {
                 times.sort_unstable();
@@ -29,7 +39,7 @@ proptest! {
         // A gap of exactly the margin is uncontested.
         let margins = [c.delta, 0, gaps[0], gaps[0] + 1, u64::MAX];
         let expected = margins.map(|delta| gaps.iter().filter(|&&gap| gap < delta).count() as u64);
-        let sampler = Sampler::new(round, 7).unwrap();
+        let sampler = Sampler::new(round, 7).unwrap().generator(generator);
         prop_assert_eq!(sampler.count(&margins, 0..size, run).unwrap(), expected);
         for (margin, hits) in margins.into_iter().zip(expected) {
             prop_assert_eq!(sampler.count(&[margin], 0..size, run).unwrap(), [hits]);
@@ -37,8 +47,8 @@ proptest! {
     }
 
     #[test]
-    fn ranges_of_trials_add_up(c in contest(2..=5, bound()), more in up_to(20_000)) {
-        let sampler = Sampler::new(Schedule::repeat(c.round(), 2).unwrap(), 3).unwrap();
+    fn ranges_of_trials_add_up(c in contest(2..=5, bound()), more in up_to(20_000), g in generator()) {
+        let sampler = Sampler::new(Schedule::repeat(c.round(), 2).unwrap(), 3).unwrap().generator(g);
         let (cut, end) = (Sampler::ALIGNMENT, Sampler::ALIGNMENT + more);
         let count = |trials| sampler.count(&[c.delta], trials, &mut Run::default()).unwrap()[0];
         let weigh = |trials| sampler.weigh(c.delta, trials, &mut Run::default()).unwrap();
@@ -47,10 +57,15 @@ proptest! {
     }
 
     #[test]
-    fn both_methods_find_the_exact_value(c in contest(1..=6, bound()), rounds in 1..4usize) {
+    fn both_methods_find_the_exact_value(
+        c in contest(1..=6, bound()),
+        rounds in 1..4usize,
+        generator in generator(),
+    ) {
         let (trials, run) = (50_000, &mut Run::default());
         let truth = contested_probability(&c.round(), c.delta, run).unwrap().powi(rounds as i32);
         let sampler = Sampler::new(Schedule::repeat(c.round(), rounds).unwrap(), 5).unwrap();
+        let sampler = sampler.generator(generator);
         let hits = sampler.count(&[c.delta], 0..trials, run).unwrap()[0] as f64;
         let expected = truth * trials as f64;
         prop_assert!((hits - expected).abs() <= 5.0 * (expected * (1.0 - truth)).sqrt() + 2.0);

@@ -39,17 +39,25 @@ PINNED = """
     rounds = [sv.Round.equal(5, 10_000), sv.Round([300_000, 70_000, 9], [0, 5, 20_000]),
               sv.Round([3 * 2**61, 2**63, 2**62])]
     for threads in (1, 3):
-        for round_, delta in zip(rounds, [100, 5000, 2**59]):
-            print(sv.estimate_contested(round_, delta, 1_000_003, rng=1, threads=threads).hits)
+        for generator, repeats in [("pcg", 1), ("fast", 1), ("fast", 3)]:
+            for round_, delta in zip(rounds, [100, 5000, 2**59]):
+                given = dict(rng=1, threads=threads, generator=generator)
+                print(sv.estimate_all_contested(round_, delta, repeats, 1_000_003, **given).hits)
     print(sv.simd_level())
 """
 
 
-@pytest.mark.parametrize("cap", ["scalar", "avx2", "avx512"])
+@pytest.mark.parametrize("cap", ["scalar", "neon", "avx2", "avx512"])
 def test_a_seeds_counts_are_pinned_on_every_path_and_thread_count(cap):
     *hits, level = run_python(PINNED, SPLITVOTE_SIMD=cap).split()
-    assert list(map(int, hits)) == 2 * [48342, 163614, 249847]
-    assert level == min(cap, sv.simd_level(), key=["scalar", "avx2", "avx512"].index)
+    pcg, fast = [48342, 163614, 249847], [48799, 164204, 249783, 123, 4484, 15606]
+    assert list(map(int, hits)) == 2 * (pcg + fast)
+    widest = sv.simd_level()
+    if widest == "neon":
+        assert level == ("scalar" if cap == "scalar" else "neon")
+    else:
+        allowed = cap.replace("neon", "scalar")
+        assert level == min(allowed, widest, key=["scalar", "avx2", "avx512"].index)
 
 
 def test_the_other_samplers_are_pinned():
@@ -57,9 +65,10 @@ def test_the_other_samplers_are_pinned():
     found = [
         sv.estimate_contested(UNEQUAL, 50, 10**5, rng=1, generator="java").hits,
         sv.estimate_all_contested(back_off, 60, 3, 10**5, rng=1).hits,
+        sv.estimate_all_contested(back_off, 60, 3, 10**5, rng=1, generator="fast").hits,
         sv.estimate_contested(UNEQUAL, 2, 10**5, rng=1, method="conditional").value,
     ]
-    assert found == pytest.approx([9169, 24800, 0.0027700709922579532], rel=1e-12)
+    assert found == pytest.approx([9169, 24800, 24915, 0.0027700709922579532], rel=1e-12)
 
 
 def test_an_unknown_vector_path_is_named(monkeypatch):
@@ -69,17 +78,20 @@ def test_an_unknown_vector_path_is_named(monkeypatch):
 
 
 @pytest.mark.parametrize("trials", [1, 63, 65, 16_383, 16_385, 50_001])
-def test_hits_are_the_contested_rows_of_the_sample(trials):
-    first, second = np.sort(UNEQUAL.sample(trials, rng=5), axis=1)[:, :2].T
-    assert sv.estimate_contested(UNEQUAL, 200, trials, rng=5).hits == (second - first < 200).sum()
+@pytest.mark.parametrize("generator", ["pcg", "fast", "java"])
+def test_hits_are_the_contested_rows_of_the_sample(trials, generator):
+    given = {"rng": 5, "generator": generator}
+    first, second = np.sort(UNEQUAL.sample(trials, **given), axis=1)[:, :2].T
+    assert sv.estimate_contested(UNEQUAL, 200, trials, **given).hits == (second - first < 200).sum()
 
 
-def test_samples_carry_the_modulo_bias():
-    delays = sv.Round([3 * 2**61]).sample(100_000, rng=1)
+@pytest.mark.parametrize("generator", ["pcg", "fast"])
+def test_samples_carry_the_modulo_bias(generator):
+    delays = sv.Round([3 * 2**61]).sample(100_000, rng=1, generator=generator)
     assert (delays <= 2**61).mean() == pytest.approx(1 / 2, abs=0.006)  # uniform would give 1/3
 
 
-@pytest.mark.parametrize("generator", ["pcg", "java"])
+@pytest.mark.parametrize("generator", ["pcg", "fast", "java"])
 @pytest.mark.parametrize(
     ("round_", "delta"),
     [(UNEQUAL, 80), (sv.Round.equal(3, 1024), 1), (sv.Round([H, 3 * 2**61], [-H, -H]), 2**60)],

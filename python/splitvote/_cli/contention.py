@@ -8,17 +8,20 @@ from typing import TYPE_CHECKING
 
 from .. import plot
 from .._sampling.estimators import simd_level
-from .._sampling.experiment import GENERATORS, METHODS
+from .._sampling.experiment import METHODS
 from .._sampling.plan import DEFAULT_TRIALS
 from .._sampling.sweep import sweep
 from .._text import table
+from .._timers.generators import GENERATORS
 from . import output, values
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 SUMMARY = "estimate how often timers collide, beside the exact value and the bounds"
-EXAMPLE = "splitvote contention --n 3 5 --delta 10:500:10 --m-min 1s 10s --plot contention.png"
+EXAMPLE = (
+    "splitvote contention --n 3 5 --delta 10:500:10 --m-min 1s --generator fast --plot out.png"
+)
 AXES = {
     "n": ("candidates", "3 5"),
     "delta": (
@@ -42,7 +45,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--rel-error", type=number, metavar="SHARE", help="or sample to this precision, as 0.01")
     add("--max-trials", type=number, metavar="N", help="the budget for --rel-error")
     add("--method", choices=METHODS, default=METHODS[0], help="conditional is for rare events")
-    add("--generator", choices=GENERATORS, default=GENERATORS[0], help="java is the server's own")
+    add(
+        "--generator",
+        choices=GENERATORS,
+        default="pcg",
+        help="fast has the same law as pcg, the default; java is the server's own",
+    )
     add(
         "--rounds", type=number, default=1, metavar="K", help="in a row, all contested (default: 1)"
     )
@@ -81,7 +89,7 @@ def run(options: Namespace) -> None:
         print(_table(points))
         print(
             "\nTimes are ms, and low to high is a 95% interval. A bound above 1 says nothing."
-            f"\nSeed {ds.attrs['seed']}; vector path {simd_level()}."
+            f"\nSeed {ds.attrs['seed']}; generator {options.generator}; vector path {simd_level()}."
         )
     if options.plot:
         # Along the longest axis; of equals, the first of these.

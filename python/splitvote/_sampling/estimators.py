@@ -21,15 +21,16 @@ from .._arguments import (
 )
 from .._estimate import Estimate
 from .._execution import DaskClient, Execution
+from .._timers.generators import GENERATORS
 from .._timers.round import Round
-from .experiment import GENERATORS, METHODS, Experiment, Schedule
+from .experiment import METHODS, Experiment, Schedule
 from .plan import Plan
 from .schedules import Adversary, BackOff
 from .study import Study
 
 
 def simd_level() -> str:
-    """The vector path in use: "avx512", "avx2" or "scalar". ``SPLITVOTE_SIMD`` caps it."""
+    """The vector path in use: "avx512", "avx2", "neon" or "scalar". SPLITVOTE_SIMD caps it."""
     return _core.simd_level()
 
 
@@ -55,7 +56,9 @@ def estimate_contested(
         trials: How many rounds to sample; a million if `rel_error` is not given either.
         rng: What ``numpy.random.default_rng`` takes. It alone decides the result.
         method: "direct" counts contested rounds. "conditional" is for rare events.
-        generator: "pcg", or "java" for a ``java.util.Random`` for each candidate.
+        generator: "fast" has the same law as "pcg", and is several times as fast. "pcg" is the
+            default so that old seeds keep their counts. "java" gives each candidate a
+            ``java.util.Random``.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
         max_trials: The budget for `rel_error`; by default, some seconds of work. If it runs out,
             a RuntimeWarning says so and ``precision_reached`` is False.
@@ -63,8 +66,9 @@ def estimate_contested(
         executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
-    >>> estimate_contested(Round.equal(5, "10s"), delta=100, trials=10**7, rng=1)
-    Estimate(value=0.0487035, stderr=6.8e-05, trials=10000000, hits=487035, seed=1)
+    >>> five = Round.equal(5, "10s")
+    >>> estimate_contested(five, delta=100, trials=10**7, rng=1, generator="fast")
+    Estimate(value=0.0488031, stderr=6.8e-05, trials=10000000, hits=488031, seed=1)
     """
     return estimate_all_contested(
         instance("round", round, Round),

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import TypeAlias
 
 from .. import _core
 from .._execution import How
+from .._timers.generators import GENERATORS
 from .._timers.round import Round
 from .._value import Value
 from .schedules import Adversary, BackOff, Game
 
 METHODS = ("direct", "conditional")
-GENERATORS = ("pcg", "java")
 
 Schedule: TypeAlias = Round | tuple[Round, ...] | BackOff | Adversary
 # Integers that add over disjoint trials: the hits, or the conditional estimator's sums.
@@ -33,18 +34,32 @@ class Experiment(Value):
         Pass(self, (0,)).run(range(Pass.alignment, Pass.alignment), (1, None))
 
     @cached_property
+    def draws(self) -> int:
+        """The most draws in a trial, or 1 if there are none."""
+        return max(max((shape.n for shape in self._shapes), default=0) * self.rounds, 1)
+
+    def is_fixed_up_to(self, bound: int) -> bool:
+        """Whether the rounds are known beforehand, with no bound above this."""
+        return self._largest_bound <= bound
+
+    @cached_property
     def cost(self) -> int:
-        """Draws in a trial, times roughly how much slower than vector draws they are."""
-        if isinstance(self.schedule, BackOff | Adversary):
-            draws, on_vector_path = self.schedule.n * self.rounds, False
-        else:
-            rounds = self.schedule if isinstance(self.schedule, tuple) else (self.schedule,)
-            draws = max((r.n for r in rounds), default=0) * self.rounds
-            largest = max((max(r.bounds, default=0) for r in rounds), default=0)
-            on_vector_path = largest <= _core.LARGEST_VECTOR_BOUND and self.generator == "pcg"
-        return max(draws, 1) * (
-            100 if self.method == "conditional" else 1 if on_vector_path else 10
+        """The rough work in a trial, in vector draws. It sizes tasks, and moves no result."""
+        if self.method == "conditional":
+            return 100 * self.draws
+        in_vectors = self.generator != "java" and self.is_fixed_up_to(2**50)
+        return self.draws * (1 if in_vectors else 10)
+
+    @cached_property
+    def _largest_bound(self) -> float:
+        return max(
+            (max(s.bounds, default=0) if isinstance(s, Round) else math.inf for s in self._shapes),
+            default=0,
         )
+
+    @property
+    def _shapes(self) -> tuple[Round | BackOff | Adversary, ...]:
+        return self.schedule if isinstance(self.schedule, tuple) else (self.schedule,)
 
     @cached_property
     def native(self) -> _core.Schedule:
@@ -74,7 +89,7 @@ class Pass:
 
     def run(self, trials: range, how: How) -> list[Tally]:
         experiment, span = self.experiment, (trials.start, trials.stop)
-        sampler = experiment.native, experiment.seed, experiment.generator == "java"
+        sampler = experiment.native, experiment.seed, GENERATORS[experiment.generator]
         if experiment.method == "direct":
             return [(hits,) for hits in _core.count(*sampler, self.deltas, span, how)]
         return [_core.weigh(*sampler, delta, span, how) for delta in self.deltas]

@@ -9,8 +9,6 @@ from .._arguments import Whole, share, whole
 from .experiment import Experiment
 
 DEFAULT_TRIALS = 10**6
-# The work that one estimate may spend on reaching a precision. See `Experiment.cost`.
-BUDGET = 10**10
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,23 @@ class Plan:
         and stopping at a look barely moves the interval's coverage.
         """
         step = _core.SAMPLER_ALIGNMENT
-        most = self.trials or max(BUDGET // experiment.cost, step)
+        most = self.trials or max(default_budget(experiment), step)
         if self.rel_error is None:
             return most
         return min(done + max(done // (4 * step), 1) * step, most)
+
+
+def default_budget(experiment: Experiment) -> int:
+    """The trials that `rel_error` may use: some seconds of work.
+
+    Seeded results depend on these figures, so they stay as they are when sampling gets faster.
+    """
+    if experiment.method == "conditional":
+        draws = 10**8
+    elif experiment.generator == "fast" and experiment.is_fixed_up_to(2**50):
+        draws = 5 * 10**10
+    elif experiment.generator == "pcg" and experiment.is_fixed_up_to(2**22):
+        draws = 10**10
+    else:
+        draws = 10**9
+    return draws // experiment.draws

@@ -15,9 +15,10 @@ from .. import _core
 from .._arguments import Rng, Time, Whole, choice, seed_from, whole
 from .._execution import DaskClient, Execution
 from .._progress import Progress
+from .._timers.generators import GENERATORS
 from .._timers.round import Round
 from .checkpoint import Checkpoint
-from .experiment import GENERATORS, METHODS, Experiment
+from .experiment import METHODS, Experiment
 from .grid import Grid, Offsets
 from .plan import Plan
 from .study import Point, Study, summarise
@@ -80,7 +81,7 @@ def sweep(
         ``linear_bound``, and with `rel_error`, ``precision_reached``. Its attributes hold the seed
         and the other arguments that decide the result.
 
-    >>> ds = sweep(n=[3, 5], delta=range(10, 501, 10), m_min="10s", trials=10**5, rng=1)
+    >>> ds = sweep(n=[3, 5], delta=range(10, 501, 10), m_min="10s", rng=1, generator="fast")
     >>> ds.exact.sel(n=5, delta=100).item().__round__(6)
     0.04877
     """

@@ -17,6 +17,7 @@ from .._arguments import (
     Rng,
     Time,
     Whole,
+    choice,
     flag,
     instance,
     margin,
@@ -27,6 +28,7 @@ from .._arguments import (
     whole_ms,
 )
 from .._value import Value
+from .generators import GENERATORS
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -79,10 +81,14 @@ class Round(Value):
         answers = self._native.is_uncontested(draws.ravel(), trials, margin(delta))
         return bool(answers[0]) if draws.ndim == 1 else answers
 
-    def sample(self, size: Whole, rng: Rng = None) -> NDArray[np.int64]:
-        """Fire times of shape (size, n): the trials that `estimate_contested` counts for `rng`."""
+    def sample(self, size: Whole, rng: Rng = None, *, generator: str = "pcg") -> NDArray[np.int64]:
+        """Fire times of shape (size, n).
+
+        They are the trials that `estimate_contested` counts for the same `rng` and `generator`.
+        """
         size = whole("size", size, _core.SAMPLED_TIMES)
-        return self._native.sample(size, seed_from(rng)).reshape(size, self.n)
+        source = GENERATORS[choice("generator", generator, GENERATORS)]
+        return self._native.sample(source, size, seed_from(rng)).reshape(size, self.n)
 
     def _draws(self, draws: ArrayLike) -> NDArray[np.uint64]:
         array = whole_array("draws", draws, np.uint64)

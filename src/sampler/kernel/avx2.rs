@@ -1,16 +1,31 @@
-//! Eight lanes of AVX2.
+//! AVX2, with the instructions for counting bits that came with it.
 #![allow(unsafe_code, reason = "vector intrinsics")]
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::vector::{MULTIPLIER, Vector, intrinsics, shuffled_lane};
+use super::shorts::{ROTATE_LEFT_24, ShortRow, Shorts};
+use super::vector::{MULTIPLIER, Vector, shuffled_lane};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Avx2(());
 
 impl Avx2 {
     pub fn detect() -> Option<Self> {
-        is_x86_feature_detected!("avx2").then_some(Self(()))
+        let found = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("bmi1")
+            && is_x86_feature_detected!("popcnt");
+        found.then_some(Self(()))
+    }
+
+    /// Runs `f` with the instructions enabled.
+    pub fn enable<R>(self, f: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "avx2,bmi1,popcnt")]
+        fn enabled<R>(f: impl FnOnce() -> R) -> R {
+            f()
+        }
+        // SAFETY: `self` exists only where `detect` found these extensions.
+        unsafe { enabled(f) }
     }
 }
 
@@ -29,15 +44,6 @@ impl Vector for Avx2 {
     type Int = __m256i;
     type Float = __m256;
     type Pcg = Pcg;
-
-    fn enable<R>(self, f: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx2")]
-        fn enabled<R>(f: impl FnOnce() -> R) -> R {
-            f()
-        }
-        // SAFETY: `self` exists only where `detect` found AVX2.
-        unsafe { enabled(f) }
-    }
 
     #[inline(always)]
     fn generators(self, lane: impl Fn(usize) -> [u64; 2]) -> Pcg {
@@ -91,4 +97,52 @@ impl Vector for Avx2 {
         fn add_floats(a: __m256, b: __m256) -> __m256 { _mm256_add_ps(a, b) }
         fn round(a: __m256) -> __m256i { _mm256_cvtps_epi32(a) }
     }
+}
+
+impl Shorts for Avx2 {
+    const SHORTS: usize = 16;
+    type Short = __m256i;
+    type Word = __m256i;
+
+    intrinsics! {
+        fn repeat(value: u16) -> __m256i { _mm256_set1_epi16(value as i16) }
+        fn saturating_add(a: __m256i, b: __m256i) -> __m256i { _mm256_adds_epu16(a, b) }
+        fn saturating_sub(a: __m256i, b: __m256i) -> __m256i { _mm256_subs_epu16(a, b) }
+        fn lesser(a: __m256i, b: __m256i) -> __m256i { _mm256_min_epu16(a, b) }
+        fn greater(a: __m256i, b: __m256i) -> __m256i { _mm256_max_epu16(a, b) }
+        fn mul_low(a: __m256i, b: __m256i) -> __m256i { _mm256_mullo_epi16(a, b) }
+        fn mul_high(a: __m256i, b: __m256i) -> __m256i { mul_high(a, b) }
+        fn at_most(row: &ShortRow, limit: u16) -> u64 {
+            let (limit, mut bits) = (_mm256_set1_epi16(limit as i16), 0);
+            for (half, [a, b]) in bytemuck::cast::<_, [[__m256i; 2]; 2]>(row.0).into_iter().enumerate() {
+                // Packing keeps an excess of 0 apart from any other, but mixes the two vectors.
+                let excess = _mm256_packs_epi16(_mm256_subs_epu16(a, limit), _mm256_subs_epu16(b, limit));
+                let in_order = _mm256_permute4x64_epi64::<0b11_01_10_00>(excess);
+                let flags = _mm256_movemask_epi8(_mm256_cmpeq_epi8(in_order, _mm256_setzero_si256()));
+                bits |= u64::from(flags as u32) << (32 * half);
+            }
+            bits
+        }
+        fn repeat_word(value: u64) -> __m256i { _mm256_set1_epi64x(value as i64) }
+        fn add_words(a: __m256i, b: __m256i) -> __m256i { _mm256_add_epi64(a, b) }
+        fn xor_shift_11(a: __m256i) -> __m256i { _mm256_xor_si256(a, _mm256_srli_epi64::<11>(a)) }
+        fn shift_left_3(a: __m256i) -> __m256i { _mm256_slli_epi64::<3>(a) }
+        fn rotate_left_24(a: __m256i) -> __m256i {
+            _mm256_shuffle_epi8(a, bytemuck::cast([ROTATE_LEFT_24; 2]))
+        }
+    }
+}
+
+/// `_mm256_mulhi_epu16`, which the compiler takes apart into 32-bit steps, several times as slow,
+/// whenever one factor stays the same through a loop.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn mul_high(a: __m256i, b: __m256i) -> __m256i {
+    let product;
+    // SAFETY: the instruction is enabled here, and touches only these registers.
+    unsafe {
+        asm!("vpmulhuw {}, {}, {}", lateout(ymm_reg) product, in(ymm_reg) a, in(ymm_reg) b,
+            options(pure, nomem, nostack, preserves_flags));
+    }
+    product
 }

@@ -1,9 +1,12 @@
-//! Sixteen lanes of AVX-512 (F, DQ and BW).
+//! AVX-512 (F, DQ and BW).
 #![allow(unsafe_code, reason = "vector intrinsics")]
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
-use super::vector::{MULTIPLIER, Vector, intrinsics, shuffled_lane};
+use super::avx2::Avx2;
+use super::shorts::{ShortRow, Shorts};
+use super::vector::{MULTIPLIER, Vector, shuffled_lane};
 
 /// `FUSED` adds VBMI2 and VNNI, which do several pairs of steps in one instruction each.
 #[derive(Debug, Clone, Copy)]
@@ -11,12 +14,28 @@ pub struct Avx512<const FUSED: bool>(());
 
 impl<const FUSED: bool> Avx512<FUSED> {
     pub fn detect() -> Option<Self> {
-        let found = is_x86_feature_detected!("avx512f")
+        let found = Avx2::detect().is_some()
+            && is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512bw");
         let fused =
             is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("avx512vnni");
         (found && (fused || !FUSED)).then_some(Self(()))
+    }
+
+    /// Runs `f` with the instructions enabled.
+    pub fn enable<R>(self, f: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "bmi1,popcnt,avx512f,avx512dq,avx512bw")]
+        fn enabled<R>(f: impl FnOnce() -> R) -> R {
+            f()
+        }
+        #[target_feature(enable = "bmi1,popcnt,avx512f,avx512dq,avx512bw,avx512vbmi2,avx512vnni")]
+        fn fused<R>(f: impl FnOnce() -> R) -> R {
+            f()
+        }
+        // SAFETY: `self` exists only where `detect` found the first list of extensions, or with
+        // `FUSED`, the second.
+        unsafe { if FUSED { fused(f) } else { enabled(f) } }
     }
 }
 
@@ -36,20 +55,6 @@ impl<const FUSED: bool> Vector for Avx512<FUSED> {
     type Int = __m512i;
     type Float = __m512;
     type Pcg = Pcg;
-
-    fn enable<R>(self, f: impl FnOnce() -> R) -> R {
-        #[target_feature(enable = "avx512f,avx512dq,avx512bw")]
-        fn enabled<R>(f: impl FnOnce() -> R) -> R {
-            f()
-        }
-        #[target_feature(enable = "avx512f,avx512dq,avx512bw,avx512vbmi2,avx512vnni")]
-        fn fused<R>(f: impl FnOnce() -> R) -> R {
-            f()
-        }
-        // SAFETY: `self` exists only where `detect` found the first three extensions, or with
-        // `FUSED`, all five.
-        unsafe { if FUSED { fused(f) } else { enabled(f) } }
-    }
 
     #[inline(always)]
     fn generators(self, lane: impl Fn(usize) -> [u64; 2]) -> Pcg {
@@ -111,4 +116,43 @@ impl<const FUSED: bool> Vector for Avx512<FUSED> {
         fn add_floats(a: __m512, b: __m512) -> __m512 { _mm512_add_ps(a, b) }
         fn round(a: __m512) -> __m512i { _mm512_cvtps_epi32(a) }
     }
+}
+
+impl<const FUSED: bool> Shorts for Avx512<FUSED> {
+    const SHORTS: usize = 32;
+    type Short = __m512i;
+    type Word = __m512i;
+
+    intrinsics! {
+        fn repeat(value: u16) -> __m512i { _mm512_set1_epi16(value as i16) }
+        fn saturating_add(a: __m512i, b: __m512i) -> __m512i { _mm512_adds_epu16(a, b) }
+        fn saturating_sub(a: __m512i, b: __m512i) -> __m512i { _mm512_subs_epu16(a, b) }
+        fn lesser(a: __m512i, b: __m512i) -> __m512i { _mm512_min_epu16(a, b) }
+        fn greater(a: __m512i, b: __m512i) -> __m512i { _mm512_max_epu16(a, b) }
+        fn mul_low(a: __m512i, b: __m512i) -> __m512i { _mm512_mullo_epi16(a, b) }
+        fn mul_high(a: __m512i, b: __m512i) -> __m512i { mul_high(a, b) }
+        fn at_most(row: &ShortRow, limit: u16) -> u64 {
+            let ([low, high], limit) = (bytemuck::cast(row.0), _mm512_set1_epi16(limit as i16));
+            let (low, high) = (_mm512_cmple_epu16_mask(low, limit), _mm512_cmple_epu16_mask(high, limit));
+            u64::from(high) << 32 | u64::from(low)
+        }
+        fn repeat_word(value: u64) -> __m512i { _mm512_set1_epi64(value as i64) }
+        fn add_words(a: __m512i, b: __m512i) -> __m512i { _mm512_add_epi64(a, b) }
+        fn xor_shift_11(a: __m512i) -> __m512i { _mm512_xor_si512(a, _mm512_srli_epi64::<11>(a)) }
+        fn shift_left_3(a: __m512i) -> __m512i { _mm512_slli_epi64::<3>(a) }
+        fn rotate_left_24(a: __m512i) -> __m512i { _mm512_rol_epi64::<24>(a) }
+    }
+}
+
+/// `_mm512_mulhi_epu16`, kept in one piece as it is for AVX2.
+#[inline]
+#[target_feature(enable = "avx512bw")]
+fn mul_high(a: __m512i, b: __m512i) -> __m512i {
+    let product;
+    // SAFETY: the instruction is enabled here, and touches only these registers.
+    unsafe {
+        asm!("vpmulhuw {}, {}, {}", lateout(zmm_reg) product, in(zmm_reg) a, in(zmm_reg) b,
+            options(pure, nomem, nostack, preserves_flags));
+    }
+    product
 }

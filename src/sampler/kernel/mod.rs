@@ -1,62 +1,51 @@
-//! The vector kernels, chosen at run time.
+//! The processor's vector instructions, chosen at run time.
 //!
-//! [`vector`] and [`timer`] have the algorithms, written once over a trait; `avx2` and `avx512` map
-//! that trait to instructions. [`wide`] takes over for large bounds. [`scalar`] is the portable
-//! path, whose draws come from `rand_pcg` itself.
+//! The samplers are written once, over the traits [`Vector`] (32-bit lanes) and [`Shorts`] (16-bit
+//! lanes). Each processor's file maps those traits to its instructions.
+
+/// Implements trait methods whose bodies call the instruction set's intrinsics.
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+macro_rules! intrinsics {
+    ($(fn $name:ident($($argument:ident: $type:ty),*) -> $output:ty $body:block)+) => {
+        $(#[inline(always)]
+        fn $name(self, $($argument: $type),*) -> $output {
+            // SAFETY: `self` exists only where `detect` found the instructions, and these
+            // intrinsics touch no memory.
+            unsafe { $body }
+        })+
+    };
+}
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
-mod scalar;
+#[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+mod neon;
+mod portable;
+mod shorts;
 #[cfg(test)]
 mod tests;
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has kernels"))]
-mod timer;
-#[cfg_attr(not(target_arch = "x86_64"), allow(dead_code, reason = "only x86-64 has kernels"))]
 mod vector;
-mod wide;
 
-use rand::Rng;
-use rand_pcg::Pcg32;
-#[cfg(feature = "python")]
-pub(crate) use timer::MEDIUM_BOUND;
-pub(crate) use timer::VectorRound;
-#[cfg(target_arch = "x86_64")]
-use vector::Vector;
-pub(crate) use wide::WideRound;
+pub(super) use portable::Portable;
+pub(super) use shorts::{ShortRow, Shorts};
+pub(super) use vector::{MULTIPLIER, Vector};
 
 use crate::error::{Error, Result};
-use crate::seed::Seed;
 
-/// Trial t of a batch draws from generator t mod `LANES`, whatever the width of the vectors.
+/// Trials are played in rows of this many, whatever the width of the vectors.
 pub(crate) const LANES: usize = 64;
 
 /// One value for each lane.
 pub(crate) type Row<T> = [T; LANES];
 
-/// The generators of one round of one batch. Lane i is `Pcg32::new(state[i], stream[i])`.
-#[derive(Debug, Clone)]
-pub(crate) struct Lanes {
-    state: Row<u64>,
-    stream: Row<u64>,
-}
-
-impl Lanes {
-    pub fn new(seed: Seed) -> Self {
-        let words = |parity| std::array::from_fn(|lane| seed.word(2 * lane as u64 + parity));
-        Self { state: words(0), stream: words(1) }
-    }
-
-    fn generators(&self) -> Row<Pcg32> {
-        std::array::from_fn(|lane| Pcg32::new(self.state[lane], self.stream[lane]))
-    }
-}
-
 /// A code path that this processor can run.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Kernel {
     Portable,
+    #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+    Neon(neon::Neon),
     #[cfg(target_arch = "x86_64")]
     Avx2(avx2::Avx2),
     #[cfg(target_arch = "x86_64")]
@@ -65,33 +54,33 @@ pub(crate) enum Kernel {
     Avx512Fused(avx512::Avx512<true>),
 }
 
-/// Evaluates `$vector`, compiled for the kernel's instructions, or `$portable`.
+/// Evaluates `$vector`, compiled for the kernel's instructions: whatever uses them must inline into
+/// it. The portable path evaluates `$portable` if that is given.
 macro_rules! dispatch {
-    ($kernel:expr, $simd:ident => $vector:expr, portable => $portable:expr) => {
-        match $kernel {
-            Kernel::Portable => $portable,
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx2($simd) => $simd.enable(
-                #[inline(always)]
-                || $vector,
-            ),
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512($simd) => $simd.enable(
-                #[inline(always)]
-                || $vector,
-            ),
-            #[cfg(target_arch = "x86_64")]
-            Kernel::Avx512Fused($simd) => $simd.enable(
-                #[inline(always)]
-                || $vector,
-            ),
-        }
+    ($kernel:expr, $simd:ident => $vector:expr) => {
+        dispatch!($kernel, $simd => $vector, portable => {
+            let $simd = $crate::sampler::kernel::Portable;
+            $simd.enable(#[inline(always)] || $vector)
+        })
     };
+    ($kernel:expr, $simd:ident => $vector:expr, portable => $portable:expr) => {{
+        use $crate::sampler::kernel::Kernel::*;
+        match $kernel {
+            Portable => $portable,
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            Neon($simd) => $vector,
+            #[cfg(target_arch = "x86_64")]
+            Avx2($simd) => $simd.enable(#[inline(always)] || $vector),
+            #[cfg(target_arch = "x86_64")]
+            Avx512($simd) => $simd.enable(#[inline(always)] || $vector),
+            #[cfg(target_arch = "x86_64")]
+            Avx512Fused($simd) => $simd.enable(#[inline(always)] || $vector),
+        }
+    }};
 }
-#[cfg(test)]
-use dispatch;
+pub(super) use dispatch;
 
-/// The vector path in use: `avx512`, `avx2` or `scalar`.
+/// The vector path in use: `avx512`, `avx2`, `neon` or `scalar`.
 ///
 /// The environment variable `SPLITVOTE_SIMD` caps it; an unknown value there is an error.
 pub fn simd_level() -> Result<&'static str> {
@@ -122,6 +111,8 @@ impl Kernel {
     pub fn available() -> impl Iterator<Item = Self> {
         let kernels = [
             Some(Self::Portable),
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            neon::Neon::detect().map(Self::Neon),
             #[cfg(target_arch = "x86_64")]
             avx2::Avx2::detect().map(Self::Avx2),
             #[cfg(target_arch = "x86_64")]
@@ -135,6 +126,8 @@ impl Kernel {
     pub fn name(self) -> &'static str {
         match self {
             Self::Portable => "scalar",
+            #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
+            Self::Neon(_) => "neon",
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
@@ -142,46 +135,10 @@ impl Kernel {
         }
     }
 
-    /// `rows` times over, shows `visit` the next `n` draws of every lane.
-    pub fn draws(self, lanes: &Lanes, rows: usize, n: usize, visit: &mut dyn FnMut(&[Row<u64>])) {
-        let block = &mut vec![[0; LANES]; n];
-        dispatch!(self, simd => vector::draws(simd, lanes, rows, block, visit), portable => {
-            let mut generators = lanes.generators();
-            for _ in 0..rows {
-                for draws in block.iter_mut() {
-                    for (draw, generator) in draws.iter_mut().zip(&mut generators) {
-                        *draw = generator.next_u64();
-                    }
-                }
-                visit(block);
-            }
-        })
-    }
-
-    /// Fills `gaps` with the gap of each trial, or returns false on the portable path.
-    #[cfg_attr(not(target_arch = "x86_64"), allow(unused_variables, reason = "no kernels"))]
-    pub fn gaps(self, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row<i32>]) -> bool {
-        dispatch!(self, simd => vector::gaps(simd, lanes, round, gaps), portable => ());
-        !matches!(self, Self::Portable)
-    }
-
-    /// Appends the gaps of `rows` rows of trials to `gaps`.
-    pub fn wide_gaps(
-        self,
-        lanes: &Lanes,
-        round: &WideRound,
-        rows: usize,
-        gaps: &mut Vec<Row<u64>>,
-    ) {
-        if matches!(self, Self::Portable) {
-            let (timers, mut generators) = (round.scalar(), lanes.generators());
-            return gaps.extend(
-                (0..rows).map(|_| generators.each_mut().map(|pcg| scalar::gap(&timers, pcg))),
-            );
-        }
-        self.draws(lanes, rows, round.candidates(), &mut |block| {
-            gaps.push(dispatch!(self, simd => round.gaps(block), portable => round.gaps(block)));
-        });
+    /// Whether vectors beat plain code at multiplying 64-bit words. NEON has no such instruction,
+    /// and too few lanes to make up for building one.
+    pub fn multiplies_words(self) -> bool {
+        cfg!(target_arch = "x86_64") && !matches!(self, Self::Portable)
     }
 
     /// How many of a few thousand `gaps` are below `margin`. The compiler vectorises this one.
@@ -190,14 +147,6 @@ impl Kernel {
         fn count<T: Copy + Ord>(gaps: &[T], margin: T) -> u32 {
             gaps.iter().map(|&gap| u32::from(gap < margin)).sum()
         }
-        dispatch!(self, simd => count(gaps, margin), portable => count(gaps, margin))
-    }
-
-    /// Makes `draws` draws in every lane and does nothing with them: the benchmark's ceiling.
-    #[cfg(feature = "python")]
-    pub fn draws_only(self, lanes: &Lanes, draws: usize) {
-        dispatch!(self, simd => vector::draws_only(simd, lanes, draws), portable => {
-            self.draws(lanes, draws / 8, 8, &mut |block| _ = std::hint::black_box(block));
-        })
+        dispatch!(self, _simd => count(gaps, margin))
     }
 }

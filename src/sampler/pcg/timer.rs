@@ -1,7 +1,7 @@
 //! The server's reduction without a division, in 32-bit lanes.
 
-use super::vector::Vector;
 use crate::model::round::Round;
+use crate::sampler::kernel::Vector;
 
 /// Bounds up to this fold with 16-bit multiplications.
 pub const SHORT_BOUND: u64 = 1 << 15;

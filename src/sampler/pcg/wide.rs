@@ -1,9 +1,9 @@
 //! Gaps for bounds of any size, in 64-bit lanes. This is plain code that the compiler vectorises.
 
 use super::scalar::ScalarTimer;
-use super::{LANES, Row};
 use crate::model::delay::{non_negative, to_long};
 use crate::model::round::Round;
+use crate::sampler::kernel::{LANES, Row};
 
 /// A divisor of at least 2^13 keeps the quotient of 63 bits below 2^50.
 const LEAST_BITS: u32 = 13;

@@ -1,22 +1,25 @@
 //! The gap of every trial in a batch of a fixed round, by the fastest route that is exact for it.
 
-use super::kernel::{Kernel, LANES, Lanes, Row, VectorRound, WideRound};
+use super::lanes::Lanes;
+use super::timer::VectorRound;
+use super::wide::WideRound;
 use crate::model::round::Round;
+use crate::sampler::kernel::{Kernel, LANES, Row};
 
-pub(super) enum Gaps<'a> {
+pub enum Gaps<'a> {
     Narrow(&'a [i32]),
     Wide(&'a [u64]),
 }
 
 /// Space for [`Gaps`], reused from batch to batch.
 #[derive(Default)]
-pub(super) struct GapBuffer {
+pub struct GapBuffer {
     narrow: Vec<Row<i32>>,
     wide: Vec<Row<u64>>,
 }
 
 /// A round with its constants worked out.
-pub(super) struct PreparedRound<'a> {
+pub struct PreparedRound<'a> {
     pub round: &'a Round,
     vector: Option<VectorRound>,
     wide: Option<WideRound>,

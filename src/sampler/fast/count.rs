@@ -1,0 +1,121 @@
+//! Whole trials of one or more rounds, counted by class.
+
+use std::ops::Range;
+
+use super::judge::Judge;
+use super::live::{Live, lanes};
+use super::play::{Player, Record};
+use super::ranks::Ranks;
+use crate::error::Result;
+use crate::model::round::Round;
+use crate::run::{Batch, Run, Watch};
+use crate::sampler::Sampler;
+
+/// A schedule with more distinct rounds than this gets no tables, whose memory would add up.
+const MOST_TABLES: usize = 64;
+
+/// For each thread, the trials of each class. `margins` rise, and `rounds` are played in a cycle.
+pub fn classes(
+    sampler: &Sampler,
+    rounds: &[Round],
+    margins: &[u64],
+    mut trials: Range<u64>,
+    run: &mut Run,
+) -> Result<Vec<Vec<u64>>> {
+    // A round without candidates is always contested, and one with a lone candidate never is.
+    let judge = |round: &Round| {
+        (round.candidates() > 1 && !margins.is_empty())
+            .then(|| Judge::new(round, margins, rounds.len() <= MOST_TABLES))
+    };
+    if margins.is_empty() || rounds.iter().any(|round| round.candidates() == 1) {
+        trials.end = trials.start;
+    }
+    let judges: Vec<_> = rounds.iter().map(judge).collect();
+    let new_worker = || Worker {
+        player: Player::new(sampler.kernel),
+        live: Live::default(),
+        counts: vec![0; margins.len()],
+        highest: Vec::new(),
+    };
+    let play =
+        |worker: &mut Worker, batch, watch: &mut Watch| worker.play(sampler, &judges, batch, watch);
+    let workers = run.batches(trials, sampler.batch_size(), new_worker, play)?;
+    Ok(workers.into_iter().map(|worker| worker.counts).collect())
+}
+
+struct Worker {
+    player: Player,
+    live: Live,
+    /// The finished trials of each class.
+    counts: Vec<u64>,
+    /// Each trial's highest class so far.
+    highest: Vec<u32>,
+}
+
+impl Worker {
+    fn play(
+        &mut self,
+        sampler: &Sampler,
+        judges: &[Option<Judge>],
+        batch: Batch,
+        watch: &mut Watch,
+    ) -> Result<()> {
+        let Self { player, live, counts, highest } = self;
+        let ranks = |round| Ranks::new(sampler.seed, batch.index, round);
+        live.start(batch.len);
+        if let ([Some(judge)], 1) = (judges, sampler.schedule.rounds) {
+            player.play(judge, &ranks(0), live, &mut Counts(counts));
+            return Ok(());
+        }
+        // With one margin there is one class, and being live says it all.
+        highest.clear();
+        highest.resize(if counts.len() > 1 { batch.len } else { 0 }, 0);
+        for (round, judge) in judges.iter().cycle().take(sampler.schedule.rounds).enumerate() {
+            let Some(judge) = judge else { continue };
+            watch.check()?;
+            player.play(judge, &ranks(round), live, &mut Highest(highest));
+            if live.rows.iter().all(|&bits| bits == 0) {
+                return Ok(());
+            }
+        }
+        for (row, &bits) in live.rows.iter().enumerate() {
+            if highest.is_empty() {
+                counts[0] += u64::from(bits.count_ones());
+            } else {
+                lanes(bits).for_each(|lane| counts[highest[live.trial(row, lane)] as usize] += 1);
+            }
+        }
+        Ok(())
+    }
+}
+
+/// For trials of one round, whose classes are final.
+struct Counts<'a>(&'a mut [u64]);
+
+impl Record for Counts<'_> {
+    fn lowest(&mut self, trials: u64) {
+        self.0[0] += trials;
+    }
+
+    #[inline(always)]
+    fn recorder(&mut self) -> impl FnMut(usize, usize) {
+        let counts = &mut *self.0;
+        move |_, class| counts[class] += 1
+    }
+}
+
+/// For trials of several rounds, where the widest gap counts.
+struct Highest<'a>(&'a mut [u32]);
+
+impl Record for Highest<'_> {
+    fn lowest(&mut self, _: u64) {}
+
+    #[inline(always)]
+    fn recorder(&mut self) -> impl FnMut(usize, usize) {
+        |trial, class| {
+            if let Some(highest) = self.0.get_mut(trial) {
+                *highest = (class as u32).max(*highest);
+            }
+        }
+    }
+}

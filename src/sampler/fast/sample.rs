@@ -1,0 +1,35 @@
+//! The fire times of the trials that are counted, each worked out from its whole rank.
+
+use super::ranks::Ranks;
+use super::settle::RankedTimer;
+use crate::error::Result;
+use crate::model::round::{Round, narrow_time};
+use crate::run::Watch;
+use crate::sampler::Sampler;
+use crate::sampler::kernel::{LANES, ShortRow, dispatch};
+
+/// Writes the fire times of a first round's trials, one trial after another.
+pub fn sample(
+    sampler: &Sampler,
+    round: &Round,
+    times: &mut [i64],
+    watch: &mut Watch,
+) -> Result<()> {
+    let timers: Vec<_> = round.timers.iter().copied().map(RankedTimer::new).collect();
+    let (n, mut heads) = (timers.len().max(1), vec![ShortRow::ZERO; timers.len()]);
+    for (batch, times) in (0..).zip(times.chunks_mut(sampler.batch_size() as usize * n)) {
+        watch.check()?;
+        let ranks = Ranks::new(sampler.seed, batch, 0);
+        let mut stream = ranks.stream();
+        for (trial, times) in times.chunks_mut(n).enumerate() {
+            if trial % LANES == 0 {
+                dispatch!(sampler.kernel, simd => stream.fill(simd, &mut heads));
+            }
+            for (candidate, time) in times.iter_mut().enumerate() {
+                let rank = ranks.rank(trial, candidate, heads[candidate].0[trial % LANES]);
+                *time = narrow_time(timers[candidate].fire_time(rank))?;
+            }
+        }
+    }
+    Ok(())
+}

@@ -2,13 +2,15 @@
 //! a leader. Times are milliseconds.
 //!
 //! ```
-//! use splitvote::{Round, Run, Sampler, contested_probability};
+//! use splitvote::{Generator, Round, Run, Sampler, contested_probability, exact_interval};
 //!
 //! let (round, delta, trials) = (Round::equal(5, 10_000)?, 100, 1_000_000);
 //! let run = &mut Run::default();
 //! let exact = contested_probability(&round, delta, run)?;
-//! let hits = Sampler::new(round, 1)?.count(&[delta], 0..trials, run)?[0];
-//! assert!((hits as f64 / trials as f64 - exact).abs() < 1e-3);
+//! let sampler = Sampler::new(round, 1)?.generator(Generator::Fast);
+//! let hits = sampler.count(&[delta], 0..trials, run)?[0];
+//! let (low, high) = exact_interval(hits, trials, 0.005)?;
+//! assert!(low < exact && exact < high);
 //! # Ok::<(), splitvote::Error>(())
 //! ```
 //!
@@ -17,6 +19,7 @@
 mod error;
 mod exact;
 pub mod failover;
+mod interval;
 mod limits;
 mod model;
 pub mod prevote;
@@ -28,6 +31,7 @@ mod seed;
 
 pub use error::{Error, Result};
 pub use exact::{contested_fraction, contested_probability};
+pub use interval::exact_interval;
 pub use model::bounds::{all_contested_bound, close_pair_bound, contested_bound, linear_bound};
 pub use model::delay::{
     delay_count, non_negative, random_delay, to_long, to_positive_long_at_most,

@@ -68,7 +68,7 @@ class Estimate(Value):
     def _interval(self, tail: float) -> tuple[float, float] | tuple[Floats, Floats]:
         if self.hits is None:
             return student_interval(self.value, self.stderr, self.trials, tail)
-        return exact_interval(self.hits, self.trials, tail)
+        return _core.exact_interval(self.hits, self.trials, tail)
 
     def __float__(self) -> float:
         return self.value
@@ -86,14 +86,10 @@ def proportion(hits: int, trials: int) -> tuple[float, float]:
     return hits / trials, math.sqrt(hits * (trials - hits) / trials**3)
 
 
-def exact_interval(hits: ArrayLike, trials: ArrayLike, tail: float) -> tuple[Floats, Floats]:
+def exact_intervals(hits: ArrayLike, trials: ArrayLike, tail: float) -> tuple[Floats, Floats]:
     """Clopper–Pearson limits that each leave `tail` outside."""
-    from scipy.special import betainccinv, betaincinv
-
-    seen = np.asarray(hits, np.float64)
-    missed = np.asarray(trials, np.float64) - seen
-    low = np.where(seen > 0, betaincinv(np.maximum(seen, 1), missed + 1, tail), 0.0)
-    high = np.where(missed > 0, betainccinv(seen + 1, np.maximum(missed, 1), tail), 1.0)
+    limits = np.vectorize(_core.exact_interval, [np.float64, np.float64])
+    low, high = limits(hits, trials, tail)
     return low, high
 
 

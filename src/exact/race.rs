@@ -115,8 +115,13 @@ impl Race {
 
     /// The probability that the first firing is at `time` and is contested.
     pub fn contested_at(&self, time: i128) -> f64 {
+        self.standing_at(time).contested
+    }
+
+    /// How all the runners can stand at `time`.
+    pub fn standing_at(&self, time: i128) -> Standing {
         let add = |standing: Standing, runner| standing.with(self.shares(runner, time));
-        self.runners.iter().fold(Standing::START, add).contested
+        self.runners.iter().fold(Standing::START, add)
     }
 }
 

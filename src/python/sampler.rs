@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use super::model::{Generator, Round, Settings};
 use super::{How, add_functions, call_back};
 use crate::error::Result;
-use crate::sampler::conditional::{BATCH, ISLANDS_AT_LEAST};
+use crate::sampler::conditional::{ISLANDS_AT_LEAST, LARGEST_ISLAND};
 use crate::sampler::fast::heads_only;
 use crate::sampler::kernel::{Kernel, LANES};
 use crate::sampler::pcg::Lanes;
@@ -17,8 +17,8 @@ use crate::{Adversary, Game, Sampler, Weights};
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("SAMPLER_ALIGNMENT", Sampler::ALIGNMENT)?;
     module.add("LEAST_ISLANDS", ISLANDS_AT_LEAST)?;
-    module.add("LARGEST_ISLAND", BATCH / ISLANDS_AT_LEAST as u64)?;
-    add_functions!(module, simd_level, count, weigh, summarise, draws_only);
+    module.add("LARGEST_ISLAND", LARGEST_ISLAND)?;
+    add_functions!(module, simd_level, count, weigh, summarise, exact_interval, draws_only);
     module.add_class::<Schedule>()
 }
 
@@ -146,6 +146,11 @@ fn weigh(
 fn summarise(trials: u64, islands: u64, sum: BigUint, squares: BigUint) -> Result<(f64, f64)> {
     let weights = Weights { trials, islands, sum, squares };
     Ok((weights.mean()?, weights.standard_error()?))
+}
+
+#[pyfunction]
+fn exact_interval(hits: u64, trials: u64, tail: f64) -> Result<(f64, f64)> {
+    crate::exact_interval(hits, trials, tail)
 }
 
 /// The benchmark's ceiling: the random bits of this many timers, and nothing done with them.

@@ -3,7 +3,7 @@
 use crate::error::Result;
 use crate::limits;
 use crate::model::delay::to_long;
-use crate::model::round::Timer;
+use crate::model::round::{Timer, gap};
 use crate::model::settings::Settings;
 
 /// Sets each round's offsets and bounds, knowing only the draws of earlier rounds.
@@ -46,6 +46,11 @@ impl Choice {
     pub fn timers(&self, trial: usize) -> impl Iterator<Item = Timer> {
         (trial * self.n..(trial + 1) * self.n)
             .map(|i| Timer { bound: self.bounds[i], offset: self.offsets[i] })
+    }
+
+    /// The time from this trial's first firing to its second.
+    pub fn gap(&self, trial: usize, draws: &[u64]) -> u64 {
+        gap(self.timers(trial).zip(draws).map(|(timer, &draw)| timer.fire_time(draw)))
     }
 }
 

@@ -12,7 +12,6 @@ use super::pcg::{GapBuffer, Gaps, PreparedRound};
 use super::schedule::Kind;
 use super::{Generator, Sampler, fast};
 use crate::error::Result;
-use crate::model::round::gap;
 use crate::run::{Batch, Run, Watch};
 
 pub(super) fn count(
@@ -131,11 +130,7 @@ impl Worker<'_> {
             for (trial, widest) in
                 worker.widest.iter_mut().enumerate().filter(|(_, widest)| **widest < reach)
             {
-                let times = choice
-                    .timers(trial)
-                    .zip(&draws[trial * n..])
-                    .map(|(timer, &draw)| timer.fire_time(draw));
-                *widest = gap(times).max(*widest);
+                *widest = choice.gap(trial, &draws[trial * n..]).max(*widest);
             }
             if k + 1 < sampler.schedule.rounds { game.reveal(draws) } else { Ok(()) }
         })

@@ -5,6 +5,7 @@ from __future__ import annotations
 import bisect
 import math
 from dataclasses import dataclass, field, replace
+from functools import partial
 from statistics import NormalDist
 from typing import TYPE_CHECKING
 
@@ -33,13 +34,14 @@ class Quantile(Estimate):
         return replace(found, stderr=(high - low) / 2 if math.isfinite(high) else math.inf)
 
     def _interval(self, tail: float) -> tuple[float, float]:
-        """Order statistics: the number of values below the true quantile is binomial."""
-        from scipy.special import bdtr, bdtrc
+        """Order statistics: the number of values below the true quantile is binomial.
 
+        So a rank is ruled out if the level lies outside the exact interval for that count.
+        """
         count, level = self.trials, self._level
-        ranks = range(count)
-        low = bisect.bisect_right(ranks, tail, key=lambda k: float(bdtr(k, count, level))) - 1
-        high = bisect.bisect_left(ranks, -tail, key=lambda k: -float(bdtrc(k, count, level)))
+        limits = partial(_core.exact_interval, trials=count, tail=tail)
+        low = bisect.bisect_right(range(count), level, key=lambda rank: limits(rank)[1]) - 1
+        high = bisect.bisect_left(range(count), level, key=lambda rank: limits(rank + 1)[0])
         return (
             float(self._sorted[low]) if low >= 0 else 0.0,
             float(self._sorted[high]) if high < count else math.inf,

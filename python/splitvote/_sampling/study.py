@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import _core
-from .._estimate import exact_interval, proportion, student_interval
+from .._estimate import exact_intervals, proportion, student_interval
 from .._execution import Execution
 from .experiment import Experiment, Pass, Tally
 from .plan import Plan
@@ -54,7 +54,7 @@ def summarise(points: Sequence[Point]) -> dict[str, NDArray[np.float64]]:
     if points[0].hits is None:
         low, high = student_interval(value, stderr, trials, TAIL)
     else:
-        low, high = exact_interval([point.tally[0] for point in points], trials, TAIL)
+        low, high = exact_intervals([point.tally[0] for point in points], trials, TAIL)
     return {"estimate": value, "low": low, "high": high, "stderr": stderr}
 
 

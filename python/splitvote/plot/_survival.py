@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arguments import choice, is_several, wrong_type
 from .._config.keys import SPECS, Spec
-from .._estimate import exact_interval
+from .._estimate import exact_intervals
 from .._failover.advice import Advice
 from .._failover.failovers import TIMES, Failovers
 from ._canvas import PALETTE, canvas, legend, tidy
@@ -53,7 +53,7 @@ def failover(*results: Results, of: str = "stable_commit", ax: Axes | None = Non
         picked = np.concatenate([times[-from_end], times[:: -(-count // MOST_STEPS)], [0, end]])
         steps = np.unique(picked[np.isfinite(picked)])
         left = count - np.searchsorted(times, steps, side="right")
-        low, high = exact_interval(left, count, 0.025)
+        low, high = exact_intervals(left, count, 0.025)
         x, high = steps / millis, np.where(left > 0, high, 0)
         ax.fill_between(x, low, high, step="post", color=colour, alpha=0.18, linewidth=0)
         [line] = ax.step(x, left / count, where="post", color=colour, linestyle=dashes)

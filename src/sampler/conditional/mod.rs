@@ -5,29 +5,44 @@
 //! *islands*: each round's mean weight multiplies the island's estimate, and the variance grows with
 //! the number of rounds rather than exponentially. Islands are independent, which gives the error.
 
+mod adaptive;
 mod completion;
+mod fixed;
 mod island;
 mod strata;
 mod weights;
 
 use std::ops::Range;
 
-use rand::Rng;
 pub use weights::Weights;
 
 use super::Sampler;
-use super::adversary::{Adversary, Choice};
 use super::schedule::Kind;
 use crate::error::Result;
-use crate::exact::race::Race;
 use crate::limits;
 use crate::run::{Batch, Run, Watch};
+use adaptive::Adaptive;
+use fixed::Proposal;
 use island::Island;
-use strata::{Proposal, pick_from_every_stratum};
 
-pub(crate) const BATCH: u64 = 1024;
+const BATCH: u64 = 1024;
 /// So that even a short run has some independent estimates to compare.
 pub(crate) const ISLANDS_AT_LEAST: usize = 8;
+pub(crate) const LARGEST_ISLAND: usize = BATCH as usize / ISLANDS_AT_LEAST;
+/// Fewer trials than this are too few to show their own error.
+const FEWEST_TRIALS: u64 = 1000;
+
+/// An island has a trial for each round, which keeps its variance the same however many there are.
+/// In a long schedule it cannot, so each round's estimate has to be steadier instead.
+fn is_long(rounds: usize) -> bool {
+    rounds > LARGEST_ISLAND
+}
+
+/// Whether a run that ends at this trial goes on to the end of its batch, because islands cut from
+/// a part of one would be too small to trust.
+pub(crate) fn plays_whole_batches(rounds: usize, end: u64) -> bool {
+    is_long(rounds) || end < FEWEST_TRIALS
+}
 
 pub(super) fn weigh(
     sampler: &Sampler,
@@ -47,88 +62,23 @@ pub(super) fn weigh(
             proposals.push(Proposal::new(round, delta, schedule.rounds, &mut run.watch())?);
         }
     }
+    let whole_batches = plays_whole_batches(schedule.rounds, trials.end);
     let play = |total: &mut Weights, batch: Batch, watch: &mut Watch| {
         let rng = &mut sampler.seed.child(batch.index).generator();
-        let size = schedule.rounds.min(batch.len.div_ceil(ISLANDS_AT_LEAST));
-        let island = |start| Island::new(start..batch.len.min(start + size));
-        let mut islands: Vec<_> = (0..batch.len).step_by(size).map(island).collect();
+        let len = if whole_batches { BATCH as usize } else { batch.len };
+        let size = schedule.rounds.min(len.div_ceil(ISLANDS_AT_LEAST));
+        let island = |start| Island::new(start..len.min(start + size));
+        let mut islands: Vec<_> = (0..len).step_by(size).map(island).collect();
         match &schedule.kind {
-            Kind::Fixed(_) => play_fixed(&proposals, schedule.rounds, &mut islands, rng, watch)?,
+            Kind::Fixed(_) => fixed::play(&proposals, schedule.rounds, &mut islands, rng, watch)?,
             Kind::Adaptive { adversary, n, .. } => {
                 let game =
                     Adaptive { adversary: &**adversary, n: *n, rounds: schedule.rounds, delta };
-                game.play(batch.len, &mut islands, rng, watch)?;
+                game.play(len, &mut islands, rng, watch)?;
             }
         }
         *total += Weights::of(&islands);
         Ok(())
     };
     Ok(run.batches(trials, BATCH, Weights::default, play)?.into_iter().sum())
-}
-
-fn play_fixed(
-    proposals: &[Proposal],
-    rounds: usize,
-    islands: &mut [Island],
-    rng: &mut impl Rng,
-    watch: &mut Watch,
-) -> Result<()> {
-    for proposal in proposals.iter().cycle().take(rounds) {
-        watch.check()?;
-        for island in islands.iter_mut().filter(|island| island.estimate > 0.0) {
-            let total: f64 = island.trials.clone().map(|_| proposal.weight(rng)).sum();
-            island.multiply(total / island.trials.len() as f64);
-        }
-    }
-    Ok(())
-}
-
-struct Adaptive<'a> {
-    adversary: &'a dyn Adversary,
-    n: usize,
-    rounds: usize,
-    delta: u64,
-}
-
-impl Adaptive<'_> {
-    /// The adversary must see real draws, so each round is completed to a contested one.
-    fn play(
-        &self,
-        trials: usize,
-        islands: &mut [Island],
-        rng: &mut impl Rng,
-        watch: &mut Watch,
-    ) -> Result<()> {
-        let (mut game, mut choice) = (self.adversary.start(trials)?, Choice::default());
-        let (mut weights, mut draws) = (vec![1.0; trials], vec![0; trials * self.n]);
-        for round in 1..=self.rounds {
-            choice.ask(&mut *game, trials, self.n)?;
-            for (trial, (weight, draws)) in
-                weights.iter_mut().zip(draws.chunks_exact_mut(self.n)).enumerate()
-            {
-                watch.check()?;
-                let race = Race::new(choice.timers(trial), self.delta);
-                let (time, factor) = pick_from_every_stratum(&race, rng);
-                *weight *= factor;
-                if *weight == 0.0 {
-                    draws.fill_with(|| rng.next_u64());
-                } else if round < self.rounds {
-                    completion::contested_draws(&race, time, draws, rng);
-                }
-            }
-            let mut parents: Vec<usize> = (0..trials).collect();
-            let mut resampled = false;
-            for island in islands.iter_mut() {
-                resampled |= island.absorb(&mut weights, &mut parents, rng);
-            }
-            if round == self.rounds || islands.iter().all(|island| island.estimate == 0.0) {
-                break;
-            }
-            game.reveal(&draws)?;
-            if resampled {
-                game.inherit(&parents)?;
-            }
-        }
-        Ok(())
-    }
 }

@@ -1,0 +1,151 @@
+//! Rounds that are known beforehand. They are independent, so their estimates multiply.
+
+use rand::{Rng, RngExt};
+
+use super::is_long;
+use super::island::Island;
+use super::strata::{for_each_stratum, probe};
+use crate::error::Result;
+use crate::exact::race::{Piece, Race};
+use crate::model::round::Round;
+use crate::run::Watch;
+
+pub(super) fn play(
+    proposals: &[Proposal],
+    rounds: usize,
+    islands: &mut [Island],
+    rng: &mut impl Rng,
+    watch: &mut Watch,
+) -> Result<()> {
+    for proposal in proposals.iter().cycle().take(rounds) {
+        watch.check()?;
+        for island in islands.iter_mut().filter(|island| island.estimate > 0.0) {
+            island.multiply(proposal.estimate(island.trials.len(), rng));
+        }
+    }
+    Ok(())
+}
+
+/// How one round's contested probability is estimated.
+pub(super) enum Proposal {
+    Foregone(bool),
+    /// From independent probes.
+    Scattered(Strata),
+    /// From evenly spread probes, whose errors mostly cancel. A long schedule needs that, since
+    /// every round adds its error to the product.
+    Spread(Strata),
+}
+
+impl Proposal {
+    pub fn new(round: &Round, delta: u64, rounds: usize, watch: &mut Watch) -> Result<Self> {
+        if let Some(contested) = Race::foregone(&round.timers, delta) {
+            return Ok(Self::Foregone(contested));
+        }
+        let race = Race::new(round.timers.iter().copied(), delta);
+        let contests = Strata::new(race, Outcome::Contested, rounds, watch)?;
+        Ok(if contests.strata.is_empty() {
+            Self::Foregone(false)
+        } else if !is_long(rounds) {
+            Self::Scattered(contests)
+        } else if contests.rough_total <= 0.5 {
+            Self::Spread(contests)
+        } else {
+            // The error is a share of what is estimated, so estimate the rarer outcome.
+            Self::Spread(Strata::new(contests.race, Outcome::Uncontested, rounds, watch)?)
+        })
+    }
+
+    fn estimate(&self, probes: usize, rng: &mut impl Rng) -> f64 {
+        match self {
+            Self::Foregone(contested) => f64::from(*contested),
+            Self::Scattered(strata) => {
+                (0..probes).map(|_| strata.weight_anywhere(rng)).sum::<f64>() / probes as f64
+            }
+            Self::Spread(strata) => {
+                let points = (0..probes).map(|k| (k as f64 + rng.random::<f64>()) / probes as f64);
+                let mean = points.map(|point| strata.weight_at(point)).sum::<f64>() / probes as f64;
+                match strata.outcome {
+                    Outcome::Contested => mean,
+                    Outcome::Uncontested => 1.0 - mean,
+                }
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Outcome {
+    Contested,
+    Uncontested,
+}
+
+impl Outcome {
+    /// The probability that the first firing is at `time`, with this outcome.
+    fn at(self, race: &Race, time: i128) -> f64 {
+        match self {
+            Self::Contested => race.contested_at(time),
+            Self::Uncontested => race.standing_at(time).lone,
+        }
+    }
+}
+
+/// The times of the first firing, laid along 0 to 1 so that each stratum takes up about its share
+/// of the outcome's probability. The weight at a uniform point has that probability as its mean.
+pub(super) struct Strata {
+    race: Race,
+    outcome: Outcome,
+    /// Each with the point at which it ends.
+    strata: Vec<(Piece, f64)>,
+    rough_total: f64,
+}
+
+impl Strata {
+    fn new(race: Race, outcome: Outcome, rounds: usize, watch: &mut Watch) -> Result<Self> {
+        let mut pieces = Vec::new();
+        for_each_stratum(&race, |stratum| pieces.push(stratum));
+        let mut strata = Vec::new();
+        for stratum @ Piece { start, len } in pieces {
+            watch.check()?;
+            // Simpson's rule. A product of linear factors that is 0 at all three points is 0 throughout.
+            let [a, b, c] = [0, len / 2, len - 1].map(|x| outcome.at(&race, start + i128::from(x)));
+            if a + b + c > 0.0 {
+                strata.push((stratum, len as f64 * (a + 4.0 * b + c) / 6.0));
+            }
+        }
+        // Some choices are spread evenly. A stratum that was never probed could otherwise hide an
+        // error that is tiny, yet larger than the standard error seen in the rest.
+        let even = 0.1 / rounds as f64;
+        let rough_total = strata.iter().map(|(_, mass)| mass).sum::<f64>();
+        let (count, mut reached) = (strata.len() as f64, 0.0);
+        for (_, mass) in &mut strata {
+            reached += (1.0 - even) * *mass / rough_total + even / count;
+            *mass = reached;
+        }
+        Ok(Self { race, outcome, strata, rough_total })
+    }
+
+    /// The stratum that holds `point`, with where it starts and how wide it is.
+    fn locate(&self, point: f64) -> (Piece, f64, f64) {
+        let index =
+            self.strata.partition_point(|&(_, end)| end <= point).min(self.strata.len() - 1);
+        let start = index.checked_sub(1).map_or(0.0, |before| self.strata[before].1);
+        let (stratum, end) = self.strata[index];
+        (stratum, start, end - start)
+    }
+
+    fn weight_anywhere(&self, rng: &mut impl Rng) -> f64 {
+        let (stratum, _, width) = self.locate(rng.random());
+        probe(&self.race, stratum, rng).1 / width
+    }
+
+    fn weight_at(&self, point: f64) -> f64 {
+        // Only an outcome that is too rare for a float has no strata.
+        if self.strata.is_empty() {
+            return 0.0;
+        }
+        let (stratum, start, width) = self.locate(point);
+        let len = stratum.len as f64;
+        let step = (((point - start) / width * len) as u64).min(stratum.len - 1);
+        len * self.outcome.at(&self.race, stratum.start + i128::from(step)) / width
+    }
+}

@@ -1,3 +1,4 @@
+import random
 import shutil
 import signal
 import sqlite3
@@ -142,3 +143,92 @@ def test_a_file_that_is_no_checkpoint_is_refused_and_left_untouched(content, pat
     with pytest.raises(ValueError, match="not a splitvote checkpoint"):
         sv.sweep(**GRID, checkpoint=path)
     assert path.read_text() == content
+
+
+@pytest.mark.parametrize("checksums", [True, False])
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE tallies SET tally = CAST(x'ff80' AS TEXT)",
+        "UPDATE tallies SET tally = x'31'",
+        "UPDATE tallies SET tally = '-1'",
+        "UPDATE tallies SET tally = '1 1 1 1'",
+        "UPDATE tallies SET start = 'x' || start",
+        "UPDATE tallies SET start = start + 1",
+        "UPDATE model SET value = CAST(x'ff80' AS TEXT) WHERE name = 'seed'",
+        "UPDATE model SET value = '1.5' WHERE name = 'seed'",
+        "UPDATE model SET value = '-1' WHERE name = 'seed'",
+        "UPDATE model SET value = '[0,' WHERE name = 'offsets for n = 3'",
+        "DELETE FROM model WHERE name = 'seed'",
+        "DROP TABLE tallies",
+        "ALTER TABLE tallies ADD COLUMN note",
+    ],
+)
+def test_a_damaged_file_is_refused_before_anything_is_added(statement, checksums, path):
+    sv.sweep(**GRID, checkpoint=path)
+    execute(path, statement)
+    if not checksums:
+        execute(path, "DROP TABLE checksums")
+    before = path.read_bytes()
+    with pytest.raises(ValueError, match="is damaged"):
+        sv.sweep(**GRID | {"n": [2, 3], "rng": None}, checkpoint=path)
+    assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "UPDATE tallies SET tally = '1' WHERE start = 0",
+        "UPDATE tallies SET delta = '11' WHERE delta = '100'",
+        "UPDATE model SET value = '2' WHERE name = 'seed'",
+    ],
+)
+def test_a_plausible_change_is_caught_by_its_checksum(statement, path):
+    sv.sweep(**GRID, checkpoint=path)
+    execute(path, statement)
+    with pytest.raises(ValueError, match="checksum"):
+        sv.sweep(**GRID | {"rng": None}, checkpoint=path)
+
+
+@pytest.mark.parametrize("table", ["tallies WHERE n = 3", "checksums WHERE rowid > 5"])
+def test_missing_rows_or_checksums_do_no_harm(table, path):
+    expected = sv.sweep(**GRID, checkpoint=path)
+    execute(path, f"DELETE FROM {table}")
+    xarray.testing.assert_identical(sv.sweep(**GRID, checkpoint=path), expected)
+
+
+@pytest.mark.parametrize("method", ["direct", "conditional"])
+def test_a_changed_byte_gives_the_right_result_or_a_refusal(method, path):
+    grid = GRID | {"method": method, "trials": 17_000}
+    expected = sv.sweep(**grid, checkpoint=path)
+    sound, rng, refusals = path.read_bytes(), random.Random(1), 0
+    used = [place for place, byte in enumerate(sound) if byte]
+    for place in rng.sample(used, 300):
+        damaged = bytearray(sound)
+        damaged[place] ^= rng.choice([1, 2, 0x20, 0x80, 0xFF])
+        path.write_bytes(damaged)
+        try:
+            assert sv.sweep(**grid | {"rng": None}, checkpoint=path).identical(expected)
+        except (ValueError, OSError) as refusal:
+            assert str(path) in str(refusal)  # noqa: PT017 (a refusal is one of two right outcomes)
+            assert path.read_bytes() == damaged
+            refusals += 1
+    assert refusals > 200
+
+
+@pytest.mark.parametrize("change", [{"trials": 30}, {"trials": 1500, "rounds": 200}])
+def test_runs_in_whole_batches_resume(change, path, sampled):
+    grid = GRID | {"method": "conditional", "delta": [0, 300, 2000]} | change
+    first = sv.sweep(**grid, checkpoint=path)
+    sampled.clear()
+    xarray.testing.assert_identical(sv.sweep(**grid, checkpoint=path), first)
+    assert sum(sampled) == 0
+
+
+def test_unsound_conditional_tallies_in_a_version_1_file_are_kept_but_not_used(path):
+    shutil.copy(DATA / "stored/checkpoint_v1_many_rounds.db", path)
+    grid = {"n": 3, "delta": 90, "m_min": 100, "trials": 1024, "rounds": 10_000, "rng": 3}
+    found = sv.sweep(**grid, method="conditional", checkpoint=path).squeeze()
+    assert found.estimate.item() == pytest.approx(found.exact.item(), rel=0.01)
+    with closing(sqlite3.connect(path)) as db:
+        assert db.execute("SELECT count(*) FROM tallies").fetchall() == [(2,)]

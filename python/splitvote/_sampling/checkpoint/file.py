@@ -1,8 +1,4 @@
-"""Finished work in an SQLite file.
-
-A row is the tally of one point over one range of trials. Rows are only ever added, and a reader
-picks rows that do not overlap, so any number of processes may share a file.
-"""
+"""Reading and writing a checkpoint, beside other processes that do the same."""
 
 from __future__ import annotations
 
@@ -12,24 +8,25 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from .._arguments import expanded, wrong_type
-from .._text import shown
-from .._timers.round import Round
-from .experiment import Experiment, Tally
+from ..._arguments import expanded, wrong_type
+from ..._text import shown
+from ..experiment import Experiment, Tally
+from . import rows
+from .damage import find_damage
 
-APPLICATION_ID = int.from_bytes(b"SpVt")
-FORMAT_VERSION = 1
 LOCK_PATIENCE_S = 60
-# Margins and bounds can exceed SQLite's integers, so they are text. Tallies are hexadecimal.
-SCHEMA = [
-    f"PRAGMA application_id = {APPLICATION_ID}",
-    f"PRAGMA user_version = {FORMAT_VERSION}",
-    "CREATE TABLE model (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID",
-    """CREATE TABLE tallies (
-        n INTEGER, m_min TEXT, delta TEXT, start INTEGER, stop INTEGER, tally TEXT NOT NULL,
-        PRIMARY KEY (n, m_min, delta, start, stop)
-    ) WITHOUT ROWID""",
-]
+REMEDY = "restore a copy of it, or choose another path"
+# SQLite's errors that are about the disk or the folder. Any other is about what the file holds.
+STORAGE_ERRORS = (
+    sqlite3.SQLITE_BUSY,
+    sqlite3.SQLITE_CANTOPEN,
+    sqlite3.SQLITE_FULL,
+    sqlite3.SQLITE_IOERR,
+    sqlite3.SQLITE_NOLFS,
+    sqlite3.SQLITE_PERM,
+    sqlite3.SQLITE_PROTOCOL,
+    sqlite3.SQLITE_READONLY,
+)
 
 
 class Checkpoint:
@@ -51,16 +48,16 @@ class Checkpoint:
         """Check the file against the model, or start it, and return the seed to use."""
         with self._transaction():
             if self._path.stat().st_size == 0:
-                for statement in SCHEMA:
-                    self._db.execute(statement)
-            self._check_format()
+                self._start()
+            else:
+                self._check()
             stored = dict(self._db.execute("SELECT name, value FROM model"))
             if any_seed and "seed" in stored:
                 seed = int(stored["seed"])
             for name, value in {"seed": seed, **model}.items():
                 text = json.dumps(value)
                 if name not in stored:
-                    self._db.execute("INSERT INTO model VALUES (?, ?)", (name, text))
+                    self._add("model", [(name, text)])
                 elif stored[name] != text:
                     raise ValueError(
                         f"{self._name} was made with {name} {shown(json.loads(stored[name]))}, "
@@ -73,43 +70,47 @@ class Checkpoint:
     ) -> list[tuple[range, Tally]]:
         """A point's tallies that lie within `trials`: earliest first, then longest first."""
         with self._explained():
-            rows = self._patiently(
+            found = self._patiently(
                 "SELECT start, stop, tally FROM tallies WHERE n = ? AND m_min = ? AND delta = ?"
                 " AND start >= ? AND stop <= ? ORDER BY start, stop DESC",
-                (*_key(experiment, delta), trials.start, trials.stop),
+                (*rows.key(experiment, delta, trials), trials.start, trials.stop),
             )
-        return [self._decode(experiment, *row) for row in rows]
+        return [(range(start, stop), rows.decode(text)) for start, stop, text in found]
 
     def store(self, segments: Iterable[tuple[Experiment, int, range, Tally]]) -> None:
-        rows = [
-            (*_key(experiment, delta), trials.start, trials.stop, " ".join(f"{x:x}" for x in tally))
+        added = [
+            (*rows.key(experiment, delta, trials), trials.start, trials.stop, rows.encode(tally))
             for experiment, delta, trials, tally in segments
         ]
         with self._transaction():
-            self._db.executemany("INSERT OR IGNORE INTO tallies VALUES (?, ?, ?, ?, ?, ?)", rows)
+            self._add("tallies", added)
 
-    def _decode(
-        self, experiment: Experiment, start: int, stop: int, text: str
-    ) -> tuple[range, Tally]:
-        try:
-            trials, tally = range(start, stop), tuple(int(word, 16) for word in text.split())
-        except (ValueError, TypeError, AttributeError):
-            trials, tally = range(0), ()
-        width = 1 if experiment.method == "direct" else 4
-        if not (trials and len(tally) == width and 0 <= tally[0] <= len(trials)):
-            raise ValueError(f"{self._name} is damaged: it holds the tally {shown(text)}")
-        return trials, tally
+    def _add(self, table: str, added: Sequence[rows.Row]) -> None:
+        self._db.execute(rows.CHECKSUMS)
+        for row in added:
+            # Another process may have stored the same work meanwhile.
+            insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})"
+            if self._db.execute(insert, row).rowcount:
+                self._db.execute("INSERT INTO checksums VALUES (?)", (rows.checksum(row),))
 
-    def _check_format(self) -> None:
+    def _start(self) -> None:
+        self._db.execute(f"PRAGMA application_id = {rows.APPLICATION_ID}")
+        self._db.execute(f"PRAGMA user_version = {rows.FORMAT_VERSION}")
+        for table in rows.TABLES:
+            self._db.execute(table)
+
+    def _check(self) -> None:
         [(application,)] = self._db.execute("PRAGMA application_id")
         [(version,)] = self._db.execute("PRAGMA user_version")
-        if application != APPLICATION_ID:
+        if application != rows.APPLICATION_ID:
             raise ValueError(f"{self._name} is not a splitvote checkpoint: choose another path")
-        if version != FORMAT_VERSION:
+        if version != rows.FORMAT_VERSION:
             raise ValueError(
                 f"{self._name} has format version {version}, and this release reads version "
-                f"{FORMAT_VERSION}: a newer splitvote is needed"
+                f"{rows.FORMAT_VERSION}: a newer splitvote is needed"
             )
+        if damage := find_damage(self._db):
+            raise ValueError(f"{self._name} is damaged ({damage}): {REMEDY}")
 
     def _patiently(
         self, statement: str, parameters: Sequence[object] = ()
@@ -119,7 +120,7 @@ class Checkpoint:
             try:
                 return self._db.execute(statement, parameters).fetchall()
             except sqlite3.OperationalError as error:
-                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                if _code(error) != sqlite3.SQLITE_BUSY:
                     raise
         raise TimeoutError(f"{self._name} has been locked for {LOCK_PATIENCE_S} s")
 
@@ -133,18 +134,19 @@ class Checkpoint:
     def _explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.DatabaseError as error:
-            code = error.sqlite_errorcode & 0xFF
-            if code in (sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_ERROR):
-                raise ValueError(
-                    f"{self._name} is not a splitvote checkpoint, or is damaged ({error})"
+        # Damage can also garble the text of SQLite's own message.
+        except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
+            if _code(error) in STORAGE_ERRORS:
+                raise OSError(
+                    f"{self._name} cannot be written ({error}): check the folder and its free "
+                    "space. Work that was stored before is kept"
                 ) from None
-            raise OSError(
-                f"{self._name} cannot be written ({error}): check the folder and its free space. "
-                "Work that was stored before is kept"
+            raise ValueError(
+                f"{self._name} is not a splitvote checkpoint, or is damaged "
+                f"({shown(str(error))}): {REMEDY}"
             ) from None
 
 
-def _key(experiment: Experiment, delta: int) -> tuple[int, str, str]:
-    assert isinstance(experiment.schedule, Round)
-    return experiment.schedule.n, str(experiment.schedule.bounds[0]), str(delta)
+def _code(error: Exception) -> int:
+    """SQLite's primary error code, or 0 if Python raised the error, as for undecodable text."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -5,13 +5,14 @@ import platform
 
 import splitvote as sv
 
-from . import distributed, exact, failover, interrupt, java, rare, sampler, scaling
+from . import coverage, distributed, exact, failover, interrupt, java, rare, sampler, scaling
 
 SECTIONS = {
     "sampler": sampler.headline,
     "cases": sampler.other_cases,
     "exact": exact.run,
     "rare": rare.run,
+    "coverage": coverage.run,
     "java": java.run,
     "dask": distributed.run,
     "failover": failover.run,

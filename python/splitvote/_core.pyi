@@ -72,6 +72,8 @@ class Round:
 SAMPLER_ALIGNMENT: int
 LEAST_ISLANDS: int
 LARGEST_ISLAND: int
+CONDITIONAL_BATCH: int
+SMALLEST_ESTIMATE: float
 
 @final
 class Schedule:
@@ -102,6 +104,7 @@ def weigh(
     how: _How,
 ) -> tuple[int, int, int, int]: ...
 def summarise(trials: int, islands: int, sum: int, squares: int) -> tuple[float, float]: ...
+def plays_whole_batches(rounds: int, end: int) -> bool: ...
 def exact_interval(hits: int, trials: int, tail: float) -> tuple[float, float]: ...
 def draws_only(generator: Generator, draws: int) -> None: ...
 def refusal(

@@ -31,7 +31,7 @@ class Estimate(Value):
 
     Attributes:
         value: The estimate.
-        stderr: Its standard error.
+        stderr: Its standard error; infinite if the trials are too few to show it.
         trials: How many trials it rests on.
         hits: How many of them saw the event; None unless they were simply counted.
         seed: Pass it as `rng` to get the same result again.
@@ -88,8 +88,8 @@ def proportion(hits: int, trials: int) -> tuple[float, float]:
 
 def exact_intervals(hits: ArrayLike, trials: ArrayLike, tail: float) -> tuple[Floats, Floats]:
     """Clopper–Pearson limits that each leave `tail` outside."""
-    limits = np.vectorize(_core.exact_interval, [np.float64, np.float64])
-    low, high = limits(hits, trials, tail)
+    counts = np.broadcast(np.asarray(hits), np.asarray(trials))
+    low, high = np.array([_core.exact_interval(seen, of, tail) for seen, of in counts]).T
     return low, high
 
 
@@ -104,4 +104,4 @@ def student_interval(
     groups = np.maximum(np.clip(count, 2, _core.LEAST_ISLANDS), count // _core.LARGEST_ISLAND)
     reach = np.asarray(stderr, np.float64) * np.maximum(-stdtrit(groups - 1, tail), math.ulp(0))
     none_seen = -np.expm1(math.log(tail) / count)
-    return np.maximum(mean - reach, 0), np.where(mean > 0, np.minimum(mean + reach, 1), none_seen)
+    return np.maximum(mean - reach, 0), np.where(mean == 0, none_seen, np.minimum(mean + reach, 1))

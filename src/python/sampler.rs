@@ -7,7 +7,7 @@ use pyo3::prelude::*;
 use super::model::{Generator, Round, Settings};
 use super::{How, add_functions, call_back};
 use crate::error::Result;
-use crate::sampler::conditional::{ISLANDS_AT_LEAST, LARGEST_ISLAND};
+use crate::sampler::conditional::{self, BATCH, ISLANDS_AT_LEAST, LARGEST_ISLAND, SMALLEST};
 use crate::sampler::fast::heads_only;
 use crate::sampler::kernel::{Kernel, LANES};
 use crate::sampler::pcg::Lanes;
@@ -18,7 +18,10 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("SAMPLER_ALIGNMENT", Sampler::ALIGNMENT)?;
     module.add("LEAST_ISLANDS", ISLANDS_AT_LEAST)?;
     module.add("LARGEST_ISLAND", LARGEST_ISLAND)?;
-    add_functions!(module, simd_level, count, weigh, summarise, exact_interval, draws_only);
+    module.add("CONDITIONAL_BATCH", BATCH)?;
+    module.add("SMALLEST_ESTIMATE", SMALLEST)?;
+    add_functions!(module, simd_level, count, exact_interval, draws_only);
+    add_functions!(module, weigh, summarise, plays_whole_batches);
     module.add_class::<Schedule>()
 }
 
@@ -146,6 +149,11 @@ fn weigh(
 fn summarise(trials: u64, islands: u64, sum: BigUint, squares: BigUint) -> Result<(f64, f64)> {
     let weights = Weights { trials, islands, sum, squares };
     Ok((weights.mean()?, weights.standard_error()?))
+}
+
+#[pyfunction]
+fn plays_whole_batches(rounds: usize, end: u64) -> bool {
+    conditional::plays_whole_batches(rounds, end)
 }
 
 #[pyfunction]

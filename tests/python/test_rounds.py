@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 
 import splitvote as sv
+from speed.coverage import SLOW_BACK_OFF, back_off_of_two
 from support import H, is_contested, outcomes
 
 SMALL = sv.Settings(initial_timeout=3, back_off_time=2, duration=7)
@@ -96,14 +97,71 @@ def test_a_million_trials_put_a_rare_event_within_one_percent(round_, delta, rou
     assert found.confidence_interval() == pytest.approx((exact, exact), rel=0.01, abs=0)
 
 
-def test_a_short_conditional_run_keeps_its_coverage():
-    schedule, delta, rounds, exact = RARE_CASES["long back-off"]
-    options = {"trials": 100, "method": "conditional"}
-    runs = [
-        sv.estimate_all_contested(schedule, delta, rounds, rng=i, **options) for i in range(300)
-    ]
+def test_the_two_references_for_back_off_agree():
+    assert back_off_of_two(SMALL, 2, 5) == pytest.approx(back_off_probability(SMALL, 2, 2, 5))
+
+
+def weighed(schedule, delta, rounds, trials, seed):
+    return sv.estimate_all_contested(
+        schedule, delta, rounds, trials, rng=seed, method="conditional"
+    )
+
+
+def repeated(round_, delta, rounds):
+    return round_, delta, rounds, sv.contested_probability(round_, delta) ** rounds
+
+
+def backing_off(settings, delta, rounds):
+    return sv.BackOff(settings, 2), delta, rounds, back_off_of_two(settings, delta, rounds)
+
+
+LIKELY = sv.Round.equal(3, 100)
+
+
+@pytest.mark.parametrize(
+    ("case", "trials", "seeds"),
+    [
+        *((RARE_CASES["long back-off"], trials, 200) for trials in (1, 2, 30, 200)),
+        *((repeated(LIKELY, 90, 30), trials, 200) for trials in (2, 30, 100, 480)),
+        (repeated(SEQUENCE[0], 12, 200), 10, 200),
+        (repeated(LIKELY, 90, 1000), 1024, 100),
+        (backing_off(sv.Settings(), 1000, 150), 1024, 60),
+        # No plain try may ever miss here, and yet the probability is not 1.
+        (backing_off(SLOW_BACK_OFF, 4000, 150), 1024, 20),
+    ],
+)
+def test_few_trials_and_many_rounds_keep_the_coverage(case, trials, seeds):
+    *arguments, exact = case
+    runs = [weighed(*arguments, trials, seed) for seed in range(seeds)]
     covered = sum(low <= exact <= high for low, high in (r.confidence_interval() for r in runs))
-    assert stats.binom.cdf(covered, 300, 0.95) > 0.001
+    assert stats.binom.cdf(covered, seeds, 0.95) > 0.001
+    assert np.median([run.value for run in runs]) == pytest.approx(exact, rel=0.05, abs=0)
+
+
+@pytest.mark.parametrize("listed", [False, True])
+def test_ten_thousand_independent_rounds_come_within_a_percent(listed):
+    found = weighed([LIKELY] * 10_000 if listed else LIKELY, 90, 10_000, 1024, 3)
+    low, high = found.confidence_interval()
+    assert 9.5e-6 < low < sv.contested_probability(LIKELY, 90) ** 10_000 < high < 9.65e-6
+
+
+def test_an_estimate_that_rests_on_a_few_trials_says_so():
+    def choose(history):
+        """Rules out a contest in all but one history in 500."""
+        lucky = history[:, :, 0] % 500 == 0 if history.shape[1] else np.array([[True]])
+        return np.where(lucky, 0, [0, 1000]), 10
+
+    with pytest.warns(RuntimeWarning, match="too few of its trials") as warned:
+        runs = [weighed(sv.Adversary(2, choose), 10, 2, 1024, seed) for seed in range(20)]
+    seen = [run.confidence_interval() for run in runs if run.value > 0]
+    assert seen == [(0, 1)] * len(warned)
+    enough = weighed(sv.Adversary(2, choose), 10, 2, 10**5, 1)
+    assert enough.confidence_interval() == pytest.approx((0.002, 0.002), rel=0.4)
+
+
+def test_a_long_back_off_that_is_too_noisy_says_so():
+    with pytest.warns(RuntimeWarning, match="too few of its trials"):
+        assert weighed(sv.BackOff(SLOW_BACK_OFF, 2), 400, 10_000, 1024, 1).stderr == np.inf
 
 
 def attain(history):

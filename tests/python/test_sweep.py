@@ -95,3 +95,17 @@ def test_a_grid_of_a_hundred_thousand_points_is_a_tidy_table():
     table = sv.sweep(range(2, 12), range(1, 101), range(1000, 1100), 2000, rng=1).to_dataframe()
     assert (table.index.names, len(table)) == (["n", "delta", "m_min"], 10**5)
     assert 0.94 < table.exact.between(table.low, table.high).mean() < 0.975
+
+
+@pytest.mark.parametrize("stopping", [{"trials": 2000}, {"rel_error": 0.05}])
+def test_a_point_too_small_to_estimate_is_nan_and_the_others_are_kept(stopping):
+    given = {"rounds": 50, "method": "conditional", "rng": 1, **stopping}
+    with pytest.warns(RuntimeWarning, match="1 of 2 points .* below 1e-290"):
+        ds = sv.sweep(2, [1, 10**5], 10**6, **given).squeeze()
+    lost, kept = ds.sel(delta=1), ds.sel(delta=10**5)
+    assert np.isnan([lost[name] for name in ("estimate", "stderr", "low", "high")]).all()
+    assert lost.exact == pytest.approx(1e-300, abs=0, rel=1e-9)
+    assert lost.trials <= kept.trials
+    assert kept.estimate == sv.sweep(2, 10**5, 10**6, **given).estimate.item()
+    with pytest.raises(ValueError, match="below 1e-290"):
+        sv.estimate_all_contested(sv.Round.equal(2, 10**6), 1, **given)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 import warnings
 from collections import defaultdict
@@ -32,6 +33,7 @@ class Point:
     trials: int = 0
     tally: Tally = ()
     precise: bool | None = None
+    finished: bool = False
 
     def add(self, trials: range, tally: Tally) -> None:
         self.trials += len(trials)
@@ -46,10 +48,17 @@ class Point:
         hits = self.hits
         return _core.summarise(*self.tally) if hits is None else proportion(hits, self.trials)
 
+    def estimate_or_nan(self) -> tuple[float, float]:
+        """NaN where the probability is too small to estimate, so that other points are kept."""
+        try:
+            return self.estimate()
+        except ValueError:
+            return math.nan, math.nan
+
 
 def summarise(points: Sequence[Point]) -> dict[str, NDArray[np.float64]]:
     """Each point's estimate, standard error and 95% interval."""
-    value, stderr = np.array([point.estimate() for point in points]).T
+    value, stderr = np.array([point.estimate_or_nan() for point in points]).T
     trials = [point.trials for point in points]
     if points[0].hits is None:
         low, high = student_interval(value, stderr, trials, TAIL)
@@ -76,22 +85,29 @@ class Study:
             work = list(self._next_work())
             execution.progress.total = sum(len(trials) for _, trials in work)
             execution.run(work, self._receive)
-            return everything
+        else:
+            self._run_to_precision(execution, everything, self._plan.rel_error)
+        _warn_if_unsure(everything)
+        return everything
+
+    def _run_to_precision(
+        self, execution: Execution, everything: Sequence[Point], rel_error: float
+    ) -> None:
         while True:
-            before = [(point, point.trials) for point in everything if not point.precise]
+            before = [(point, point.trials) for point in everything if not point.finished]
             execution.run(list(self._next_work()), self._receive)
             advanced = [point for point, trials in before if point.trials > trials]
             if not advanced:
-                _warn_if_short(everything, self._plan.rel_error)
-                return everything
-            _judge(advanced, self._plan.rel_error)
+                _warn_if_short(everything, rel_error)
+                return
+            _judge(advanced, rel_error)
 
     def _next_work(self) -> Iterator[tuple[Pass, range]]:
         """What is missing up to each open point's next look, after taking what is stored."""
         for experiment, points in self._points.items():
             needed_by = defaultdict(list)
             for delta, point in points.items():
-                if not point.precise:
+                if not point.finished:
                     trials = range(point.trials, self._plan.next_look(experiment, point.trials))
                     for gap in self._take_stored(experiment, delta, trials):
                         needed_by[gap].append(delta)
@@ -133,18 +149,36 @@ def _judge(points: Sequence[Point], rel_error: float) -> None:
     found = summarise(points)
     value = found["estimate"]
     reach = np.maximum(found["high"] - value, value - found["low"])
-    for point, precise in zip(points, (reach <= rel_error * value).tolist(), strict=True):
-        point.precise = precise
+    precise = reach <= rel_error * value
+    # More trials cannot help a probability that is too small to estimate.
+    finished = precise | np.isnan(value)
+    for point, *verdict in zip(points, precise.tolist(), finished.tolist(), strict=True):
+        point.precise, point.finished = verdict
 
 
 def _warn_if_short(points: Sequence[Point], rel_error: float) -> None:
-    short = [point for point in points if not point.precise]
+    short = [point for point in points if not point.finished]
     if short:
-        where = f" at {len(short)} of {len(points)} points" if len(points) > 1 else ""
         remedy = "" if short[0].hits is None else ', or use method="conditional"'
         warnings.warn(
-            f"the precision rel_error={rel_error:g} was not reached{where} within the budget of "
-            f"{max(point.trials for point in short):,} trials: raise max_trials{remedy}",
+            f"the precision rel_error={rel_error:g} was not reached{_where(short, points)} within "
+            f"the budget of {max(point.trials for point in short):,} trials: raise max_trials"
+            f"{remedy}",
+            RuntimeWarning,
+            stacklevel=5,
+        )
+
+
+def _warn_if_unsure(points: Sequence[Point]) -> None:
+    unsure = [p for p in points if p.hits is None and math.isinf(p.estimate_or_nan()[1])]
+    if unsure:
+        warnings.warn(
+            f"the conditional estimate{_where(unsure, points)} rests on too few of its trials, and "
+            "may be far too low, so its interval is 0 to 1: use more trials or fewer rounds",
             RuntimeWarning,
             stacklevel=4,
         )
+
+
+def _where(some: Sequence[Point], points: Sequence[Point]) -> str:
+    return f" at {len(some)} of {len(points)} points" if len(points) > 1 else ""

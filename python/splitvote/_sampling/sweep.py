@@ -79,7 +79,8 @@ def sweep(
         A dataset with the variables ``estimate``, ``low`` and ``high`` (95%), ``stderr``, ``hits``
         (NaN unless the method is direct), ``trials``, ``exact``, ``contested_bound`` and
         ``linear_bound``, and with `rel_error`, ``precision_reached``. Its attributes hold the seed
-        and the other arguments that decide the result.
+        and the other arguments that decide the result. A conditional estimate below 1e-290 is
+        NaN, with a RuntimeWarning.
 
     >>> ds = sweep(n=[3, 5], delta=range(10, 501, 10), m_min="10s", rng=1, generator="fast")
     >>> ds.exact.sel(n=5, delta=100).item().__round__(6)
@@ -143,8 +144,16 @@ def _references(
 
 
 def _observations(points: Sequence[Point]) -> dict[str, ArrayLike]:
+    found = summarise(points)
+    if lost := np.isnan(found["estimate"]).sum():
+        warnings.warn(
+            f"at {lost} of {len(points)} points the probability is below "
+            f"{_core.SMALLEST_ESTIMATE:g}, too small to estimate, so the estimate there is NaN",
+            RuntimeWarning,
+            stacklevel=3,
+        )
     observed: dict[str, ArrayLike] = {
-        **summarise(points),
+        **found,
         "hits": [np.nan if point.hits is None else point.hits for point in points],
         "trials": [point.trials for point in points],
     }

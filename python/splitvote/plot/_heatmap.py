@@ -24,7 +24,7 @@ MOST_TICKS = 6
 def heatmap(ds: Dataset, variable: str = "estimate", ax: Axes | None = None) -> Axes:
     """One of a sweep's probabilities or bounds over δ and Mmin, with a panel for each n.
 
-    A line marks where `contested_bound` passes 1. Cells that hold 0 are grey.
+    A line marks where `contested_bound` passes 1. Cells that hold 0 or NaN are grey.
     """
     variables = {choice("variable", variable, VARIABLES), "contested_bound"}
     slices = Slices.of(ds, ["m_min", "delta"], sorted(variables), (1, 4))

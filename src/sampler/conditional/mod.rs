@@ -14,6 +14,8 @@ mod weights;
 
 use std::ops::Range;
 
+#[cfg(feature = "python")]
+pub(crate) use weights::SMALLEST;
 pub use weights::Weights;
 
 use super::Sampler;
@@ -25,12 +27,10 @@ use adaptive::Adaptive;
 use fixed::Proposal;
 use island::Island;
 
-const BATCH: u64 = 1024;
+pub(crate) const BATCH: u64 = 1024;
 /// So that even a short run has some independent estimates to compare.
 pub(crate) const ISLANDS_AT_LEAST: usize = 8;
 pub(crate) const LARGEST_ISLAND: usize = BATCH as usize / ISLANDS_AT_LEAST;
-/// Fewer trials than this are too few to show their own error.
-const FEWEST_TRIALS: u64 = 1000;
 
 /// An island has a trial for each round, which keeps its variance the same however many there are.
 /// In a long schedule it cannot, so each round's estimate has to be steadier instead.
@@ -41,7 +41,9 @@ fn is_long(rounds: usize) -> bool {
 /// Whether a run that ends at this trial goes on to the end of its batch, because islands cut from
 /// a part of one would be too small to trust.
 pub(crate) fn plays_whole_batches(rounds: usize, end: u64) -> bool {
-    is_long(rounds) || end < FEWEST_TRIALS
+    // Measured: with fewer trials, the 95% interval covers the truth too seldom.
+    let fewest = (16 * rounds as u64).clamp(100, 1000);
+    is_long(rounds) || end < fewest
 }
 
 pub(super) fn weigh(

@@ -7,15 +7,20 @@ use num_bigint::{BigInt, BigUint};
 use num_rational::BigRational;
 use num_traits::{Float, ToPrimitive, Zero};
 
+use super::LARGEST_ISLAND;
+use super::adaptive::TRIES;
 use super::island::Island;
 use crate::error::{Result, require};
+use crate::limits;
 
 /// Every `f64` is a whole multiple of 2^−`SCALE`.
 const SCALE: usize = 1075;
 /// Smaller estimates would have lost precision on the way.
-const SMALLEST: f64 = 1e-290;
+pub(crate) const SMALLEST: f64 = 1e-290;
 /// The relative rounding error of a weight, which no number of trials removes.
 const ROUNDING: f64 = 1e-13;
+/// Up to this, 95% intervals widened by the skewness cover log-normal islands 93% of the time.
+const MOST_SKEWNESS: f64 = 1.0;
 
 /// What [`Sampler::weigh`](crate::Sampler::weigh) found. Totals over disjoint trials add.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -64,6 +69,9 @@ impl Weights {
     }
 
     /// The standard error of [`Self::mean`], from the spread between independent groups of trials.
+    ///
+    /// It is infinite if a few groups carry so much of the estimate that the spread says nothing.
+    /// The estimate is then usually too low, and more trials are needed.
     pub fn standard_error(&self) -> Result<f64> {
         let mean = self.mean()?;
         if self.islands < 2 {
@@ -72,8 +80,26 @@ impl Weights {
         // Relative to the mean, since the variance itself may underflow.
         let sum_squared = self.sum.pow(2);
         let spread = (&self.squares * self.trials).max(sum_squared.clone()) - &sum_squared;
-        let variance = ratio(spread, sum_squared * (self.islands - 1));
-        Ok(mean * variance.sqrt().max(ROUNDING))
+        let error = ratio(spread, sum_squared * (self.islands - 1)).sqrt();
+        // Only a long schedule fills its islands.
+        let full = self.trials >= self.islands * LARGEST_ISLAND as u64;
+        // An island's estimate is a product of many factors, so it is close to log-normal: a run
+        // that has missed the rare large ones is both too low and too sure. This is how skewed
+        // that makes the mean. The last term matters only over a long schedule.
+        let island_variance = if full { error.powi(2) * self.islands as f64 } else { 0.0 };
+        let skewness = error * (3.0 + island_variance);
+        if skewness > MOST_SKEWNESS {
+            return Ok(f64::INFINITY);
+        }
+        let allowed = if full { (error * (1.0 + skewness)).max(self.unseen()) } else { error };
+        Ok(mean * allowed.max(ROUNDING))
+    }
+
+    /// The relative error that may remain over a long schedule, even if all islands agree.
+    fn unseen(&self) -> f64 {
+        let rounding = ROUNDING * limits::ROUNDS.max as f64;
+        // If no plain try missed, about four misses could still have been due: two standard errors.
+        rounding.max(2.0 / (f64::from(TRIES) * self.trials as f64))
     }
 }
 

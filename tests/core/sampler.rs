@@ -12,6 +12,28 @@ fn generator() -> impl Strategy<Value = Generator> {
     prop_oneof![Just(Generator::Pcg), Just(Generator::Fast)]
 }
 
+/// The counts that the Python tests pin, here for processors that run only the Rust tests.
+#[test]
+fn a_seeds_counts_are_pinned() {
+    let rounds = [
+        (Round::equal(5, 10_000), 100),
+        (Round::new(&[300_000, 70_000, 9], &[0, 5, 20_000]), 5_000),
+        (Round::new(&[3 << 61, 1 << 63, 1 << 62], &[0; 3]), 1 << 59),
+    ];
+    for (generator, repeats, expected) in [
+        (Generator::Pcg, 1, [48_342, 163_614, 249_847]),
+        (Generator::Fast, 1, [48_799, 164_204, 249_783]),
+        (Generator::Fast, 3, [123, 4_484, 15_606]),
+    ] {
+        let hits = rounds.clone().map(|(round, delta)| {
+            let schedule = Schedule::repeat(round.unwrap(), repeats).unwrap();
+            let sampler = Sampler::new(schedule, 1).unwrap().generator(generator);
+            sampler.count(&[delta], 0..1_000_003, &mut Run::default()).unwrap()[0]
+        });
+        assert_eq!(hits, expected);
+    }
+}
+
 #[test]
 fn a_poll_that_says_no_interrupts_every_thread() {
     let sampler = Sampler::new(Round::equal(5, 10_000).unwrap(), 1).unwrap();

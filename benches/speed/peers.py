@@ -1,4 +1,4 @@
-"""What a skilled user would write instead. Both skip the 64-bit draw and its modulo bias."""
+"""What a skilled user would write instead. All skip the 64-bit draw and its modulo bias."""
 
 from collections.abc import Sequence
 
@@ -11,19 +11,37 @@ import splitvote as sv
 CHUNK = 1 << 15  # the arrays stay in cache
 
 
-def numpy_hits(round_: sv.Round, delta: int, trials: int) -> int:
+def numpy_hits(round_: sv.Round, delta: int, trials: int, rounds: int = 1) -> int:
     """Chunked int32 where it fits, with the two smallest kept in place."""
     rng, hits = np.random.Generator(np.random.SFC64(1)), 0
     dtype = np.int32 if max(round_.bounds) + max(round_.offsets) < 2**31 else np.int64
     for start in range(0, trials, CHUNK):
         size = min(CHUNK, trials - start)
-        one, other, *rest = _times(rng, round_.bounds, round_.offsets, size, dtype)
-        first, second = np.minimum(one, other), np.maximum(one, other, out=other)
-        for times in rest:
-            np.minimum(second, np.maximum(first, times, out=one), out=second)
-            np.minimum(first, times, out=first)
-        hits += int(np.count_nonzero(np.subtract(second, first, out=second) < delta))
+        # Only the trials that are still contested play the next round.
+        for _ in range(rounds):
+            size = _contested(_times(rng, round_.bounds, round_.offsets, size, dtype), delta)
+        hits += size
     return hits
+
+
+def rough_numpy_hits(round_: sv.Round, delta: int, trials: int) -> int:
+    """For equal timers, and only approximate: raw 16-bit quarters stand for the delays."""
+    bits, hits, n = np.random.SFC64(1), 0, round_.n
+    margin = round((delta - 0.5) / round_.bounds[0] * 2**16 + 0.5)
+    for start in range(0, trials, 2 * CHUNK):
+        size = min(2 * CHUNK, trials - start)
+        quarters = bits.random_raw(-(-n * size // 4)).view(np.uint16)[: n * size]
+        hits += _contested(list(quarters.reshape(n, size)), margin)
+    return hits
+
+
+def _contested(times: list[NDArray[np.integer]], delta: int) -> int:
+    one, other, *rest = times
+    first, second = np.minimum(one, other), np.maximum(one, other, out=other)
+    for more in rest:
+        np.minimum(second, np.maximum(first, more, out=one), out=second)
+        np.minimum(first, more, out=first)
+    return int(np.count_nonzero(np.subtract(second, first, out=second) < delta))
 
 
 def _times(
@@ -32,9 +50,13 @@ def _times(
     return [rng.integers(o, o + m, size, dtype) for m, o in zip(bounds, offsets, strict=True)]
 
 
-def numba_hits(round_: sv.Round, delta: int, trials: int) -> int:
+def numba_hits(round_: sv.Round, delta: int, trials: int, rounds: int = 1) -> int:
     rng = np.random.Generator(np.random.SFC64(1))
-    return _numba_loop(rng, np.array(round_.bounds), np.array(round_.offsets), delta, trials)
+    bounds, offsets = np.array(round_.bounds), np.array(round_.offsets)
+    # Only the trials that are still contested play the next round.
+    for _ in range(rounds):
+        trials = _numba_loop(rng, bounds, offsets, delta, trials)
+    return trials
 
 
 @numba.njit

@@ -1,90 +1,137 @@
-"""The direct sampler beside NumPy and Numba, and beside its own draws alone."""
+"""The direct sampler beside NumPy and Numba, and beside its own random bits alone."""
 
 import os
 from functools import partial
+from typing import NamedTuple
 from unittest.mock import patch
 
 import splitvote as sv
 from splitvote import _core
 
-from .peers import numba_hits, numpy_hits
+from .peers import numba_hits, numpy_hits, rough_numpy_hits
 from .timing import Call, best, header, row, span
 
-LEVELS = ["scalar", "avx2", "avx512"]
+LEVELS = ["scalar", "neon"] if sv.simd_level() == "neon" else ["scalar", "avx2", "avx512"]
+PATHS = LEVELS[LEVELS.index(sv.simd_level()) :: -1]
 # Draws in one timed call, so that a call lasts about as long for each contestant and every n.
-PEER_DRAWS, DRAWS = 4 * 10**7, 4 * 10**8
+DRAWS = {"peer": 2 * 10**7, "pcg": 10**8, "fast": 5 * 10**8}
+FIVE = sv.Round.equal(5, 10_000)
 
 
-def _capped(level: str, call: Call) -> object:
-    with patch.dict(os.environ, SPLITVOTE_SIMD=level):
-        return call()
+class Case(NamedTuple):
+    round: sv.Round
+    delta: int
+    rounds: int = 1
 
 
-def _rates(round_: sv.Round, delta: int, ours: dict[str, Call], trials: int) -> dict[str, float]:
-    """Rounds a second, after checking that the peers estimate the same thing."""
-    peer_trials = PEER_DRAWS // round_.n
-    peers: dict[str, Call] = {
-        "NumPy": partial(numpy_hits, round_, delta, peer_trials),
-        "Numba": partial(numba_hits, round_, delta, peer_trials),
-    }
-    for peer in peers.values():
-        low, high = sv.Estimate.from_counts(peer(), peer_trials).confidence_interval(1 - 1e-6)
-        assert low < sv.contested_probability(round_, delta) < high
-    times = best(peers | ours, 25)
-    return {name: (peer_trials if name in peers else trials) / t for name, t in times.items()}
+class Entrant(NamedTuple):
+    call: Call
+    trials: int
 
 
-def _estimate(round_: sv.Round, delta: int, trials: int, threads: int = 1) -> Call:
-    return partial(sv.estimate_contested, round_, delta, trials, rng=1, threads=threads)
+def _on(path: str, call: Call) -> Call:
+    return patch.dict(os.environ, SPLITVOTE_SIMD=path)(lambda: call())
+
+
+def _ours(case: Case, generator: str, path: str, threads: int = 1) -> Entrant:
+    trials = DRAWS[generator] // case.round.n // (4 if path == "scalar" else 1)
+    given = {"rng": 1, "generator": generator, "threads": threads}
+    return Entrant(_on(path, partial(sv.estimate_all_contested, *case, trials, **given)), trials)
+
+
+def _bits_only(n: int, path: str) -> Entrant:
+    trials = DRAWS["fast"] // n
+    return Entrant(_on(path, partial(_core.draws_only, _core.Generator.fast, n * trials)), trials)
+
+
+def _rates(case: Case, entrants: dict[str, Entrant]) -> tuple[float, dict[str, float]]:
+    """Trials a second: the faster peer's, and everyone's. The peers must find the true value."""
+    round_, delta, rounds = case
+    trials = DRAWS["peer"] // round_.n
+    for name, peer in {"NumPy": numpy_hits, "Numba": numba_hits}.items():
+        call = partial(peer, round_, delta, trials, rounds)
+        low, high = sv.Estimate.from_counts(call(), trials).confidence_interval(1 - 1e-6)
+        assert low < sv.contested_probability(round_, delta) ** rounds < high
+        entrants = entrants | {name: Entrant(call, trials)}
+    times = best({name: entrant.call for name, entrant in entrants.items()}, 15)
+    rates = {name: entrant.trials / times[name] for name, entrant in entrants.items()}
+    return max(rates["NumPy"], rates["Numba"]), rates
 
 
 def headline() -> None:
-    header("n", "Path", "NumPy", "Numba", "splitvote", "Ratio", "Draws only", "Two threads")
-    for n in (3, 5, 9):
-        round_ = sv.Round.equal(n, 10_000)
-        for level in reversed(LEVELS[: LEVELS.index(sv.simd_level()) + 1]):
-            trials = (PEER_DRAWS if level == "scalar" else DRAWS) // n
-            calls = {
-                "one": _estimate(round_, 100, trials),
-                "two": _estimate(round_, 100, trials, threads=2),
-                "draws": partial(_core.draws_only, n * trials),
-            }
-            capped: dict[str, Call] = {k: partial(_capped, level, v) for k, v in calls.items()}
-            rates = _rates(round_, 100, capped, trials)
-            peer = max(rates["NumPy"], rates["Numba"])
-            row(
-                n,
-                level,
-                *(f"{rates[name] / 1e6:,.0f}" for name in ("NumPy", "Numba", "one")),
-                *(f"{rates[name] / peer:.1f}×" for name in ("one", "draws")),
-                f"{rates['two'] / rates['one']:.2f}×",
+    speeds, ratios = ("NumPy", "Numba", "Rough NumPy", "fast"), ("fast", "pcg", "Bits only")
+    header("Path", "n", *speeds, *(f"{name}, ratio" for name in ratios), "Two threads")
+    for path in PATHS:
+        for n in (3, 5, 9):
+            case, trials = Case(sv.Round.equal(n, 10_000), 100), DRAWS["pcg"] // n
+            rough = partial(rough_numpy_hits, case.round, case.delta, trials)
+            assert abs(rough() / trials / sv.contested_probability(case.round, 100) - 1) < 0.01
+            peer, rates = _rates(
+                case,
+                {
+                    "Rough NumPy": Entrant(rough, trials),
+                    "fast": _ours(case, "fast", path),
+                    "pcg": _ours(case, "pcg", path),
+                    "Bits only": _bits_only(n, path),
+                    "two": _ours(case, "fast", path, threads=2),
+                },
             )
-    print(
-        "\nMillions of rounds a second. Ratios are to the faster peer; the last is to one thread."
-    )
+            row(
+                path,
+                n,
+                *(f"{rates[name] / 1e6:,.0f}" for name in speeds),
+                *(f"{rates[name] / peer:.1f}×" for name in ratios),
+                f"{rates['two'] / rates['fast']:.2f}×",
+            )
+    print("\nMillions of rounds a second. Ratios are to the faster of NumPy and Numba.")
 
 
 def other_cases() -> None:
+    unequal = sv.Round([100, 200, 300, 5000, 9999], [0, 30, 5, 70, 11])
+    staggered = sv.Round([9000, 10_000, 11_000, 12_000, 13_000], [0, 50, 100, 150, 200])
     cases = {
-        "unequal bounds and offsets": sv.Round([100, 200, 300, 5000, 9999], [0, 30, 5, 70, 11]),
-        "M = 300,000": sv.Round.equal(5, 300_000),
-        "M = 10^9": sv.Round.equal(5, 10**9),
-        "M = 2^50": sv.Round.equal(5, 2**50),
-        "n = 100": sv.Round.equal(100, 10_000),
+        "M = 100": Case(sv.Round.equal(5, 100), 10),
+        "M = 10^9": Case(sv.Round.equal(5, 10**9), 10**7),
+        "M = 2^50": Case(sv.Round.equal(5, 2**50), 2**43),
+        "M = 70,000, δ = 1": Case(sv.Round.equal(5, 70_000), 1),
+        "Bounds 100 to 9,999, with offsets": Case(unequal, 10),
+        "Bounds 9,000 to 13,000, with offsets": Case(staggered, 100),
+        "3 rounds, each 5% contested": Case(FIVE, 100, 3),
+        "3 rounds, each 50% contested": Case(FIVE, 1300, 3),
+        "10 rounds, each 90% contested": Case(FIVE, 3700, 10),
+        "n = 100": Case(sv.Round.equal(100, 10_000), 100),
     }
-    header("Case", "Faster peer", "splitvote", "Ratio")
-    for name, round_ in cases.items():
-        delta, trials = round_.bounds[0] // 100, DRAWS // round_.n
-        rates = _rates(round_, delta, {"ours": _estimate(round_, delta, trials)}, trials)
-        peer, ours = max(rates["NumPy"], rates["Numba"]), rates["ours"]
-        row(name, f"{peer / 1e6:,.0f}", f"{ours / 1e6:,.0f}", f"{ours / peer:.1f}×")
+    header("Case", "Faster peer", *PATHS, f"pcg, {PATHS[0]}")
+    for name, case in cases.items():
+        ours = {path: _ours(case, "fast", path) for path in PATHS}
+        ours["pcg"] = _ours(case, "pcg", PATHS[0])
+        peer, rates = _rates(case, ours)
+        row(name, f"{peer / 1e6:,.0f}", *(f"{rates[entrant] / peer:.1f}×" for entrant in ours))
+    print()
+    _margins()
+    _short_call()
 
-    five = sv.Round.equal(5, 10_000)
-    peers = {"NumPy": numpy_hits, "Numba": numba_hits}
-    calls: dict[str, Call] = {name: partial(f, five, 100, 1000) for name, f in peers.items()}
-    times = best(calls | {"splitvote": _estimate(five, 100, 1000)}, 2000)
+
+def _margins() -> None:
+    header("Cost of 50 margins, over that of one", *PATHS)
+    sweep = partial(sv.sweep, 5, trials=DRAWS["fast"] // 5, rng=1, threads=1, generator="fast")
+    for m_min, margins in [
+        (10_000, range(10, 501, 10)),
+        (10_000, range(100, 5001, 100)),
+        (100, range(1, 51)),
+        (10**9, range(10**6, 51 * 10**6, 10**6)),
+    ]:
+        calls = {"one": partial(sweep, margins[9], m_min), "50": partial(sweep, margins, m_min)}
+        times = (best({k: _on(path, call) for k, call in calls.items()}) for path in PATHS)
+        name = f"M = {m_min:,}, δ = {margins[0]:,} to {margins[-1]:,}"
+        row(name, *(f"{found['50'] / found['one']:.2f}×" for found in times))
+
+
+def _short_call() -> None:
+    calls: dict[str, Call] = {
+        "NumPy": partial(numpy_hits, FIVE, 100, 1000),
+        "Numba": partial(numba_hits, FIVE, 100, 1000),
+        "fast": partial(sv.estimate_contested, FIVE, 100, 1000, rng=1, generator="fast"),
+    }
+    times = best(calls, 2000)
     print("\nA call of 1,000 trials:", ", ".join(f"{k} {span(t)}" for k, t in times.items()))
-
-    sweep = partial(sv.sweep, 5, m_min=10_000, trials=DRAWS // 5, rng=1, threads=1)
-    times = best({"1": partial(sweep, 100), "50": partial(sweep, range(10, 501, 10))})
-    print(f"50 margins cost {times['50'] / times['1']:.2f} times one.")

@@ -21,13 +21,7 @@ impl Seed {
     /// Word `index` of the SplitMix64 sequence that starts here.
     #[inline]
     pub fn word(self, index: u64) -> u64 {
-        mix(self.skip(index.wrapping_add(1)).0)
-    }
-
-    /// The same sequence, this many words on.
-    #[inline]
-    pub fn skip(self, words: u64) -> Self {
-        Self(self.0.wrapping_add(words.wrapping_mul(0x9e37_79b9_7f4a_7c15)))
+        mix(self.0.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))
     }
 
     pub fn generator(self) -> Pcg64Mcg {

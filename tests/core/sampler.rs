@@ -23,7 +23,7 @@ fn a_seeds_counts_are_pinned() {
     for (generator, repeats, expected) in [
         (Generator::Pcg, 1, [48_342, 163_614, 249_847]),
         (Generator::Fast, 1, [48_799, 164_204, 249_783]),
-        (Generator::Fast, 3, [123, 4_484, 15_606]),
+        (Generator::Fast, 3, [110, 4_406, 15_651]),
     ] {
         let hits = rounds.clone().map(|(round, delta)| {
             let schedule = Schedule::repeat(round.unwrap(), repeats).unwrap();

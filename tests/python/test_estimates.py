@@ -26,7 +26,7 @@ PINNED = """
 @pytest.mark.parametrize("cap", ["scalar", "neon", "avx2", "avx512"])
 def test_a_seeds_counts_are_pinned_on_every_path_and_thread_count(cap):
     *hits, level = run_python(PINNED, SPLITVOTE_SIMD=cap).split()
-    pcg, fast = [48342, 163614, 249847], [48799, 164204, 249783, 123, 4484, 15606]
+    pcg, fast = [48342, 163614, 249847], [48799, 164204, 249783, 110, 4406, 15651]
     assert list(map(int, hits)) == 2 * (pcg + fast)
     widest = sv.simd_level()
     if widest == "neon":

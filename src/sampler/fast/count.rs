@@ -10,6 +10,7 @@ use crate::error::Result;
 use crate::model::round::Round;
 use crate::run::{Batch, Run, Watch};
 use crate::sampler::Sampler;
+use crate::sampler::kernel::LANES;
 
 /// A schedule with more distinct rounds than this gets no tables, whose memory would add up.
 const MOST_TABLES: usize = 64;
@@ -82,7 +83,8 @@ impl Worker {
             if highest.is_empty() {
                 counts[0] += u64::from(bits.count_ones());
             } else {
-                lanes(bits).for_each(|lane| counts[highest[live.trial(row, lane)] as usize] += 1);
+                lanes(bits)
+                    .for_each(|lane| counts[highest[live.trial(row * LANES + lane)] as usize] += 1);
             }
         }
         Ok(())
@@ -112,8 +114,9 @@ impl Record for Highest<'_> {
 
     #[inline(always)]
     fn recorder(&mut self) -> impl FnMut(usize, usize) {
-        |trial, class| {
-            if let Some(highest) = self.0.get_mut(trial) {
+        let all = &mut *self.0;
+        move |trial, class| {
+            if let Some(highest) = all.get_mut(trial) {
                 *highest = (class as u32).max(*highest);
             }
         }

@@ -3,6 +3,7 @@
 //! Most trials are surely below the smallest margin or surely clear of the largest. Most others are
 //! looked up from the bounds on their gap. The near calls that remain are settled from whole ranks.
 
+use super::classify::Classes;
 use super::ranks::Ranks;
 use super::scale::{Layout, Scale};
 use super::screen::GapBounds;
@@ -17,61 +18,27 @@ pub struct Judge<'a> {
     margins: &'a [u64],
     contested_below: u32,
     clear_from: u32,
-    /// An entry for each lower bound that is not clear of every margin, or none at all.
-    table: Vec<Entry>,
-}
-
-/// A gap with this lower bound is in `class`, if its upper bound is `below` this.
-#[derive(Clone, Copy)]
-struct Entry {
-    class: u32,
-    below: u32,
-}
-
-#[derive(Clone, Copy)]
-pub struct Table<'a>(&'a [Entry]);
-
-impl Table<'_> {
-    pub fn is_empty(self) -> bool {
-        self.0.is_empty()
-    }
-
-    /// The class of a live trial, if its bounds decide that.
-    #[inline(always)]
-    pub fn class(self, bounds: &GapBounds, lane: usize) -> Option<usize> {
-        let entry = &self.0[usize::from(bounds.least.0[lane])];
-        (u32::from(bounds.most.0[lane]) < entry.below).then_some(entry.class as usize)
-    }
+    pub classes: Classes,
 }
 
 impl<'a> Judge<'a> {
-    /// For two or more candidates, and at least one margin. The table takes up to 512 KiB.
+    /// For two or more candidates, and at least one margin.
     pub fn new(round: &Round, margins: &'a [u64], with_table: bool) -> Self {
         let (smallest, largest) = (margins[0], margins[margins.len() - 1]);
         let scale = Scale::new(round, largest);
-        let mut table = Vec::new();
-        if with_table && margins.len() > 1 {
-            for (class, &margin) in (0..).zip(margins) {
-                let entry = Entry { class, below: scale.contested_below(margin) };
-                table.resize(scale.clear_from(margin) as usize, entry);
-            }
-        }
+        let classes = Classes::new(&scale, if with_table { margins } else { &[] });
         Self {
             timers: round.timers.iter().copied().map(RankedTimer::new).collect(),
             contested_below: scale.contested_below(smallest),
             clear_from: scale.clear_from(largest),
             margins,
-            table,
+            classes,
             scale,
         }
     }
 
     pub fn candidates(&self) -> usize {
         self.timers.len()
-    }
-
-    pub fn table(&self) -> Table<'_> {
-        Table(&self.table)
     }
 
     /// Ends the `live` trials that surely clear every margin, and returns how many are surely in
@@ -93,13 +60,13 @@ impl<'a> Judge<'a> {
         lowest
     }
 
-    /// The class of the trial in `lane` of `heads`, or none if its gap reaches every margin.
+    /// The class of the trial in `lane`, or none if its gap reaches every margin.
     #[inline]
     pub fn settle(
         &self,
         ranks: &Ranks,
         trial: usize,
-        heads: &[ShortRow],
+        (heads, bounds): (&[ShortRow], &GapBounds),
         lane: usize,
     ) -> Option<usize> {
         let ranks = heads.iter().enumerate().map(|(i, row)| ranks.rank(trial, i, row.0[lane]));
@@ -111,8 +78,14 @@ impl<'a> Judge<'a> {
         } else {
             gap(self.timers.iter().zip(ranks).map(|(timer, rank)| timer.fire_time(rank)))
         };
-        Some(self.margins.partition_point(|&margin| margin <= gap))
-            .filter(|&class| class < self.margins.len())
+        // Usually only one margin is in doubt, which saves a search.
+        let reaches = |margin: &u64| *margin <= gap;
+        let mut class = self.classes.at_least(bounds.least.0[lane]);
+        class += usize::from(reaches(&self.margins[class]));
+        if self.margins.get(class).is_some_and(reaches) {
+            class = self.margins.partition_point(reaches);
+        }
+        (class < self.margins.len()).then_some(class)
     }
 }
 

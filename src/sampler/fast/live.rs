@@ -1,6 +1,7 @@
 //! The trials of a batch that can still be hits.
 
-use super::ranks::QUADS;
+use super::ranks::Ranks;
+use super::streams::{QUADS, QuadStreams};
 use crate::sampler::kernel::LANES;
 
 #[derive(Default)]
@@ -9,6 +10,10 @@ pub struct Live {
     pub rows: Vec<u64>,
     /// Which quad of the batch is at each place. Empty while all are in their first places.
     quads: Vec<u16>,
+    /// The generator at each place, from the second round on.
+    pub streams: QuadStreams,
+    /// Space for the places that are kept.
+    kept: Vec<u16>,
 }
 
 impl Live {
@@ -19,41 +24,61 @@ impl Live {
         self.rows.extend(Some((1 << (trials % LANES)) - 1).filter(|&rest: &u64| rest != 0));
     }
 
-    /// The number within the batch of the trial that is in this row and lane.
+    /// The number within the batch of the trial that is this many lanes along the rows.
     #[inline(always)]
-    pub fn trial(&self, row: usize, lane: usize) -> usize {
-        let place = row * QUADS + lane / 4;
+    pub fn trial(&self, lane: usize) -> usize {
+        let place = lane / 4;
         4 * self.quads.get(place).map_or(place, |&quad| quad.into()) + lane % 4
     }
 
-    /// The quads of each row, once [`Self::close_up`] has been called.
-    pub fn quads(&self) -> &[[u16; QUADS]] {
-        self.quads.as_chunks().0
+    /// Gets ready for a round that is not the first.
+    #[inline(always)]
+    pub fn go_on(&mut self, ranks: &Ranks, candidates: usize) {
+        let is_second = self.quads.is_empty();
+        if is_second {
+            self.quads.extend(0..(self.rows.len() * QUADS) as u16);
+        }
+        if self.drop_finished_quads() {
+            close_up(&mut self.quads, &self.kept);
+            if !is_second {
+                self.streams.state.iter_mut().for_each(|words| close_up(words, &self.kept));
+            }
+        }
+        if is_second {
+            self.streams.start(ranks, &self.quads[..self.rows.len() * QUADS]);
+        }
+        self.streams.begin_round(candidates);
     }
 
-    /// Drops the quads whose trials are all over, if there are enough to repay the moving.
+    /// Drops the quads whose trials are all over from the rows, if enough are to repay the moving.
     #[inline(always)]
-    pub fn close_up(&mut self) {
-        let places = self.rows.len() * QUADS;
-        if self.quads.is_empty() {
-            self.quads.extend(0..places as u16);
-        }
+    fn drop_finished_quads(&mut self) -> bool {
         let kept: usize = self.rows.iter().map(|&row| live_quads(row).count_ones() as usize).sum();
-        if 4 * kept > 3 * places {
-            return;
+        if 2 * kept > self.rows.len() * QUADS {
+            return false;
         }
-        let (mut place, mut filling) = (0, 0);
-        for row in 0..self.rows.len() {
-            let bits = self.rows[row];
+        self.kept.resize(kept, 0);
+        let (rows, from, mut place, mut filling) = (&mut self.rows[..], &mut self.kept[..], 0, 0);
+        for row in 0..rows.len() {
+            let bits = rows[row];
             for lane in lanes(live_quads(bits)) {
-                self.quads[place] = self.quads[row * QUADS + lane / 4];
+                from[place] = (row * QUADS + lane / 4) as u16;
                 let shift = 4 * (place % QUADS);
                 filling = if shift == 0 { 0 } else { filling } | (bits >> lane & 0xf) << shift;
-                self.rows[place / QUADS] = filling;
+                rows[place / QUADS] = filling;
                 place += 1;
             }
         }
         self.rows.truncate(kept.div_ceil(QUADS));
+        true
+    }
+}
+
+/// Moves the values at the rising places `from` up to the first places.
+#[inline(always)]
+fn close_up<T: Copy>(values: &mut [T], from: &[u16]) {
+    for (to, &from) in from.iter().enumerate() {
+        values[to] = values[usize::from(from)];
     }
 }
 

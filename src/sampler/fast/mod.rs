@@ -6,6 +6,7 @@
 //! between the bounds ([`judge`]). The screen decides nothing that whole ranks would decide
 //! otherwise, so it may be tuned freely without moving a count.
 
+mod classify;
 mod count;
 mod judge;
 mod live;
@@ -15,6 +16,7 @@ mod sample;
 mod scale;
 mod screen;
 mod settle;
+mod streams;
 #[cfg(test)]
 mod tests;
 

@@ -2,11 +2,13 @@
 //!
 //! Each stage is a small loop of its own, which the compiler can keep in registers.
 
+use super::classify::Classifier;
 use super::judge::Judge;
-use super::live::{Live, lanes};
+use super::live::Live;
 use super::ranks::Ranks;
 use super::screen::{GapBounds, screen};
-use crate::sampler::kernel::{Kernel, ShortRow, dispatch};
+use super::streams::Stream;
+use crate::sampler::kernel::{Kernel, LANES, ShortRow, dispatch};
 
 /// Together these keep heads and bounds within 24 KiB, so in the first-level cache.
 const HEAD_ROWS: usize = 128;
@@ -25,11 +27,17 @@ pub struct Player {
     kernel: Kernel,
     heads: Vec<ShortRow>,
     bounds: Vec<GapBounds>,
+    classifier: Classifier,
 }
 
 impl Player {
     pub fn new(kernel: Kernel) -> Self {
-        Self { kernel, heads: Vec::new(), bounds: vec![GapBounds::ZERO; ROWS] }
+        Self {
+            kernel,
+            heads: Vec::new(),
+            bounds: vec![GapBounds::ZERO; ROWS],
+            classifier: Classifier::new(ROWS),
+        }
     }
 
     /// Afterwards, only the trials whose gap was below the largest margin are live.
@@ -41,9 +49,9 @@ impl Player {
         record: &mut impl Record,
     ) {
         let (kernel, n) = (self.kernel, judge.candidates());
-        let mut stream = ranks.is_first.then(|| ranks.stream());
+        let mut stream = ranks.is_first.then(|| Stream::new(ranks));
         if stream.is_none() {
-            dispatch!(kernel, _simd => live.close_up());
+            dispatch!(kernel, _simd => live.go_on(ranks, n));
         }
         let at_once = (HEAD_ROWS / n).clamp(1, ROWS);
         self.heads.resize(self.heads.len().max(at_once * n), ShortRow::ZERO);
@@ -53,60 +61,35 @@ impl Player {
                 (&mut self.heads[..rows.len() * n], &mut self.bounds[..rows.len()]);
             match &mut stream {
                 Some(stream) => dispatch!(kernel, simd => stream.fill(simd, heads)),
-                None => {
-                    dispatch!(kernel, _simd => ranks.hash_heads(&live.quads()[rows.clone()], n, heads))
-                }
+                None => dispatch!(kernel, simd => live.streams.fill(simd, start, heads)),
             }
             dispatch!(kernel, simd => screen(simd, &judge.scale, n, heads, bounds));
 
             let mut open = [0; ROWS];
             let bits = &mut live.rows[rows.clone()];
             record.lowest(dispatch!(kernel, simd => judge.sort(simd, bounds, bits, &mut open)));
-            if !judge.table().is_empty() {
-                dispatch!(kernel, _simd => look_up(judge, live, start, bounds, &mut open, record));
-            }
-            for ((row, heads), open) in rows.zip(heads.chunks_exact(n)).zip(open) {
-                for lane in lanes(open) {
-                    let trial = live.trial(row, lane);
-                    match judge.settle(ranks, trial, heads, lane) {
-                        Some(class) => record.recorder()(trial, class),
-                        None => live.rows[row] ^= 1 << lane,
-                    }
+            let (open, classifier) = (&open[..rows.len()], &mut self.classifier);
+            let mut record = record.recorder();
+            let decided = |place, class| record(live.trial(start * LANES + place), class);
+            dispatch!(kernel, simd => classifier.classify(simd, &judge.classes, bounds, open, decided));
+            for place in classifier.near_calls() {
+                let (row, lane) = (place / LANES, place % LANES);
+                let trial = live.trial(start * LANES + place);
+                match judge.settle(ranks, trial, (&heads[row * n..][..n], &bounds[row]), lane) {
+                    Some(class) => record(trial, class),
+                    None => live.rows[start + row] ^= 1 << lane,
                 }
             }
         }
     }
 }
 
-/// Records the `open` trials that the table decides, in the rows from `start` on.
-#[inline(always)]
-fn look_up(
-    judge: &Judge,
-    live: &Live,
-    start: usize,
-    bounds: &[GapBounds],
-    open: &mut [u64],
-    record: &mut impl Record,
-) {
-    let (table, mut record) = (judge.table(), record.recorder());
-    for (index, bounds) in bounds.iter().enumerate() {
-        let mut near_calls = 0;
-        for lane in lanes(open[index]) {
-            match table.class(bounds, lane) {
-                Some(class) => record(live.trial(start + index, lane), class),
-                None => near_calls |= 1 << lane,
-            }
-        }
-        open[index] = near_calls;
-    }
-}
-
 /// Makes this many heads and does nothing with them: the benchmark's ceiling.
 #[cfg(feature = "python")]
 pub fn heads_only(kernel: Kernel, heads: usize) {
-    let mut stream = Ranks::new(crate::seed::Seed::new(0), 0, 0).stream();
+    let mut stream = Stream::new(&Ranks::new(crate::seed::Seed::new(0), 0, 0));
     let mut rows = [ShortRow::ZERO; HEAD_ROWS];
-    for _ in 0..heads / (HEAD_ROWS * crate::sampler::kernel::LANES) {
+    for _ in 0..heads / (HEAD_ROWS * LANES) {
         dispatch!(kernel, simd => stream.fill(simd, &mut rows));
         std::hint::black_box(&rows);
     }

@@ -2,6 +2,7 @@
 
 use super::ranks::Ranks;
 use super::settle::RankedTimer;
+use super::streams::Stream;
 use crate::error::Result;
 use crate::model::round::{Round, narrow_time};
 use crate::run::Watch;
@@ -20,7 +21,7 @@ pub fn sample(
     for (batch, times) in (0..).zip(times.chunks_mut(sampler.batch_size() as usize * n)) {
         watch.check()?;
         let ranks = Ranks::new(sampler.seed, batch, 0);
-        let mut stream = ranks.stream();
+        let mut stream = Stream::new(&ranks);
         for (trial, times) in times.chunks_mut(n).enumerate() {
             if trial % LANES == 0 {
                 dispatch!(sampler.kernel, simd => stream.fill(simd, &mut heads));

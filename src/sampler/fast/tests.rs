@@ -6,6 +6,7 @@ use super::ranks::{Ranks, TAIL_BITS};
 use super::scale::{Layout, Scale};
 use super::screen::{GapBounds, screen};
 use super::settle::RankedTimer;
+use super::streams::Stream;
 use crate::model::H;
 use crate::model::round::{Round, Timer};
 use crate::sampler::kernel::{Kernel, LANES, ShortRow, dispatch};
@@ -40,22 +41,26 @@ fn plain_gap(round: &Round, ranks: impl Iterator<Item = u64>) -> u64 {
     (times[1] - times[0]).try_into().unwrap_or(u64::MAX)
 }
 
-/// The gaps of one round of one batch, with every bit of every rank made.
-fn plain_gaps(seed: Seed, batch: u64, index: usize, round: &Round, trials: u64) -> Vec<u64> {
-    let seed = seed.child(u64::MAX).child(batch).child(index as u64);
-    let (heads, tails) = (seed.child(0), seed.child(1));
-    let start =
-        |i: u64| Sfc64([heads.word(3 * i), heads.word(3 * i + 1), heads.word(3 * i + 2), 1]);
-    let (mut streams, mut gaps): (Vec<_>, Vec<_>) = ((0..16).map(start).collect(), Vec::new());
-    for quad in 0..trials.div_ceil(4) {
-        let stream = &mut streams[quad as usize % 16];
-        let word = |i: u64| if index == 0 { stream.next() } else { heads.word((i << 14) + quad) };
-        let words: Vec<u64> = (0..round.candidates() as u64).map(word).collect();
-        for (quarter, trial) in (4 * quad..trials).take(4).enumerate() {
-            let rank = |(i, word): (u64, &u64)| {
-                (word >> (16 * quarter) & 0xffff) << 47 | tails.word((i << 14) + trial) >> 17
-            };
-            gaps.push(plain_gap(round, (0..).zip(&words).map(rank)));
+/// Each trial's widest gap in one batch, with every bit of every rank made.
+fn plain_gaps(seed: Seed, batch: u64, rounds: &[Round], trials: u64) -> Vec<u64> {
+    let (seed, mut gaps) = (seed.child(u64::MAX).child(batch), vec![0; trials as usize]);
+    let generators = |round, count: u64| -> Vec<_> {
+        let word = |index| seed.child(round).child(0).word(index);
+        (0..count).map(|i| Sfc64([word(3 * i), word(3 * i + 1), word(3 * i + 2), 1])).collect()
+    };
+    let (mut first, mut later) = (generators(0, 16), generators(1, trials.div_ceil(4)));
+    for (index, round) in (0..).zip(rounds) {
+        let tails = seed.child(index).child(1);
+        for (quad, gaps) in gaps.chunks_mut(4).enumerate() {
+            let generator = if index == 0 { &mut first[quad % 16] } else { &mut later[quad] };
+            let words: Vec<u64> = round.timers.iter().map(|_| generator.next()).collect();
+            for (quarter, widest) in gaps.iter_mut().enumerate() {
+                let trial = (4 * quad + quarter) as u64;
+                let rank = |(i, word): (u64, &u64)| {
+                    (word >> (16 * quarter) & 0xffff) << 47 | tails.word((i << 14) + trial) >> 17
+                };
+                *widest = plain_gap(round, (0..).zip(&words).map(rank)).max(*widest);
+            }
         }
     }
     gaps
@@ -183,7 +188,7 @@ fn ordinary_rounds_have_few_near_calls() {
         let (scale, n) = (Scale::new(&round, margin), round.candidates());
         let (mut heads, mut bounds) = (vec![ShortRow::ZERO; 1000 * n], vec![GapBounds::ZERO; 1000]);
         dispatch!(Kernel::Portable, simd => {
-            Ranks::new(Seed::new(3), 0, 0).stream().fill(simd, &mut heads);
+            Stream::new(&Ranks::new(Seed::new(3), 0, 0)).fill(simd, &mut heads);
             screen(simd, &scale, n, &heads, &mut bounds);
         });
         let trials = bounds.iter().flat_map(|row| row.least.0.into_iter().zip(row.most.0));
@@ -206,16 +211,16 @@ fn counts_equal_the_plain_twins() {
         let sampler = Sampler::new(Schedule::sequence(rounds.clone()).unwrap(), 5).unwrap();
         let (sampler, size) = (sampler.clone().generator(Generator::Fast), sampler.batch_size());
         let trials = if case % 16 == 12 { size + 1_001 } else { rng.random_range(1..3_000) };
-        let mut gaps = vec![0; trials as usize];
-        for (batch, gaps) in (0..).zip(gaps.chunks_mut(size as usize)) {
-            for (index, round) in rounds.iter().enumerate() {
-                let found = plain_gaps(sampler.seed, batch, index, round, gaps.len() as u64);
-                gaps.iter_mut().zip(found).for_each(|(widest, gap)| *widest = gap.max(*widest));
-            }
-        }
+        let gaps: Vec<_> = (0..trials.div_ceil(size))
+            .flat_map(|i| plain_gaps(sampler.seed, i, &rounds, size.min(trials - i * size)))
+            .collect();
         // Margins at the very gaps that occur make those trials near calls.
-        let seen: Vec<_> = gaps.iter().take(20).flat_map(|&g| [g, g.saturating_add(1)]).collect();
-        for margins in [&seen[..], &seen[..1], &seen[1..2], &[1], &[0, 2], &[u64::MAX]] {
+        let seen: Vec<_> = gaps.iter().take(40).flat_map(|&g| [g, g.saturating_add(1)]).collect();
+        let some = |count: usize| &seen[..count.min(seen.len())];
+        // Up to 64 margins are searched in registers, and more in a table.
+        for margins in
+            [some(80), some(64), some(9), some(1), &seen[1..2], &[1], &[0, 2], &[u64::MAX]]
+        {
             let below = |&margin: &u64| gaps.iter().filter(|&&gap| gap < margin).count() as u64;
             let expected = margins.iter().map(below).collect();
             for kernel in Kernel::available() {

@@ -5,7 +5,7 @@ use std::arch::asm;
 use std::arch::x86_64::*;
 
 use super::avx2::Avx2;
-use super::shorts::{ShortRow, Shorts};
+use super::shorts::{ShortRow, Shorts, pack_by_lane};
 use super::vector::{MULTIPLIER, Vector, shuffled_lane};
 
 /// `FUSED` adds VBMI2 and VNNI, which do several pairs of steps in one instruction each.
@@ -120,6 +120,7 @@ impl<const FUSED: bool> Vector for Avx512<FUSED> {
 
 impl<const FUSED: bool> Shorts for Avx512<FUSED> {
     const SHORTS: usize = 32;
+    const SHUFFLES: bool = FUSED;
     type Short = __m512i;
     type Word = __m512i;
 
@@ -135,6 +136,17 @@ impl<const FUSED: bool> Shorts for Avx512<FUSED> {
             let ([low, high], limit) = (bytemuck::cast(row.0), _mm512_set1_epi16(limit as i16));
             let (low, high) = (_mm512_cmple_epu16_mask(low, limit), _mm512_cmple_epu16_mask(high, limit));
             u64::from(high) << 32 | u64::from(low)
+        }
+        fn pick(row: &ShortRow, indices: __m512i) -> __m512i {
+            let [low, high] = bytemuck::cast(row.0);
+            _mm512_permutex2var_epi16(low, indices, high)
+        }
+        fn pack(vector: __m512i, bits: u64) -> __m512i {
+            if !FUSED {
+                return pack_by_lane(vector, bits);
+            }
+            // Merging into `vector` avoids waiting for whatever the result's register last held.
+            _mm512_mask_compress_epi16(vector, bits as u32, vector)
         }
         fn repeat_word(value: u64) -> __m512i { _mm512_set1_epi64(value as i64) }
         fn add_words(a: __m512i, b: __m512i) -> __m512i { _mm512_add_epi64(a, b) }

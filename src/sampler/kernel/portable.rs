@@ -2,7 +2,7 @@
 
 use std::array::from_fn;
 
-use super::shorts::{ShortRow, Shorts, lowest_first};
+use super::shorts::{ShortRow, Shorts};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Portable;
@@ -84,4 +84,13 @@ impl Shorts for Portable {
         let eights = flags.as_chunks().0.iter().enumerate();
         eights.fold(0, |bits, (index, &flags)| bits | gather(flags) << (8 * index))
     }
+}
+
+/// The word whose quarters, as they lie in memory, are those of `word` from the lowest up.
+#[inline(always)]
+fn lowest_first(word: u64) -> u64 {
+    if cfg!(target_endian = "little") {
+        return word;
+    }
+    bytemuck::cast([0, 16, 32, 48].map(|shift| (word >> shift) as u16))
 }

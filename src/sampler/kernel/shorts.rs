@@ -11,22 +11,6 @@ pub struct ShortRow(pub Row<u16>);
 
 impl ShortRow {
     pub const ZERO: Self = Self([0; LANES]);
-
-    /// Sets lanes 4i to 4i + 3 to the quarters of word i.
-    #[inline(always)]
-    pub fn set_words(&mut self, word: impl Fn(usize) -> u64) {
-        let words: [u64; LANES / 4] = std::array::from_fn(|i| lowest_first(word(i)));
-        self.0 = bytemuck::cast(words);
-    }
-}
-
-/// The word whose quarters, as they lie in memory, are those of `word` from the lowest up.
-#[inline(always)]
-pub fn lowest_first(word: u64) -> u64 {
-    if cfg!(target_endian = "little") {
-        return word;
-    }
-    bytemuck::cast([0, 16, 32, 48].map(|shift| (word >> shift) as u16))
 }
 
 /// The operations that the fast sampler needs. Lanes are unsigned.
@@ -37,6 +21,8 @@ pub trait Shorts: Copy {
     const SHORTS: usize;
     /// The vectors of generators to step at once: 2 hide more latency, if they fit the registers.
     const GENERATORS: usize = 2;
+    /// Whether [`Self::pick`] and [`Self::pack`] take an instruction or two, and so are worth using.
+    const SHUFFLES: bool = false;
     type Short: Pod;
     /// The same space as 64-bit lanes, whose arithmetic wraps.
     type Word: Pod;
@@ -66,18 +52,54 @@ pub trait Shorts: Copy {
         bytemuck::cast(words)
     }
 
+    /// For each lane, the value of `row` that its low six bits number.
+    #[inline(always)]
+    fn pick(self, row: &ShortRow, mut indices: Self::Short) -> Self::Short {
+        lanes_of(&mut indices)
+            .iter_mut()
+            .for_each(|lane| *lane = row.0[usize::from(*lane) % LANES]);
+        indices
+    }
+
+    /// Begins with the lanes whose bits are set. What follows them is unspecified.
+    #[inline(always)]
+    fn pack(self, vector: Self::Short, bits: u64) -> Self::Short {
+        pack_by_lane(vector, bits)
+    }
+
+    /// The vector with which `lanes` begin.
+    #[inline(always)]
+    fn read(self, lanes: &[u16]) -> Self::Short {
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&lanes[..Self::SHORTS]))
+    }
+
+    #[inline(always)]
+    fn write(self, lanes: &mut [u16], vector: Self::Short) {
+        lanes[..Self::SHORTS].copy_from_slice(bytemuck::cast_slice(&[vector]));
+    }
+
     /// Vector number `index` of the row.
     #[inline(always)]
     fn load(self, row: &ShortRow, index: usize) -> Self::Short {
-        let lanes = &row.0[index * Self::SHORTS..][..Self::SHORTS];
-        bytemuck::pod_read_unaligned(bytemuck::cast_slice(lanes))
+        self.read(&row.0[index * Self::SHORTS..])
     }
 
     #[inline(always)]
     fn store(self, row: &mut ShortRow, index: usize, vector: Self::Short) {
-        let lanes = &mut row.0[index * Self::SHORTS..][..Self::SHORTS];
-        lanes.copy_from_slice(bytemuck::cast_slice(&[vector]));
+        self.write(&mut row.0[index * Self::SHORTS..], vector);
     }
+}
+
+/// [`Shorts::pack`] without an instruction for it.
+pub fn pack_by_lane<T: Pod>(mut vector: T, bits: u64) -> T {
+    let lanes = lanes_of(&mut vector);
+    let chosen = (0..lanes.len()).filter(|lane| bits >> lane & 1 == 1);
+    chosen.enumerate().for_each(|(to, from)| lanes[to] = lanes[from]);
+    vector
+}
+
+fn lanes_of(vector: &mut impl Pod) -> &mut [u16] {
+    bytemuck::cast_slice_mut(std::slice::from_mut(vector))
 }
 
 /// The shuffle of bytes that rotates two words, for processors that have no rotation of their own.

@@ -1,6 +1,4 @@
-//! The other tests run every kernel that is available. This one makes sure that none is missing.
-
-use super::Kernel;
+use super::{Kernel, LANES, ShortRow, Shorts, dispatch};
 
 /// The paths that this processor must have, learnt without the kernels' own detection.
 fn expected() -> Vec<&'static str> {
@@ -18,8 +16,23 @@ fn expected() -> Vec<&'static str> {
     paths.into_iter().filter(|(_, flags)| flags.split_whitespace().all(has)).map(|p| p.0).collect()
 }
 
+/// The other tests run every kernel that is available, so none may be missing.
 #[test]
 #[cfg_attr(not(any(target_os = "linux", target_arch = "aarch64")), ignore = "reads /proc/cpuinfo")]
 fn every_path_of_this_processor_is_available() {
     assert_eq!(Kernel::available().map(Kernel::name).collect::<Vec<_>>(), expected());
+}
+
+#[test]
+fn shuffles_move_the_lanes_that_they_name() {
+    #[inline(always)]
+    fn check<S: Shorts>(s: S) {
+        let row = ShortRow(std::array::from_fn(|lane| 1000 + 37 * lane as u16));
+        let (vector, lanes, mut found) = (s.load(&row, 0), &row.0[..S::SHORTS], [0; LANES]);
+        s.write(&mut found, s.pick(&row, vector));
+        assert!(lanes.iter().zip(found).all(|(&i, value)| value == row.0[usize::from(i) % LANES]));
+        s.write(&mut found, s.pack(vector, 0b1010_0110));
+        assert_eq!(found[..4], [1, 2, 5, 7].map(|lane| lanes[lane]));
+    }
+    Kernel::available().for_each(|kernel| dispatch!(kernel, simd => check(simd)));
 }

@@ -1,0 +1,161 @@
+//! Finds the class of a trial from the bounds on its gap, when there are several margins.
+
+use super::live::lanes;
+use super::scale::Scale;
+use super::screen::GapBounds;
+use crate::sampler::kernel::{LANES, ShortRow, Shorts};
+
+/// Which bounds put a gap in which class.
+pub struct Classes {
+    /// An entry for each lower bound that is not clear of every margin, so up to 512 KiB.
+    table: Vec<Entry>,
+    /// The same in a form that fits the registers, if there are few enough margins.
+    tree: Option<Tree>,
+}
+
+/// A gap with this lower bound is in `class`, if its upper bound is `below` this.
+#[derive(Clone, Copy)]
+struct Entry {
+    class: u32,
+    below: u32,
+}
+
+/// A binary search with a leaf for each class. Node k has the children 2k and 2k + 1.
+struct Tree {
+    /// A lower bound above its node's value goes to the second child.
+    nodes: ShortRow,
+    /// [`Entry::below`] for each class.
+    below: ShortRow,
+}
+
+impl Classes {
+    /// For rising margins. With fewer than two, every open trial is a near call.
+    pub fn new(scale: &Scale, margins: &[u64]) -> Self {
+        let mut table = Vec::new();
+        if margins.len() < 2 {
+            return Self { table, tree: None };
+        }
+        for (class, &margin) in (0..).zip(margins) {
+            let entry = Entry { class, below: scale.contested_below(margin) };
+            table.resize(scale.clear_from(margin) as usize, entry);
+        }
+        Self { table, tree: (margins.len() <= LANES).then(|| Tree::new(scale, margins)) }
+    }
+
+    /// A class that a gap with this lower bound is not below.
+    #[inline(always)]
+    pub fn at_least(&self, least: u16) -> usize {
+        self.table.get(usize::from(least)).map_or(0, |entry| entry.class as usize)
+    }
+}
+
+impl Tree {
+    fn new(scale: &Scale, margins: &[u64]) -> Self {
+        let (mut nodes, mut below) = (ShortRow([u16::MAX; LANES]), ShortRow::ZERO);
+        for (class, &margin) in margins.iter().enumerate() {
+            // Either may be lowered to fit 16 bits, since that only makes more near calls.
+            below.0[class] = scale.contested_below(margin).try_into().unwrap_or(u16::MAX);
+            // The node that parts this leaf from the next.
+            let next_leaf = LANES + class + 1;
+            let node = next_leaf >> (next_leaf.trailing_zeros() + 1);
+            nodes.0[node] = scale.clear_from(margin).saturating_sub(1) as u16;
+        }
+        Self { nodes, below }
+    }
+
+    /// Each gap's class, or at least [`LANES`] for a near call.
+    #[inline(always)]
+    fn search<S: Shorts>(&self, s: S, least: S::Short, most: S::Short) -> S::Short {
+        let one = s.repeat(1);
+        let mut node = one;
+        for _ in 0..LANES.ilog2() {
+            let above = s.lesser(s.saturating_sub(least, s.pick(&self.nodes, node)), one);
+            node = s.saturating_add(s.saturating_add(node, node), above);
+        }
+        // A leaf's number is its class + LANES.
+        let sure = s.lesser(s.saturating_sub(s.pick(&self.below, node), most), one);
+        s.saturating_sub(node, s.mul_low(sure, s.repeat(LANES as u16)))
+    }
+}
+
+/// Space to work in. A trial's *place* is its row × [`LANES`] + its lane.
+pub struct Classifier {
+    /// The places, lower bounds and upper bounds of the open trials, with nothing in between.
+    packed: [Vec<u16>; 3],
+    near_calls: Vec<u16>,
+}
+
+impl Classifier {
+    pub fn new(rows: usize) -> Self {
+        Self { packed: [(); 3].map(|()| vec![0; rows * LANES]), near_calls: Vec::new() }
+    }
+
+    /// The places of the trials that the last call of [`Self::classify`] left undecided.
+    pub fn near_calls(&self) -> impl Iterator<Item = usize> {
+        self.near_calls.iter().map(|&place| place.into())
+    }
+
+    /// Tells `record` the place and class of each `open` trial whose bounds decide that.
+    #[inline(always)]
+    pub fn classify<S: Shorts>(
+        &mut self,
+        s: S,
+        classes: &Classes,
+        bounds: &[GapBounds],
+        open: &[u64],
+        mut record: impl FnMut(usize, usize),
+    ) {
+        self.near_calls.clear();
+        if let (Some(tree), true) = (&classes.tree, S::SHUFFLES) {
+            return self.search(s, tree, bounds, open, record);
+        }
+        let table = &classes.table[..];
+        for (row, (bounds, &open)) in bounds.iter().zip(open).enumerate() {
+            for lane in lanes(open) {
+                match table.get(usize::from(bounds.least.0[lane])) {
+                    Some(entry) if u32::from(bounds.most.0[lane]) < entry.below => {
+                        record(row * LANES + lane, entry.class as usize);
+                    }
+                    _ => self.near_calls.push((row * LANES + lane) as u16),
+                }
+            }
+        }
+    }
+
+    /// Packs the open trials together, and searches the tree for a whole vector of them at once.
+    #[inline(always)]
+    fn search<S: Shorts>(
+        &mut self,
+        s: S,
+        tree: &Tree,
+        bounds: &[GapBounds],
+        open: &[u64],
+        mut record: impl FnMut(usize, usize),
+    ) {
+        let [places, least, most] = self.packed.each_mut().map(|list| &mut list[..]);
+        let mut place = s.load(&ShortRow(std::array::from_fn(|lane| lane as u16)), 0);
+        let mut len = 0;
+        for (bounds, &open) in bounds.iter().zip(open) {
+            for index in 0..LANES / S::SHORTS {
+                let bits = open >> (index * S::SHORTS) & ((1 << S::SHORTS) - 1);
+                s.write(&mut places[len..], s.pack(place, bits));
+                s.write(&mut least[len..], s.pack(s.load(&bounds.least, index), bits));
+                s.write(&mut most[len..], s.pack(s.load(&bounds.most, index), bits));
+                place = s.saturating_add(place, s.repeat(S::SHORTS as u16));
+                len += bits.count_ones() as usize;
+            }
+        }
+        // The classes take the place of the lower bounds.
+        for at in (0..len).step_by(S::SHORTS) {
+            let classes = tree.search(s, s.read(&least[at..]), s.read(&most[at..]));
+            s.write(&mut least[at..], classes);
+        }
+        for (&place, &class) in places[..len].iter().zip(&least[..len]) {
+            if usize::from(class) < LANES {
+                record(place.into(), class.into());
+            } else {
+                self.near_calls.push(place);
+            }
+        }
+    }
+}

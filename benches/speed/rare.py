@@ -23,7 +23,8 @@ def run() -> None:
     }
     header("Case", "p", "Error from 10^6 trials", "Conditional", "Direct (extrapolated)")
     for name, (schedule, delta, rounds) in cases.items():
-        call = partial(sv.estimate_all_contested, schedule, delta, rounds, TRIALS, rng=1, threads=1)
+        given = {"rng": 1, "threads": 1, "generator": "fast"}
+        call = partial(sv.estimate_all_contested, schedule, delta, rounds, TRIALS, **given)
         times = best({m: partial(call, method=m) for m in ("direct", "conditional")}, 3)
         found = call(method="conditional")
         error = found.stderr / found.value

@@ -8,11 +8,21 @@ from .timing import header, row, span
 # What grows, its usual size, and a call of size `k`.
 CASES = [
     ("trials", 10**8, "sv.estimate_contested(sv.Round.equal(5, 10_000), 100, k, **one)"),
+    (
+        "trials, fast",
+        10**9,
+        "sv.estimate_contested(sv.Round.equal(5, 10_000), 100, k, generator='fast', **one)",
+    ),
     ("candidates", 15, "sv.estimate_contested(sv.Round.equal(k, 10_000), 100, 10**7, **one)"),
     (
         "candidates, conditional",
         15,
         "sv.estimate_contested(sv.Round.equal(k, 10**9), 1, 10**5, method='conditional', **one)",
+    ),
+    (
+        "rounds, conditional",
+        1000,
+        "sv.estimate_all_contested(sv.Round.equal(3, 100), 90, k, 10, method='conditional', **one)",
     ),
     ("candidates, exact", 100, "sv.contested_probability(sv.Round.equal(k, 10_000), 10)"),
     (

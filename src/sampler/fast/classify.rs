@@ -1,6 +1,7 @@
 //! Finds the class of a trial from the bounds on its gap, when there are several margins.
 
 use super::live::lanes;
+use super::record::Record;
 use super::scale::Scale;
 use super::screen::GapBounds;
 use crate::sampler::kernel::{LANES, ShortRow, Shorts};
@@ -95,7 +96,7 @@ impl Classifier {
         self.near_calls.iter().map(|&place| place.into())
     }
 
-    /// Tells `record` the place and class of each `open` trial whose bounds decide that.
+    /// Records the class of each `open` trial whose bounds decide that. `trial` numbers a place.
     #[inline(always)]
     pub fn classify<S: Shorts>(
         &mut self,
@@ -103,18 +104,20 @@ impl Classifier {
         classes: &Classes,
         bounds: &[GapBounds],
         open: &[u64],
-        mut record: impl FnMut(usize, usize),
+        trial: impl Fn(usize) -> usize,
+        record: &mut impl Record,
     ) {
         self.near_calls.clear();
         if let (Some(tree), true) = (&classes.tree, S::SHUFFLES) {
-            return self.search(s, tree, bounds, open, record);
+            let [places, classes] = self.search(s, tree, bounds, open);
+            return record.list(classes, |index| trial(places[index].into()));
         }
-        let table = &classes.table[..];
+        let (table, mut record) = (&classes.table[..], record.recorder());
         for (row, (bounds, &open)) in bounds.iter().zip(open).enumerate() {
             for lane in lanes(open) {
                 match table.get(usize::from(bounds.least.0[lane])) {
                     Some(entry) if u32::from(bounds.most.0[lane]) < entry.below => {
-                        record(row * LANES + lane, entry.class as usize);
+                        record(trial(row * LANES + lane), entry.class as usize);
                     }
                     _ => self.near_calls.push((row * LANES + lane) as u16),
                 }
@@ -123,6 +126,7 @@ impl Classifier {
     }
 
     /// Packs the open trials together, and searches the tree for a whole vector of them at once.
+    /// Returns their places and classes.
     #[inline(always)]
     fn search<S: Shorts>(
         &mut self,
@@ -130,8 +134,7 @@ impl Classifier {
         tree: &Tree,
         bounds: &[GapBounds],
         open: &[u64],
-        mut record: impl FnMut(usize, usize),
-    ) {
+    ) -> [&[u16]; 2] {
         let [places, least, most] = self.packed.each_mut().map(|list| &mut list[..]);
         let mut place = s.load(&ShortRow(std::array::from_fn(|lane| lane as u16)), 0);
         let mut len = 0;
@@ -150,12 +153,11 @@ impl Classifier {
             let classes = tree.search(s, s.read(&least[at..]), s.read(&most[at..]));
             s.write(&mut least[at..], classes);
         }
-        for (&place, &class) in places[..len].iter().zip(&least[..len]) {
-            if usize::from(class) < LANES {
-                record(place.into(), class.into());
-            } else {
-                self.near_calls.push(place);
-            }
+        for (row, classes) in least.as_chunks().0[..len.div_ceil(LANES)].iter().enumerate() {
+            let near = lanes(!s.at_most(&ShortRow(*classes), LANES as u16 - 1));
+            let indices = near.map(|lane| row * LANES + lane).take_while(|&index| index < len);
+            indices.for_each(|index| self.near_calls.push(places[index]));
         }
+        [&places[..len], &least[..len]]
     }
 }

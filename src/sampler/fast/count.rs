@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use super::judge::Judge;
 use super::live::{Live, lanes};
-use super::play::{Player, Record};
+use super::play::Player;
 use super::ranks::Ranks;
+use super::record::{Counts, Highest, Record};
 use crate::error::Result;
 use crate::model::round::Round;
 use crate::run::{Batch, Run, Watch};
@@ -35,20 +36,20 @@ pub fn classes(
     let new_worker = || Worker {
         player: Player::new(sampler.kernel),
         live: Live::default(),
-        counts: vec![0; margins.len()],
+        counts: Counts::new(margins.len()),
         highest: Vec::new(),
     };
     let play =
         |worker: &mut Worker, batch, watch: &mut Watch| worker.play(sampler, &judges, batch, watch);
     let workers = run.batches(trials, sampler.batch_size(), new_worker, play)?;
-    Ok(workers.into_iter().map(|worker| worker.counts).collect())
+    Ok(workers.into_iter().map(|worker| worker.counts.totals()).collect())
 }
 
 struct Worker {
     player: Player,
     live: Live,
     /// The finished trials of each class.
-    counts: Vec<u64>,
+    counts: Counts,
     /// Each trial's highest class so far.
     highest: Vec<u32>,
 }
@@ -65,12 +66,12 @@ impl Worker {
         let ranks = |round| Ranks::new(sampler.seed, batch.index, round);
         live.start(batch.len);
         if let ([Some(judge)], 1) = (judges, sampler.schedule.rounds) {
-            player.play(judge, &ranks(0), live, &mut Counts(counts));
+            player.play(judge, &ranks(0), live, counts);
             return Ok(());
         }
         // With one margin there is one class, and being live says it all.
         highest.clear();
-        highest.resize(if counts.len() > 1 { batch.len } else { 0 }, 0);
+        highest.resize(if counts.classes() > 1 { batch.len } else { 0 }, 0);
         for (round, judge) in judges.iter().cycle().take(sampler.schedule.rounds).enumerate() {
             let Some(judge) = judge else { continue };
             watch.check()?;
@@ -81,44 +82,13 @@ impl Worker {
         }
         for (row, &bits) in live.rows.iter().enumerate() {
             if highest.is_empty() {
-                counts[0] += u64::from(bits.count_ones());
+                counts.lowest(bits.count_ones().into());
             } else {
-                lanes(bits)
-                    .for_each(|lane| counts[highest[live.trial(row * LANES + lane)] as usize] += 1);
+                let (trials, mut record) =
+                    (lanes(bits).map(|lane| live.trial(row * LANES + lane)), counts.recorder());
+                trials.for_each(|trial| record(trial, highest[trial] as usize));
             }
         }
         Ok(())
-    }
-}
-
-/// For trials of one round, whose classes are final.
-struct Counts<'a>(&'a mut [u64]);
-
-impl Record for Counts<'_> {
-    fn lowest(&mut self, trials: u64) {
-        self.0[0] += trials;
-    }
-
-    #[inline(always)]
-    fn recorder(&mut self) -> impl FnMut(usize, usize) {
-        let counts = &mut *self.0;
-        move |_, class| counts[class] += 1
-    }
-}
-
-/// For trials of several rounds, where the widest gap counts.
-struct Highest<'a>(&'a mut [u32]);
-
-impl Record for Highest<'_> {
-    fn lowest(&mut self, _: u64) {}
-
-    #[inline(always)]
-    fn recorder(&mut self) -> impl FnMut(usize, usize) {
-        let all = &mut *self.0;
-        move |trial, class| {
-            if let Some(highest) = all.get_mut(trial) {
-                *highest = (class as u32).max(*highest);
-            }
-        }
     }
 }

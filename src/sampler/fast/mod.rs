@@ -12,6 +12,7 @@ mod judge;
 mod live;
 mod play;
 mod ranks;
+mod record;
 mod sample;
 mod scale;
 mod screen;

@@ -6,6 +6,7 @@ use super::classify::Classifier;
 use super::judge::Judge;
 use super::live::Live;
 use super::ranks::Ranks;
+use super::record::Record;
 use super::screen::{GapBounds, screen};
 use super::streams::Stream;
 use crate::sampler::kernel::{Kernel, LANES, ShortRow, dispatch};
@@ -13,14 +14,6 @@ use crate::sampler::kernel::{Kernel, LANES, ShortRow, dispatch};
 /// Together these keep heads and bounds within 24 KiB, so in the first-level cache.
 const HEAD_ROWS: usize = 128;
 const ROWS: usize = 32;
-
-/// What is learnt of the trials that stay live.
-pub trait Record {
-    /// So many are in class 0.
-    fn lowest(&mut self, trials: u64);
-    /// A function to tell of one trial and its class.
-    fn recorder(&mut self) -> impl FnMut(usize, usize);
-}
 
 /// Space to play in, reused from round to round.
 pub struct Player {
@@ -69,14 +62,13 @@ impl Player {
             let bits = &mut live.rows[rows.clone()];
             record.lowest(dispatch!(kernel, simd => judge.sort(simd, bounds, bits, &mut open)));
             let (open, classifier) = (&open[..rows.len()], &mut self.classifier);
-            let mut record = record.recorder();
-            let decided = |place, class| record(live.trial(start * LANES + place), class);
-            dispatch!(kernel, simd => classifier.classify(simd, &judge.classes, bounds, open, decided));
+            let trial = |place| live.trial(start * LANES + place);
+            dispatch!(kernel, simd => classifier.classify(simd, &judge.classes, bounds, open, trial, record));
             for place in classifier.near_calls() {
                 let (row, lane) = (place / LANES, place % LANES);
                 let trial = live.trial(start * LANES + place);
                 match judge.settle(ranks, trial, (&heads[row * n..][..n], &bounds[row]), lane) {
-                    Some(class) => record(trial, class),
+                    Some(class) => record.recorder()(trial, class),
                     None => live.rows[start + row] ^= 1 << lane,
                 }
             }

@@ -13,7 +13,7 @@ import splitvote as sv
 from .timing import header, row
 
 ROUNDS = (1, 10, 100, 1000, 10_000)
-TRIALS = (2, 100, 1000, 10_000)
+TRIALS = (10, 100, 1000, 10_000)
 # A cell gets as many seeds as fit this many rounds played, within these limits.
 WORK, FEWEST_SEEDS, MOST_SEEDS = 10**8, 40, 400
 SLOW_BACK_OFF = sv.Settings(initial_timeout=100, back_off_time=1, max_timeout=200)
@@ -56,7 +56,7 @@ def _cell(estimate: Callable[..., sv.Estimate], truth: float, work: int) -> str:
         runs = list(pool.map(lambda seed: estimate(rng=seed), range(seeds)))
     covered = sum(low <= truth <= high for low, high in (r.confidence_interval() for r in runs))
     warned = sum(math.isinf(run.stderr) for run in runs)
-    notes = [f"of {seeds}"] * (seeds < MOST_SEEDS) + [f"({warned / seeds:.0%} warn)"] * (warned > 0)
+    notes = [f"of {seeds}"] * (seeds < MOST_SEEDS) + [f"({warned} warn)"] * (warned > 0)
     return " ".join([f"{covered / seeds:.0%}", *notes])
 
 
@@ -80,5 +80,5 @@ def run() -> None:
                 for t in TRIALS
             )
             if not math.isclose(truth, 1):
-                row(name, f"{rounds:,}", f"{truth:.2g}", *cells)
+                row(name, f"{rounds:,}", f"{truth:.3g}", *cells)
     print(f"\nOf {MOST_SEEDS} seeds unless stated. A run that warns gives 0 to 1, and so covers.")

@@ -19,6 +19,8 @@ const SCALE: usize = 1075;
 pub(crate) const SMALLEST: f64 = 1e-290;
 /// The relative rounding error of a weight, which no number of trials removes.
 const ROUNDING: f64 = 1e-13;
+/// An island has a trial for each round, so its size shows when a product has this many factors.
+const MANY_ROUNDS: u64 = 32;
 /// Up to this, 95% intervals widened by the skewness cover log-normal islands 93% of the time.
 const MOST_SKEWNESS: f64 = 1.0;
 
@@ -81,18 +83,18 @@ impl Weights {
         let sum_squared = self.sum.pow(2);
         let spread = (&self.squares * self.trials).max(sum_squared.clone()) - &sum_squared;
         let error = ratio(spread, sum_squared * (self.islands - 1)).sqrt();
-        // Only a long schedule fills its islands.
-        let full = self.trials >= self.islands * LARGEST_ISLAND as u64;
-        // An island's estimate is a product of many factors, so it is close to log-normal: a run
-        // that has missed the rare large ones is both too low and too sure. This is how skewed
-        // that makes the mean. The last term matters only over a long schedule.
-        let island_variance = if full { error.powi(2) * self.islands as f64 } else { 0.0 };
+        // Over many rounds an island's estimate is close to log-normal, so a run that has missed
+        // the rare large ones is both too low and too sure. This is how skewed that makes the mean.
+        let island_size = self.trials / self.islands;
+        let many_rounds = island_size >= MANY_ROUNDS;
+        let island_variance = if many_rounds { error.powi(2) * self.islands as f64 } else { 0.0 };
         let skewness = error * (3.0 + island_variance);
         if skewness > MOST_SKEWNESS {
             return Ok(f64::INFINITY);
         }
-        let allowed = if full { (error * (1.0 + skewness)).max(self.unseen()) } else { error };
-        Ok(mean * allowed.max(ROUNDING))
+        let widened = if many_rounds { error * (1.0 + skewness) } else { error };
+        let floor = if island_size < LARGEST_ISLAND as u64 { ROUNDING } else { self.unseen() };
+        Ok(mean * widened.max(floor))
     }
 
     /// The relative error that may remain over a long schedule, even if all islands agree.

@@ -13,7 +13,7 @@ import splitvote as sv
 from .timing import header, row
 
 ROUNDS = (1, 10, 100, 1000, 10_000)
-TRIALS = (10, 100, 1000, 10_000)
+TRIALS = (10, 1000, 10_000)
 # A cell gets as many seeds as fit this many rounds played, within these limits.
 WORK, FEWEST_SEEDS, MOST_SEEDS = 10**8, 40, 400
 SLOW_BACK_OFF = sv.Settings(initial_timeout=100, back_off_time=1, max_timeout=200)
@@ -63,6 +63,7 @@ def _cell(estimate: Callable[..., sv.Estimate], truth: float, work: int) -> str:
 def run() -> None:
     cases = {
         "3 equal, M = 100, δ = 90": _repeated(sv.Round.equal(3, 100), 90),
+        "2 equal, M = 1,000, δ = 1": _repeated(sv.Round.equal(2, 1000), 1),
         "3 unequal, p = 0.47": _repeated(sv.Round([50, 80, 200], [0, 9, -30]), 22),
         "Default back-off, δ = 1 s": _back_off(sv.Settings(), 1000),
         "Back-off to 200 ms, δ = 400": _back_off(SLOW_BACK_OFF, 400),

@@ -123,6 +123,8 @@ LIKELY = sv.Round.equal(3, 100)
     [
         *((RARE_CASES["long back-off"], trials, 200) for trials in (1, 2, 30, 200)),
         *((repeated(LIKELY, 90, 30), trials, 200) for trials in (2, 30, 100, 480)),
+        # Nearly all weights are equal here, so a short run sees no spread.
+        (repeated(sv.Round.equal(2, 1000), 1, 1), 100, 600),
         (repeated(SEQUENCE[0], 12, 200), 10, 200),
         (repeated(LIKELY, 90, 1000), 1024, 100),
         (backing_off(sv.Settings(), 1000, 150), 1024, 60),
@@ -136,6 +138,12 @@ def test_few_trials_and_many_rounds_keep_the_coverage(case, trials, seeds):
     covered = sum(low <= exact <= high for low, high in (r.confidence_interval() for r in runs))
     assert stats.binom.cdf(covered, seeds, 0.95) > 0.001
     assert np.median([run.value for run in runs]) == pytest.approx(exact, rel=0.05, abs=0)
+
+
+@pytest.mark.parametrize(("delta", "rounds", "value"), [(0, 3, 0), (5, 0, 1)])
+def test_one_trial_of_a_foregone_answer_is_sure(delta, rounds, value):
+    found = weighed(LIKELY, delta, rounds, 1, 1)
+    assert (found.value, found.stderr) == pytest.approx((value, 0))
 
 
 @pytest.mark.parametrize("listed", [False, True])

@@ -31,6 +31,8 @@ pub(crate) const BATCH: u64 = 1024;
 /// So that even a short run has some independent estimates to compare.
 pub(crate) const ISLANDS_AT_LEAST: usize = 8;
 pub(crate) const LARGEST_ISLAND: usize = BATCH as usize / ISLANDS_AT_LEAST;
+/// Fewer trials than this can all miss an unlikely stratum, and then agree on a wrong value.
+const FEWEST_TRIALS: u64 = 1000;
 
 /// An island has a trial for each round, which keeps its variance the same however many there are.
 /// In a long schedule it cannot, so each round's estimate has to be steadier instead.
@@ -41,9 +43,7 @@ fn is_long(rounds: usize) -> bool {
 /// Whether a run that ends at this trial goes on to the end of its batch, because islands cut from
 /// a part of one would be too small to trust.
 pub(crate) fn plays_whole_batches(rounds: usize, end: u64) -> bool {
-    // Measured: with fewer trials, the 95% interval covers the truth too seldom.
-    let fewest = (16 * rounds as u64).clamp(100, 1000);
-    is_long(rounds) || end < fewest
+    is_long(rounds) || end < FEWEST_TRIALS
 }
 
 pub(super) fn weigh(
@@ -55,8 +55,11 @@ pub(super) fn weigh(
     let schedule = &sampler.schedule;
     limits::CONDITIONAL_CANDIDATES
         .check("n, with method \"conditional\",", schedule.candidates() as u64)?;
+    let whole_batches = plays_whole_batches(schedule.rounds, trials.end);
+    let played = |asked: u64| if whole_batches { asked.next_multiple_of(BATCH) } else { asked };
     if schedule.is_empty() || delta == 0 {
-        return Ok(Weights::certain(schedule.is_empty(), trials.end.saturating_sub(trials.start)));
+        let asked = trials.end.saturating_sub(trials.start);
+        return Ok(Weights::certain(schedule.is_empty(), played(asked)));
     }
     let mut proposals = Vec::new();
     if let Kind::Fixed(rounds) = &schedule.kind {
@@ -64,10 +67,9 @@ pub(super) fn weigh(
             proposals.push(Proposal::new(round, delta, schedule.rounds, &mut run.watch())?);
         }
     }
-    let whole_batches = plays_whole_batches(schedule.rounds, trials.end);
     let play = |total: &mut Weights, batch: Batch, watch: &mut Watch| {
         let rng = &mut sampler.seed.child(batch.index).generator();
-        let len = if whole_batches { BATCH as usize } else { batch.len };
+        let len = played(batch.len as u64) as usize;
         let size = schedule.rounds.min(len.div_ceil(ISLANDS_AT_LEAST));
         let island = |start| Island::new(start..len.min(start + size));
         let mut islands: Vec<_> = (0..len).step_by(size).map(island).collect();

@@ -58,13 +58,10 @@ def _is_tally(row: Row, direct: bool) -> bool:
                 return False
             trials = stop - start
             if margin.endswith(WHOLE_BATCHES):
-                # A foregone answer needs no batch, so either count can be right.
-                played = {trials, trials + -trials % _core.CONDITIONAL_BATCH}
-            else:
-                played = {trials}
+                trials += -trials % _core.CONDITIONAL_BATCH
             match decode(text):
                 case [hits] if direct:
                     return hits <= trials
                 case [count, islands, _, _] if not direct:
-                    return count in played and 0 < islands <= count
+                    return count == trials and 0 < islands <= count
     return False

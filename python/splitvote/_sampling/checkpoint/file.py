@@ -107,7 +107,7 @@ class Checkpoint:
         if version != rows.FORMAT_VERSION:
             raise ValueError(
                 f"{self._name} has format version {version}, and this release reads version "
-                f"{rows.FORMAT_VERSION}: a newer splitvote is needed"
+                f"{rows.FORMAT_VERSION}: a newer splitvote is needed, or the file is damaged"
             )
         if damage := find_damage(self._db):
             raise ValueError(f"{self._name} is damaged ({damage}): {REMEDY}")
@@ -138,8 +138,8 @@ class Checkpoint:
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             if _code(error) in STORAGE_ERRORS:
                 raise OSError(
-                    f"{self._name} cannot be written ({error}): check the folder and its free "
-                    "space. Work that was stored before is kept"
+                    f"{self._name} cannot be written ({error}): check the file, its folder and the "
+                    "free space. Work that was stored before is kept"
                 ) from None
             raise ValueError(
                 f"{self._name} is not a splitvote checkpoint, or is damaged "

@@ -41,7 +41,7 @@ def _ours(case: Case, generator: str, path: str, threads: int = 1) -> Entrant:
 
 def _bits_only(n: int, path: str) -> Entrant:
     trials = DRAWS["fast"] // n
-    return Entrant(_on(path, partial(_core.draws_only, _core.Generator.fast, n * trials)), trials)
+    return Entrant(_on(path, partial(_core.draws_only, n * trials)), trials)
 
 
 def _rates(case: Case, entrants: dict[str, Entrant]) -> tuple[float, dict[str, float]]:

@@ -9,9 +9,7 @@ use super::{How, add_functions, call_back};
 use crate::error::Result;
 use crate::sampler::conditional::{self, BATCH, ISLANDS_AT_LEAST, LARGEST_ISLAND, SMALLEST};
 use crate::sampler::fast::heads_only;
-use crate::sampler::kernel::{Kernel, LANES};
-use crate::sampler::pcg::Lanes;
-use crate::seed::Seed;
+use crate::sampler::kernel::Kernel;
 use crate::{Adversary, Game, Sampler, Weights};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
@@ -161,13 +159,8 @@ fn exact_interval(hits: u64, trials: u64, tail: f64) -> Result<(f64, f64)> {
     crate::exact_interval(hits, trials, tail)
 }
 
-/// The benchmark's ceiling: the random bits of this many timers, and nothing done with them.
+/// The benchmark's ceiling: the fast generator's bits for this many timers, and nothing else.
 #[pyfunction]
-fn draws_only(generator: Generator, draws: usize) -> Result<()> {
-    let kernel = Kernel::select()?;
-    match generator {
-        Generator::Fast => heads_only(kernel, draws),
-        _ => kernel.draws_only(&Lanes::new(Seed::new(0)), draws / LANES),
-    }
-    Ok(())
+fn draws_only(draws: usize) -> Result<()> {
+    Kernel::select().map(|kernel| heads_only(kernel, draws))
 }

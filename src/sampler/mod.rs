@@ -10,7 +10,7 @@ mod divisor;
 mod draws;
 pub(crate) mod fast;
 pub(crate) mod kernel;
-pub(crate) mod pcg;
+mod pcg;
 mod schedule;
 
 use std::ops::Range;

@@ -59,12 +59,4 @@ impl Kernel {
             gaps.push(dispatch!(self, _simd => round.gaps(block)));
         });
     }
-
-    /// Makes `draws` draws in every lane and does nothing with them: the benchmark's ceiling.
-    #[cfg(feature = "python")]
-    pub fn draws_only(self, lanes: &Lanes, draws: usize) {
-        dispatch!(self, simd => narrow::draws_only(simd, lanes, draws), portable => {
-            self.draws(lanes, draws / 8, 8, &mut |block| _ = std::hint::black_box(block));
-        })
-    }
 }

@@ -110,17 +110,3 @@ pub fn draws<V: Vector>(
         visit(block);
     }
 }
-
-#[cfg(feature = "python")]
-#[inline(always)]
-pub fn draws_only<V: Vector>(v: V, lanes: &Lanes, draws: usize) {
-    for group in 0..LANES / (V::WIDTH * 4) {
-        let (mut pcgs, mut sink) = (start_group::<V, 4>(v, lanes, group), v.splat(0));
-        for _ in 0..2 * draws {
-            for pcg in &mut pcgs {
-                sink = v.xor(sink, v.next_u32(pcg));
-            }
-        }
-        std::hint::black_box(sink);
-    }
-}

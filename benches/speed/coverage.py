@@ -31,9 +31,12 @@ def back_off_of_two(settings: sv.Settings, delta: int, rounds: int) -> float:
     return float(lead.sum())
 
 
-def by_parity(history: np.ndarray) -> tuple[int, int | np.ndarray]:
-    """Quarters the bounds after a round in which the first candidate's delay was even."""
-    return 0, 2**20 >> 2 * (history[:, -1, :1] % 2).astype(np.int64) if history.shape[1] else 2**20
+def by_parity(history: np.ndarray, bound: int, halvings: int = 1) -> tuple[int, int | np.ndarray]:
+    """Halves the bounds after a round in which the first candidate's delay was even."""
+    if history.shape[1] == 0:
+        return 0, bound
+    even = (history[:, -1, :1] % 2).astype(np.int64)
+    return 0, bound >> halvings * even
 
 
 def parity_adversary(delta: int, rounds: int) -> float:
@@ -67,7 +70,11 @@ def run() -> None:
         "3 unequal, p = 0.47": _repeated(sv.Round([50, 80, 200], [0, 9, -30]), 22),
         "Default back-off, δ = 1 s": _back_off(sv.Settings(), 1000),
         "Back-off to 200 ms, δ = 400": _back_off(SLOW_BACK_OFF, 400),
-        "Adversary": (sv.Adversary(2, by_parity), 2**16, partial(parity_adversary, 2**16)),
+        "Adversary": (
+            sv.Adversary(2, partial(by_parity, bound=2**20, halvings=2)),
+            2**16,
+            partial(parity_adversary, 2**16),
+        ),
     }
     header("Schedule", "Rounds", "Truth", *(f"{trials:,} trials" for trials in TRIALS))
     for name, (schedule, delta, exact) in cases.items():

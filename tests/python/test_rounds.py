@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import splitvote as sv
-from speed.coverage import SLOW_BACK_OFF, back_off_of_two
+from speed.coverage import SLOW_BACK_OFF, back_off_of_two, by_parity
 from support import H, is_contested, outcomes
 
 SMALL = sv.Settings(initial_timeout=3, back_off_time=2, duration=7)
@@ -26,14 +26,6 @@ def back_off_probability(settings, n, delta, rounds):
                     following[tuple(sorted(t - min(times) for t in times))] += weight * float(p)
         starts = following
     return sum(starts.values())
-
-
-def by_parity(history, bound):
-    """Halves the bounds after a round in which the first candidate's delay was even."""
-    if history.shape[1] == 0:
-        return 0, bound
-    halved = (history[:, -1, :1] % 2).astype(np.int64)
-    return 0, bound >> halved
 
 
 def pair(bound, delta):

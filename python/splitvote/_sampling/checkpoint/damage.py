@@ -7,6 +7,7 @@ import re
 import sqlite3
 
 from ... import _core
+from ..._arguments import UINT64
 from ..._text import shown
 from .rows import TABLES, WHOLE_BATCHES, Row, checksum, decode
 
@@ -48,7 +49,9 @@ def _is_setting(name: str, text: str | None) -> bool:
         value = json.loads(text) if isinstance(text, str) else None
     except ValueError:
         return False
-    return (type(value) is int and 0 <= value < 2**64) if name == "seed" else value is not None
+    if name == "seed":
+        return type(value) is int and UINT64[0] <= value <= UINT64[1]
+    return value is not None
 
 
 def _is_tally(row: Row, direct: bool) -> bool:

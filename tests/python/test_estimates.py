@@ -1,3 +1,4 @@
+import math
 from statistics import NormalDist
 
 import numpy as np
@@ -8,6 +9,29 @@ import splitvote as sv
 from support import H, run_python
 
 UNEQUAL = sv.Round([900, 1000, 4000, 40_000], [0, 150, -300, 20])
+
+
+@pytest.mark.parametrize("level", [0.01, 0.95, 0.999999])
+@pytest.mark.parametrize("trials", [1, 2, 1000, 10**6])
+def test_intervals_equal_scipys(trials, level):
+    for hits in {0, 1, trials // 3, trials - 1, trials}:
+        expected = stats.binomtest(hits, trials).proportion_ci(level)
+        found = sv.Estimate.from_counts(hits, trials).confidence_interval(level)
+        # SciPy finds these by a root search, to about 2e-12.
+        assert found == pytest.approx((expected.low, expected.high), rel=1e-9, abs=3e-12)
+
+
+@pytest.mark.parametrize("level", [1e-9, 0.95, 1 - 1e-12])
+@pytest.mark.parametrize("trials", [10**9, 10**12])
+def test_huge_intervals_leave_the_stated_tails(trials, level):
+    tail = (1 - level) / 2
+    for hits in (1, 30, 10**5, trials // 20, trials // 2):
+        low, high = sv.Estimate.from_counts(hits, trials).confidence_interval(level)
+        tails = stats.binom.sf(hits - 1, trials, low), stats.binom.cdf(hits, trials, high)
+        assert tails == pytest.approx((tail, tail), rel=1e-4, abs=0)
+    none_seen = sv.Estimate.from_counts(0, trials).confidence_interval(level)
+    assert none_seen == pytest.approx((0, -math.expm1(math.log(tail) / trials)), rel=1e-9, abs=0)
+    assert sv.Estimate.from_counts(trials, trials).confidence_interval(level).high == 1
 
 
 PINNED = """

@@ -1,7 +1,8 @@
 //! The cluster to simulate, and how it fails.
 
-use super::distribution::Distribution;
-use super::node::voters_among;
+use super::engine::Latency;
+use super::engine::distribution::Distribution;
+use super::opensearch::voters_among;
 use crate::error::{Result, require};
 use crate::limits;
 use crate::model::settings::Settings;
@@ -11,16 +12,6 @@ pub(crate) const DISK: (f64, f64) = (1.5, 9.0);
 pub(crate) const COMPUTE: (f64, f64) = (2.0, 9.0);
 pub(crate) const PROCESSING: (f64, f64) = (0.2, 3.8);
 pub(crate) const DEFAULT_PROBE_ROUND_TRIPS: u64 = 3;
-
-/// The one-way time that a message takes.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub enum Latency {
-    /// The same on every link.
-    Uniform(Distribution),
-    /// Row i, column j is from node i to node j. The diagonal is ignored.
-    Matrix(Vec<Vec<Distribution>>),
-}
 
 /// The cluster-manager-eligible nodes of a cluster, and what their work costs.
 #[derive(Debug, Clone)]
@@ -76,13 +67,6 @@ impl Cluster {
         Ok(())
     }
 
-    pub(super) fn link(&self, from: usize, to: usize) -> &Distribution {
-        match &self.latency {
-            Latency::Uniform(latency) => latency,
-            Latency::Matrix(rows) => &rows[from][to],
-        }
-    }
-
     /// How many nodes make a quorum.
     pub(super) fn quorum(&self) -> usize {
         voters_among(self.nodes) / 2 + 1
@@ -91,8 +75,9 @@ impl Cluster {
     /// Roughly how long an election takes from its timer to its commit, with no rival in the way.
     pub(super) fn election_time(&self) -> f64 {
         let links = (0..self.nodes).flat_map(|from| (0..self.nodes).map(move |to| (from, to)));
-        let latencies =
-            links.filter(|(from, to)| from != to).map(|(from, to)| self.link(from, to).median());
+        let latencies = links
+            .filter(|(from, to)| from != to)
+            .map(|(from, to)| self.latency.between(from, to).median());
         6.0 * latencies.fold(0.0, f64::max)
             + self.compute.median()
             + 3.0 * self.disk.median()

@@ -12,30 +12,28 @@
 //! # Ok::<(), splitvote::Error>(())
 //! ```
 
-mod agenda;
 pub(crate) mod cluster;
-pub(crate) mod distribution;
-mod hardware;
-mod node;
+mod engine;
+mod opensearch;
 pub(crate) mod outcome;
-mod trace;
 pub(crate) mod tune;
-mod world;
 
 use std::ops::Range;
 
-pub use cluster::{Cluster, Down, Failure, Latency};
+pub use cluster::{Cluster, Down, Failure};
 pub use distribution::Distribution;
+pub use engine::Latency;
+pub(crate) use engine::distribution;
+pub use opensearch::events::{Event, EventKind};
 pub use outcome::Outcome;
-pub use trace::{Event, EventKind};
 pub use tune::{Advice, Goal, Prediction, Verdict, tune};
 
 use crate::error::{Result, require};
 use crate::limits::{self, Limit};
 use crate::run::{Batch, Run, Watch};
 use crate::seed::Seed;
-use node::voters_among;
-use world::{Storage, World};
+use opensearch::trial::{Storage, Trial};
+use opensearch::voters_among;
 
 /// Ten minutes.
 pub(crate) const HORIZON: f64 = 600_000.0;
@@ -129,7 +127,7 @@ impl Simulation {
         trace: Option<&mut Vec<Event>>,
         watch: &mut Watch,
     ) -> Result<Outcome> {
-        let world = World::new(self, Seed::new(self.seed).child(trial).generator(), storage, trace);
+        let world = Trial::new(self, Seed::new(self.seed).child(trial).generator(), storage, trace);
         if self.has_quorum() { world.run(watch) } else { Ok(Outcome::NOT_REACHED) }
     }
 

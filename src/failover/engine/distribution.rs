@@ -6,8 +6,8 @@ use std::sync::{Arc, LazyLock};
 use rand::{Rng, RngExt};
 use statrs::distribution::{ContinuousCDF, Normal};
 
-use super::outcome::quantile;
 use crate::error::{Result, require};
+use crate::failover::outcome::quantile;
 
 /// A day: the most for a latency or a cost.
 const LONGEST: f64 = 86_400_000.0;
@@ -88,11 +88,11 @@ impl Distribution {
         Ok(Self { shape: Shape::Samples(millis.into(), median), scale: 1.0 })
     }
 
-    pub(super) fn scaled(&self, factor: f64) -> Self {
+    pub(crate) fn scaled(&self, factor: f64) -> Self {
         Self { shape: self.shape.clone(), scale: self.scale * factor }
     }
 
-    pub(super) fn median(&self) -> f64 {
+    pub(crate) fn median(&self) -> f64 {
         match &self.shape {
             Shape::Samples(_, median) => self.scale * median,
             _ => self.scale,
@@ -100,7 +100,7 @@ impl Distribution {
     }
 
     #[inline(always)]
-    pub(super) fn sample(&self, rng: &mut impl Rng) -> f64 {
+    pub(crate) fn sample(&self, rng: &mut impl Rng) -> f64 {
         let mut time = [0.0];
         self.running_totals(&mut time, rng);
         time[0]

@@ -3,20 +3,24 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use super::node::protocol::{Input, Message, Timer};
-use super::node::set::Id;
+use super::node::{Id, Input, Protocol};
 
 /// Inputs come out by time, and in order of scheduling when times are equal.
-#[derive(Default)]
-pub(super) struct Agenda {
+pub struct Agenda<P: Protocol> {
     /// With no message, the connection has closed.
-    arrivals: Queue<Option<Message>>,
+    arrivals: Queue<Option<P::Message>>,
     /// Kept apart, since most are timeouts that outlast the trial.
-    timers: Queue<Option<Timer>>,
+    timers: Queue<Option<P::Timer>>,
     serial: u32,
 }
 
-impl Agenda {
+impl<P: Protocol> Default for Agenda<P> {
+    fn default() -> Self {
+        Self { arrivals: Queue::default(), timers: Queue::default(), serial: 0 }
+    }
+}
+
+impl<P: Protocol> Agenda<P> {
     pub fn clear(&mut self) {
         self.arrivals.clear();
         self.timers.clear();
@@ -24,13 +28,13 @@ impl Agenda {
     }
 
     #[inline(always)]
-    pub fn arrive(&mut self, time: f64, to: Id, from: Id, message: Option<Message>) {
+    pub fn arrive(&mut self, time: f64, to: Id, from: Id, message: Option<P::Message>) {
         self.serial += 1;
         self.arrivals.push(time, self.serial, [to, from], message);
     }
 
     #[inline(always)]
-    pub fn set_timer(&mut self, time: f64, node: Id, timer: Timer) {
+    pub fn set_timer(&mut self, time: f64, node: Id, timer: P::Timer) {
         self.serial += 1;
         self.timers.push(time, self.serial, [node, node], Some(timer));
     }
@@ -42,7 +46,7 @@ impl Agenda {
 
     /// The next input, and the node that it is for.
     #[inline(always)]
-    pub fn pop(&mut self) -> Option<(Id, Input<'_>)> {
+    pub fn pop(&mut self) -> Option<(Id, Input<'_, P>)> {
         if self.timers.heap.peek() > self.arrivals.heap.peek() {
             let ([node, _], timer) = self.timers.pop()?;
             return Some((*node, Input::Timer(timer.as_ref()?)));

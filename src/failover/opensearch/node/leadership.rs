@@ -1,6 +1,6 @@
 //! What a leader decides to publish: its first state, members who come and go, and who votes.
 
-use super::protocol::{ClusterState, Effect, JoinRequest};
+use super::protocol::{ClusterState, Effect, JoinRequest, Timer};
 use super::set::{Id, NodeSet};
 use super::{Mode, Node};
 use crate::prevote::Configuration;
@@ -46,7 +46,7 @@ impl Node<'_> {
         state.coordination.term = self.term;
         state.coordination.version += 1;
         self.draft = Some(Draft { state, joins });
-        self.effects.push(Effect::Compute);
+        self.effects.push(Effect::Compute(Timer::Computed));
     }
 
     pub(super) fn on_computed(&mut self) {

@@ -7,6 +7,7 @@ use crate::model::settings::Setting;
 
 /// A probe's last two round trips are handshakes; any before them open the connection.
 const HANDSHAKES: u8 = 2;
+const STEPS_TO_CONNECT: usize = 6;
 
 #[derive(Default)]
 pub struct PeerFinder {
@@ -54,7 +55,7 @@ impl Node<'_> {
     fn probe(&mut self, peers: NodeSet) {
         for peer in (peers - self.finder.found - NodeSet::only(self.id)).iter() {
             if self.finder.probes[usize::from(peer)].is_none() {
-                self.effects.push(Effect::Connect);
+                self.effects.push(Effect::Process(STEPS_TO_CONNECT));
                 self.probe_step(peer, self.probe_round_trips - 1);
             }
         }
@@ -135,6 +136,7 @@ mod tests {
     use super::super::protocol::{ClusterState, Input, Thread};
     use super::super::{Buffers, Start};
     use super::*;
+    use crate::failover::engine::node::Node as _;
     use crate::model::settings::Settings;
     use crate::prevote::AcceptedState;
 

@@ -16,12 +16,15 @@ use election::{Scheduler, Vote};
 pub use leadership::voters_among;
 use leadership::{Draft, Tasks};
 use peer_finder::PeerFinder;
-use protocol::{ClusterState, Effect, Input, JoinRequest, Message, Thread, Timer, Token};
+use protocol::{
+    ClusterState, Coordination, Effect, Input, JoinRequest, Message, Note, Thread, Timer, Token,
+};
 use publication::Publication;
 use set::{Id, NodeSet};
 
-use super::outcome::Observer;
-use super::trace::EventKind;
+use super::events::EventKind;
+use super::observer::Observer;
+use crate::failover::engine;
 use crate::model::java::JavaRandom;
 use crate::model::settings::{Setting, Settings};
 use crate::prevote::PreVotingRound;
@@ -129,23 +132,6 @@ impl<'a> Node<'a> {
     pub fn into_buffers(self) -> Buffers {
         let Self { effects, finder, unanswered_joins, checks, .. } = self;
         Buffers { effects, finder, unanswered_joins, checks }
-    }
-
-    /// Returns the thread on which the server does this work.
-    pub fn handle(&mut self, input: Input) -> Thread {
-        match input {
-            Input::Message { from, message } => return self.on_message(from, message),
-            Input::Timer(timer) => self.on_timer(*timer),
-            Input::Disconnected(peer) => {
-                self.finder.forget(peer);
-                self.unanswered_joins.retain(|&(target, _)| target != peer);
-                self.finish_target(peer);
-                if self.checks[usize::from(peer)].is_some() {
-                    self.declare_failed(peer);
-                }
-            }
-        }
-        Thread::Locked
     }
 
     fn on_message(&mut self, from: Id, message: &Message) -> Thread {
@@ -324,7 +310,34 @@ impl<'a> Node<'a> {
     #[inline(always)]
     fn note_with(&mut self, kind: EventKind, peer: impl Into<Option<Id>>, detail: u64) {
         if self.is_traced || Observer::needs(kind) {
-            self.effects.push(Effect::Note { kind, term: self.term, peer: peer.into(), detail });
+            self.effects.push(Effect::Note(Note {
+                kind,
+                term: self.term,
+                peer: peer.into(),
+                detail,
+            }));
         }
+    }
+}
+
+impl engine::node::Node<Coordination> for Node<'_> {
+    fn handle(&mut self, input: Input) -> Thread {
+        match input {
+            Input::Message { from, message } => return self.on_message(from, message),
+            Input::Timer(timer) => self.on_timer(*timer),
+            Input::Disconnected(peer) => {
+                self.finder.forget(peer);
+                self.unanswered_joins.retain(|&(target, _)| target != peer);
+                self.finish_target(peer);
+                if self.checks[usize::from(peer)].is_some() {
+                    self.declare_failed(peer);
+                }
+            }
+        }
+        Thread::Locked
+    }
+
+    fn effects(&mut self) -> &mut Vec<Effect> {
+        &mut self.effects
     }
 }

@@ -3,7 +3,7 @@
 use super::protocol::{Effect, Message, Timer, Token};
 use super::set::{Id, NodeSet};
 use super::{Mode, Node};
-use crate::failover::trace::EventKind;
+use crate::failover::opensearch::events::EventKind;
 use crate::model::settings::Setting;
 
 #[derive(Clone, Copy, Default)]

@@ -1,7 +1,9 @@
 //! Everything that goes into a node or comes out of it.
 
 use super::set::{Id, NodeSet};
-use crate::failover::trace::EventKind;
+use crate::failover::engine::node;
+pub use crate::failover::engine::node::Thread;
+use crate::failover::opensearch::events::EventKind;
 use crate::prevote::{AcceptedState, Response};
 
 /// Ties a reply or a timer to the request that it belongs to, so that stale ones are ignored.
@@ -131,55 +133,27 @@ pub enum Timer {
 }
 
 #[derive(Debug, Clone, Copy)]
-pub enum Input<'a> {
-    Message {
-        from: Id,
-        message: &'a Message,
-    },
-    Timer(&'a Timer),
-    /// The connection to this peer closed, or could not be opened.
-    Disconnected(Id),
+pub struct Note {
+    pub kind: EventKind,
+    pub term: u64,
+    pub peer: Option<Id>,
+    pub detail: u64,
 }
 
-/// A node does two things at once. Each has connections of its own, and so its own order on a link.
-#[derive(Debug, Clone, Copy)]
-pub enum Thread {
-    /// Work under the coordinator's lock.
-    Locked,
-    /// Work that bypasses it, and so goes on during a write.
-    Unlocked,
-}
+pub struct Coordination;
+pub type Effect = node::Effect<Coordination>;
+pub type Input<'a> = node::Input<'a, Coordination>;
 
-impl Thread {
-    pub const COUNT: usize = 2;
+impl node::Protocol for Coordination {
+    type Message = Message;
+    type Timer = Timer;
+    type Note = Note;
 
-    pub fn unlocked_if(bypasses_lock: bool) -> Self {
-        if bypasses_lock { Self::Unlocked } else { Self::Locked }
+    fn is_routine(message: &Message) -> bool {
+        message.is_check()
     }
-}
 
-/// A handler's effects happen in order, so a write holds up everything after it.
-#[derive(Debug, Clone, Copy)]
-pub enum Effect {
-    Send {
-        to: Id,
-        message: Message,
-    },
-    SetTimer {
-        after: u64,
-        timer: Timer,
-    },
-    Write,
-    /// Open a fresh connection.
-    Connect,
-    /// Serialise a whole cluster state, ready to write it.
-    Serialise,
-    /// Compute a new cluster state, on a thread that holds nothing else up.
-    Compute,
-    Note {
-        kind: EventKind,
-        term: u64,
-        peer: Option<Id>,
-        detail: u64,
-    },
+    fn steps_to_fire(timer: &Timer) -> usize {
+        usize::from(matches!(timer, Timer::Attempt { .. }))
+    }
 }

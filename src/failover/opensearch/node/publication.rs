@@ -4,9 +4,11 @@ use super::leadership::Draft;
 use super::protocol::{ClusterState, Effect, JoinRequest, Message, PublishAnswer, Stamp, Timer};
 use super::set::{Id, NodeSet};
 use super::{Mode, Node};
-use crate::failover::trace::EventKind;
+use crate::failover::opensearch::events::EventKind;
 use crate::model::settings::Setting;
 use crate::prevote::Configuration;
+
+const STEPS_TO_SERIALISE_A_MEMBER: usize = 3;
 
 pub struct Publication {
     state: ClusterState,
@@ -52,7 +54,8 @@ impl Node<'_> {
         }
         self.accepted = *state;
         self.note_with(EventKind::Accept, leader, version);
-        self.effects.extend([Effect::Serialise, Effect::Write]);
+        let steps = STEPS_TO_SERIALISE_A_MEMBER * self.checks.len();
+        self.effects.extend([Effect::Process(steps), Effect::Write]);
         if leader != self.id {
             self.become_follower(leader);
         }

@@ -1,9 +1,9 @@
 //! From the election timer, through pre-votes and votes, to a win.
 
-use super::protocol::{Effect, JoinRequest, Message, Stamp, Timer, Token};
+use super::protocol::{Effect, JoinRequest, Message, Note, Stamp, Timer, Token};
 use super::set::Id;
 use super::{Mode, Node};
-use crate::failover::trace::EventKind;
+use crate::failover::opensearch::events::EventKind;
 use crate::prevote::{self, Collector, PreVotingRound, Response};
 
 #[derive(Clone, Copy)]
@@ -75,7 +75,12 @@ impl Node<'_> {
     /// Its own term changes only when its own request arrives, so it may vote for a rival first.
     pub(super) fn start_election(&mut self) {
         let term = self.term.max(self.max_term_seen) + 1;
-        self.effects.push(Effect::Note { kind: EventKind::Election, term, peer: None, detail: 0 });
+        self.effects.push(Effect::Note(Note {
+            kind: EventKind::Election,
+            term,
+            peer: None,
+            detail: 0,
+        }));
         self.electorate().iter().for_each(|peer| self.send(peer, Message::StartJoin { term }));
     }
 

@@ -2,10 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
+pub use crate::failover::engine::node::Id;
 use crate::prevote::Configuration;
-
-/// A node's number, below 128.
-pub type Id = u8;
 
 /// Two words rather than a `u128`, whose shifts are slow and whose alignment would pad messages.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]

@@ -7,10 +7,11 @@ Times are milliseconds, and may also be given as text such as ``"10s"`` or as a 
 0.04877
 """
 
-from . import _core, plot, prevote
+from . import _core, _upgrade, plot, prevote
 from ._estimate import Estimate, Interval
 from ._failover.advice import Advice
-from ._failover.cluster import Cluster, LogNormal, Samples
+from ._failover.cluster import Cluster
+from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.simulate import simulate_failover
 from ._failover.tune import tune
@@ -30,6 +31,7 @@ from ._timers.round import Round, contested_probability
 from ._timers.settings import Settings
 
 __version__ = _core.VERSION
+_upgrade.install()
 
 __all__ = [
     "Adversary",

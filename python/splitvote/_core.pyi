@@ -124,6 +124,7 @@ class PreVotingRound:
     def restore(self, started: bool, closed: bool, kept: _Kept) -> None: ...
 
 FAILOVER_ALIGNMENT: int
+MODEL_VERSION: int
 HORIZON: float
 DISK: tuple[float, float]
 COMPUTE: tuple[float, float]

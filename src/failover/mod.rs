@@ -35,6 +35,8 @@ use crate::seed::Seed;
 use opensearch::trial::{Storage, Trial};
 use opensearch::voters_among;
 
+/// Rises whenever a seed's failovers change. Store it with outcomes that you mean to replay.
+pub const MODEL_VERSION: u32 = 1;
 /// Ten minutes.
 pub(crate) const HORIZON: f64 = 600_000.0;
 

@@ -14,6 +14,7 @@ use crate::failover::{
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FAILOVER_ALIGNMENT", failover::Simulation::ALIGNMENT)?;
+    module.add("MODEL_VERSION", failover::MODEL_VERSION)?;
     module.add("HORIZON", failover::HORIZON)?;
     module.add("DISK", cluster::DISK)?;
     module.add("COMPUTE", cluster::COMPUTE)?;

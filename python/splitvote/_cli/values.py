@@ -7,7 +7,7 @@ from argparse import ArgumentTypeError
 from collections.abc import Iterable, Iterator
 
 from .._arguments import UINT64, whole, whole_ms
-from .._failover.cluster import LogNormal
+from .._failover.distributions import LogNormal
 from .._text import shown
 
 

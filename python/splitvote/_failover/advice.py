@@ -12,8 +12,9 @@ from .._text import duration
 from .._timers.settings import Settings
 from .._value import Value
 from .causes import failed_probes, slow_detection, stalled_publications
-from .cluster import links, now
 from .failovers import LEADER_STAYED, LEVELS, NO_QUORUM, Failovers
+from .latency import link_medians
+from .wording import now
 
 # Smaller differences are not called better or worse.
 NOTICEABLE = 0.05
@@ -138,6 +139,9 @@ def _about_the_margin(before: Failovers) -> str:
         "current or the advised settings, so no margin of safety was shown."
     )
     settings = before.cluster.settings
-    if 2 * _core.STRESS * max(links(before.cluster)) >= settings.probe_handshake_timeout:
+    if (
+        2 * _core.STRESS * max(link_medians(before.cluster.latency))
+        >= settings.probe_handshake_timeout
+    ):
         words += f" A round trip would then exceed {now(settings, 'probe_handshake_timeout')}."
     return words

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._text import duration
-from .cluster import links, now
+from .latency import link_medians
+from .wording import now
 
 if TYPE_CHECKING:
     from .failovers import Failovers
@@ -31,7 +32,7 @@ def failed_probes(found: Failovers) -> str:
     settings = found.cluster.settings
     limit = min(settings.probe_handshake_timeout, settings.probe_connect_timeout)
     share = float((np.isinf(found.stable_commit) & (found.terms == 0)).mean())
-    if share < LEAST_SHARE or 2 * max(links(found.cluster)) < 0.9 * limit:
+    if share < LEAST_SHARE or 2 * max(link_medians(found.cluster.latency)) < 0.9 * limit:
         return ""
     return (
         f"In {share:.0%} of failovers no election starts, since the nodes cannot find each other: "

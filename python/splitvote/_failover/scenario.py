@@ -22,7 +22,8 @@ from .._arguments import (
 )
 from .._execution import How
 from .._value import Value
-from .cluster import Cluster, describe
+from .cluster import Cluster
+from .wording import describe
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -41,6 +42,7 @@ class Scenario(Value):
     down: int | tuple[int, ...]
     horizon: float
     seed: int
+    model_version: int = _core.MODEL_VERSION
     alignment = _core.FAILOVER_ALIGNMENT
 
     @classmethod

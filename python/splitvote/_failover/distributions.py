@@ -1,0 +1,93 @@
+"""The distribution of a latency or a local cost."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from .. import _core
+from .._arguments import Time, is_several, ms, several
+from .._value import Value, read_only
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+MOST_SAMPLES = 10**7
+
+
+@dataclass(frozen=True, init=False)
+class LogNormal(Value):
+    """A log-normal time with this median and 99th percentile."""
+
+    median: float
+    p99: float
+
+    def __init__(self, median: Time, p99: Time) -> None:
+        self._set(median=ms("median", median), p99=ms("p99", p99))
+        _ = self._native  # checks them against each other
+
+    @cached_property
+    def _native(self) -> _core.Distribution:
+        return _core.Distribution.log_normal(self.median, self.p99)
+
+
+@dataclass(frozen=True, init=False, repr=False)
+class Samples(Value):
+    """A time drawn from your own measurements, each equally likely."""
+
+    values: NDArray[np.float64]
+
+    def __init__(self, values: Iterable[Time]) -> None:
+        self._set(values=_measurements("values", values))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Samples) and np.array_equal(self.values, other.values)
+
+    def __hash__(self) -> int:
+        return hash(self.values.tobytes())
+
+    def __repr__(self) -> str:
+        return f"Samples({np.array2string(self.values, separator=', ', threshold=8)})"
+
+    @cached_property
+    def _native(self) -> _core.Distribution:
+        return _core.Distribution.samples(self.values)
+
+
+Distribution: TypeAlias = float | LogNormal | Samples
+DistributionLike: TypeAlias = Time | LogNormal | Samples | Iterable[Time]
+
+
+def median(time: Distribution) -> float:
+    if isinstance(time, Samples):
+        return float(np.median(time.values))
+    return time.median if isinstance(time, LogNormal) else time
+
+
+def native(time: Distribution) -> _core.Distribution:
+    return (
+        time._native if isinstance(time, LogNormal | Samples) else _core.Distribution.constant(time)
+    )
+
+
+def _measurements(name: str, values: Any) -> NDArray[np.float64]:
+    kind = getattr(getattr(values, "dtype", None), "kind", "O")
+    if kind in "iuf" and values.ndim == 1 and 0 < len(values) <= MOST_SAMPLES:
+        times = np.array(values, np.float64)
+        for extreme in (times.min(), times.max()):
+            ms(name, extreme)
+    else:
+        times = np.array(several(name, values, lambda value: ms(name, value), MOST_SAMPLES))
+    if not times.size:
+        raise ValueError(f"{name} must hold at least one sample, got none")
+    return read_only(times + 0.0)  # without -0.0, equal samples have equal bytes
+
+
+def distribution(name: str, value: object) -> Distribution:
+    if isinstance(value, LogNormal | Samples):
+        return value
+    return Samples(_measurements(name, value)) if is_several(value) else ms(name, value)

@@ -1,10 +1,11 @@
 """Record failovers of a real OpenSearch cluster on loopback, and compare them with the prediction.
 
-It needs Linux and micromamba. If you are root, the nodes run as the user "nobody", who must be able
-to read the --prefix folder.
+It needs Linux and micromamba. If you are root, each node runs under a user id of its own, so the
+--prefix folder must be readable by all. A partial partition needs that.
 """
 
 import argparse
+import os
 import signal
 import sys
 from contextlib import closing
@@ -15,25 +16,19 @@ from tqdm import tqdm
 
 import splitvote as sv
 
-from . import node, recorder
-from .compare import distance, predict, side_by_side
+from . import catalogue, node, recorder
+from .compare import MEASURES, distance, side_by_side
+from .scenario import FAILURES, STEPS, Scenario
 
 
-def record(options: argparse.Namespace, settings: sv.Settings) -> None:
+def record(options: argparse.Namespace, scenario: Scenario) -> None:
     if options.output.exists():
         raise SystemExit(f"{options.output} exists: pass --compare, or another --output")
+    if scenario.failure == "partial" and os.geteuid() != 0:
+        raise SystemExit("--failure partial needs root, to tell the nodes' connections apart")
     options.output.parent.mkdir(parents=True, exist_ok=True)
     node.install(options.prefix.absolute())
-    failovers = recorder.record(
-        nodes=options.nodes,
-        latency_ms=options.latency,
-        failure=options.failure,
-        settings=dict(line.split(": ") for line in settings.to_yaml().splitlines()),
-        check_interval_ms=settings.leader_check_interval,
-        trials=options.trials,
-        prefix=options.prefix.absolute(),
-        base_port=options.port,
-    )
+    failovers = recorder.record(scenario, options.trials, options.prefix.absolute(), options.port)
     rows = []
     with closing(failovers):
         for row in tqdm(failovers, total=options.trials, unit="failover", disable=None):
@@ -43,26 +38,45 @@ def record(options: argparse.Namespace, settings: sv.Settings) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser("python -m validation", description=__doc__)
-    parser.add_argument("--nodes", type=int, default=3, choices=range(3, 10))
-    parser.add_argument("--latency", type=float, default=25, help="one way, in ms")
-    parser.add_argument("--failure", choices=["crash", "silent"], default="crash")
-    parser.add_argument("--config", type=Path, help="an opensearch.yml with the settings to try")
-    parser.add_argument("--trials", type=int, default=100)
-    parser.add_argument("--output", type=Path, default=Path("out/recording.csv"))
-    parser.add_argument("--compare", action="store_true", help="only compare an existing --output")
-    parser.add_argument("--prefix", type=Path, default=Path(".opensearch"), help="where to install")
-    parser.add_argument("--port", type=int, default=21900, help="the first of 3 ports a node")
+    add = parser.add_argument
+    add("--nodes", type=int, default=3, choices=range(3, 10), help="cluster-manager-eligible")
+    add("--data-nodes", type=int, default=0, choices=range(6))
+    add("--latency", type=float, default=25, help="one way, in ms")
+    kinds = "; ".join(f"{name}: {story}" for name, story in FAILURES.items())
+    add("--failure", choices=FAILURES, default="crash", help=kinds)
+    for step in STEPS:
+        add(f"--{step}", type=int, metavar="MS", help="a sleep added to that step, on every node")
+    add("--config", type=Path, help="an opensearch.yml with the settings to try")
+    add("--cap", type=float, default=300, metavar="S", help="when a trial counts as unsettled")
+    add("--trials", type=int, default=100)
+    add("--output", type=Path, default=Path("out/recording.csv"))
+    add("--compare", action="store_true", help="only compare an existing --output")
+    add("--prefix", type=Path, default=Path(".opensearch"), help="where to install")
+    add("--port", type=int, default=21900, help="the first of 3 ports a node")
+    add("--table", action="store_true", help="only compare the recordings in tests/data")
     options = parser.parse_args()
+    if options.table:
+        print(catalogue.table())
+        return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the nodes are stopped
 
-    settings = sv.Settings.from_file(options.config) if options.config else sv.Settings()
-    predicted = predict(options.nodes, options.latency, settings, options.failure)
+    scenario = Scenario(
+        options.nodes,
+        options.latency,
+        options.failure,
+        sv.Settings.from_file(options.config) if options.config else sv.Settings(),
+        options.data_nodes,
+        {step: millis for step in STEPS if (millis := getattr(options, step))},
+        options.cap,
+    )
     if not options.compare:
-        record(options, settings)
-    recorded = pd.read_csv(options.output)
+        record(options, scenario)
+    recorded, predicted = pd.read_csv(options.output), scenario.predict()
     print(side_by_side(recorded, predicted).round(1))
-    share = distance(recorded.stable_commit_ms, predicted.stable_commit)
-    print(f"Wasserstein distance of settled trials: {share:.1%} of the recorded mean")
+    for measure in MEASURES:
+        if f"{measure}_ms" in recorded:
+            share = distance(recorded[f"{measure}_ms"], getattr(predicted, measure))
+            print(f"Wasserstein distance of {measure}: {share:.1%} of the recorded mean")
 
 
 main()

@@ -8,11 +8,7 @@ from scipy.stats import wasserstein_distance
 
 import splitvote as sv
 
-
-def predict(nodes: int, latency_ms: float, settings: sv.Settings, failure: str) -> sv.Failovers:
-    # Connecting through the recorder's proxy costs no round trip.
-    cluster = sv.Cluster(nodes, latency_ms, settings, probe_round_trips=2)
-    return sv.simulate_failover(cluster, 20_000, failure=failure, rng=1)
+MEASURES = ("stable_commit", "serving")
 
 
 def distance(recorded: pd.Series[float], predicted: np.ndarray) -> float:
@@ -31,6 +27,7 @@ def side_by_side(recorded: pd.DataFrame, predicted: sv.Failovers) -> pd.DataFram
             "unsettled": np.isinf(trials.stable_commit).sum(),
             "first leader, median ms": trials.first_leader.median(),
             **{f"stable commit, p{100 * q:g} ms": value for q, value in commits.items()},
+            "serving, median ms": trials.serving.median() if "serving" in trials else np.nan,
             "terms, mean": trials.terms.mean(),
             "with a term bump, %": 100 * (trials.term_bumps > 0).mean(),
             "with a refused vote, %": 100 * (trials.refused_votes > 0).mean(),

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import json
 import os
-import pwd
 import shutil
+import struct
 import subprocess
 import urllib.request
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,8 +16,11 @@ from typing import Any, NamedTuple
 import psutil
 
 from .proxy import LOOPBACK
+from .scenario import STEPS
 
 VERSION = "3.5.0"
+# Distributions give no account an id in the thousand from here.
+FIRST_USER = 62_000
 
 # Small and quick to warm up, since all nodes share this machine.
 JVM_OPTIONS = [
@@ -46,13 +50,23 @@ DIRECT_HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 def install(prefix: Path) -> None:
-    """Install OpenSearch under `prefix`, and a home for it with only the transport module."""
-    if (prefix / "home/plugins").exists():
-        return
+    """Install OpenSearch under `prefix`, and the agent that slows it."""
+    if not (prefix / "home/plugins").exists():
+        _install_server(prefix)
+    tools, classes = prefix / "env/lib/jvm/bin", prefix / "slow"
+    source = Path(__file__).with_name("SlowSteps.java")
+    subprocess.run([tools / "javac", "-d", classes, source], check=True)
+    (prefix / "manifest").write_text(f"Premain-Class: {source.stem}\n")
+    pack = [tools / "jar", "cfm", prefix / "slow.jar", prefix / "manifest", "-C", classes, "."]
+    subprocess.run(pack, check=True)
+
+
+def _install_server(prefix: Path) -> None:
+    """Its home has only the transport module."""
     if not shutil.which("micromamba"):
         raise SystemExit("recording needs micromamba on the PATH, to install OpenSearch")
     create = ["micromamba", "create", "-y", "-q", "-c", "conda-forge", "-p", str(prefix / "env")]
-    subprocess.run([*create, f"opensearch={VERSION}"], check=True)
+    subprocess.run([*create, f"opensearch={VERSION}", "openjdk>=24"], check=True)
     for part in ["bin", "lib", "agent", "modules/transport-netty4"]:
         source = prefix / "env/libexec/opensearch" / part
         shutil.copytree(source, prefix / "home" / part, dirs_exist_ok=True)
@@ -85,7 +99,6 @@ class Node:
         config.mkdir(parents=True)
         own = {
             "node.name": name,
-            "node.roles": ["cluster_manager"],
             "path.data": str(folder / "data"),
             "path.logs": str(folder),
             "network.host": LOOPBACK,
@@ -94,18 +107,23 @@ class Node:
             "transport.publish_port": ports.published,
         }
         (config / "opensearch.yml").write_text(json.dumps(settings | own))
-        (config / "jvm.options").write_text("\n".join(JVM_OPTIONS))
+        self._delays = folder / "delays"
+        self._delays.write_bytes(bytes(4 * len(STEPS)))
+        agent = f"-javaagent:{prefix / 'slow.jar'}={self._delays}"
+        (config / "jvm.options").write_text("\n".join([*JVM_OPTIONS, agent]))
         (config / "log4j2.properties").write_text("".join(f"{k}={v}\n" for k, v in LOGGING.items()))
         (folder / "node.log").touch()
         self._log, self._unfinished = (folder / "node.log").open(), ""
         self.output = folder / "output"
 
         identity: dict[str, Any] = {}
-        if os.geteuid() == 0:
-            nobody = pwd.getpwnam("nobody")
-            identity = {"user": nobody.pw_uid, "group": nobody.pw_gid, "extra_groups": []}
+        self.user = os.geteuid()
+        if self.user == 0:
+            # OpenSearch refuses to run as root. With an id each, the nodes' sockets tell them apart.
+            self.user = FIRST_USER + ports.transport % 1000
+            identity = {"user": self.user, "group": self.user, "extra_groups": []}
             for path in [folder, *folder.rglob("*")]:
-                os.chown(path, nobody.pw_uid, nobody.pw_gid)
+                os.chown(path, self.user, self.user)
         environment = {
             "PATH": os.defpath,
             "OPENSEARCH_JAVA_HOME": str(prefix / "env/lib/jvm"),
@@ -128,6 +146,11 @@ class Node:
             self.process.kill()
             self.process.wait()
         self._log.close()
+
+    def slow(self, millis: Mapping[str, float]) -> None:
+        """From now on, sleep this long before each of these steps, and not before the others."""
+        with self._delays.open("r+b") as file:  # the node has it mapped, so it must not shrink
+            file.write(b"".join(struct.pack(">i", round(millis.get(step, 0))) for step in STEPS))
 
     def new_log_lines(self) -> list[str]:
         *lines, self._unfinished = (self._unfinished + self._log.read()).split("\n")

@@ -6,13 +6,16 @@ import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import cast
+from typing import TypeAlias, cast
 
 LOOPBACK = "127.0.0.1"
 # The event loop rounds each wait up to a millisecond, so aim half of one early.
 ROUNDING = 0.0005
+
+# Picks connections, given the port that each comes from and the one that it goes to.
+Rule: TypeAlias = Callable[[int, int], bool]
 
 
 class _End(asyncio.Protocol):
@@ -25,9 +28,10 @@ class _End(asyncio.Protocol):
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
+        self.source_port: int = transport.get_extra_info("peername")[1]
         if not self.accepted:
             return
-        if self.port in self.proxy.refused:
+        if self.proxy.refuses and self.proxy.refuses(self.source_port, self.port):
             self.transport.abort()
             return
         self.proxy.accepted.add(self)
@@ -74,7 +78,7 @@ class DelayProxy:
     def __init__(self, routes: Mapping[int, int]) -> None:
         self.routes = routes
         self.latency_ms = 0.0
-        self.refused: set[int] = set()
+        self.refuses: Rule | None = None
         self.accepted: set[_End] = set()
         self.holds_ms: deque[float] = deque(maxlen=100_000)
         self.loop = asyncio.new_event_loop()
@@ -83,13 +87,13 @@ class DelayProxy:
             self.loop.run_until_complete(server)
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
 
-    def cut(self, port: int, source_ports: Collection[int]) -> float:
-        """Close a node's connections in both directions, refuse new ones, and return the time."""
+    def cut(self, closes: Rule, refuses: Rule) -> float:
+        """Close some connections, refuse some new ones, and return the time."""
 
         async def close() -> float:
-            self.refused.add(port)
+            self.refuses = refuses
             for end in list(self.accepted):
-                if end.port == port or end.transport.get_extra_info("peername")[1] in source_ports:
+                if closes(end.source_port, end.port):
                     end.transport.abort()
                     if end.other:
                         end.other.transport.abort()

@@ -8,20 +8,24 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
+from . import sockets
 from .node import Node, Ports, View
 from .proxy import LOOPBACK, DelayProxy
+from .scenario import BLACKOUT_MS, Scenario
 
 WARM_UP_TRIALS = 12
 PATIENCE_S = 300
 EVENT = re.compile(
-    r"(?P<ms>\d+) Coordinat\w+ .*?(?:"
+    r"(?P<ms>\d+) (?:Coordinat|ClusterApplier)\w+ .*?(?:"
     r"becoming CANDIDATE in term (?P<candidate>\d+)"
     r"|becoming LEADER in term (?P<leader>\d+)"
     r"|value committed for version \[\d+\] and term \[(?P<commit>\d+)"
+    r"|node changed .* term: (?P<serving>\d+), version: \d+, reason: Publication"
     r"|handleStartJoin: leaving term \[(?P<vote>\d+)"
     r"|(?P<bump>, bumping term)"
     r"|(?P<refused_vote>ignored join as joiner has a better))"
@@ -29,24 +33,17 @@ EVENT = re.compile(
 
 
 def record(
-    *,
-    nodes: int,
-    latency_ms: float,
-    failure: str,
-    settings: Mapping[str, str],
-    check_interval_ms: int,
-    trials: int,
-    prefix: Path,
-    base_port: int,
+    scenario: Scenario, trials: int, prefix: Path, base_port: int
 ) -> Generator[dict[str, float]]:
     """Start a cluster on loopback, yield one row a failover, and stop it."""
     sys.setswitchinterval(0.0002)  # the proxy's thread must not wait for this one
-    ports = [Ports(*range(base_port + 3 * i, base_port + 3 * i + 3)) for i in range(nodes)]
-    names = [f"node-{i}" for i in range(nodes)]
+    roles = ["cluster_manager"] * scenario.nodes + ["data"] * scenario.data_nodes
+    ports = [Ports(*range(base_port + 3 * i, base_port + 3 * i + 3)) for i in range(len(roles))]
+    names = [f"node-{i}" for i in range(len(roles))]
     shared = {
-        **settings,
-        "discovery.seed_hosts": [f"{LOOPBACK}:{p.published}" for p in ports],
-        "cluster.initial_cluster_manager_nodes": names,
+        **dict(line.split(": ") for line in scenario.settings.to_yaml().splitlines()),
+        "discovery.seed_hosts": [f"{LOOPBACK}:{p.published}" for p in ports[: scenario.nodes]],
+        "cluster.initial_cluster_manager_nodes": names[: scenario.nodes],
     }
     proxy = DelayProxy({p.published: p.transport for p in ports})
     with ExitStack() as stack:
@@ -54,42 +51,37 @@ def record(
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
         folder.chmod(0o755)
         cluster = []
-        for name, own in zip(names, ports, strict=True):
-            cluster.append(Node(name, own, shared, prefix, folder / name))
+        for name, role, own in zip(names, roles, ports, strict=True):
+            cluster.append(Node(name, own, shared | {"node.roles": [role]}, prefix, folder / name))
             stack.callback(cluster[-1].stop)
+        warm_up = replace(scenario, latency_ms=5, failure="crash", slow_ms={})
         for _ in range(WARM_UP_TRIALS):
-            _fail_over(cluster, proxy, 5, "crash", check_interval_ms)
+            _fail_over(cluster, proxy, warm_up)
         for _ in range(trials):
-            yield _fail_over(cluster, proxy, latency_ms, failure, check_interval_ms)
+            yield _fail_over(cluster, proxy, scenario)
 
 
-def _fail_over(
-    cluster: Sequence[Node],
-    proxy: DelayProxy,
-    latency_ms: float,
-    failure: str,
-    check_interval_ms: int,
-) -> dict[str, float]:
-    before = _wait_until_whole(cluster)
+def _fail_over(cluster: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -> dict[str, float]:
+    before = _wait_until_whole(cluster, scenario.nodes)
     leader = next(node for node in cluster if node.name == before.leader)
-    survivors = [node for node in cluster if node is not leader]
-    proxy.latency_ms = latency_ms
-    if failure == "silent":
-        _scatter_checks(survivors, check_interval_ms / 1000)
+    others = [node for node in cluster if node is not leader]
+    proxy.latency_ms = scenario.latency_ms
+    if scenario.failure in ("silent", "partial"):
+        _scatter_checks(others, scenario.settings.leader_check_interval / 1000)
+    for node in cluster:
+        node.slow(scenario.slow_ms)
     time.sleep(0.3)
     for node in cluster:
         node.new_log_lines()
-    source_ports = leader.source_ports()
     proxy.holds_ms.clear()
 
-    # A frozen process with open sockets is a silent leader; closing them makes it a crash.
-    leader.process.suspend()
-    start = proxy.cut(leader.ports.published, source_ports) if failure == "crash" else time.time()
-    events = _watch(survivors, before, quiet_s=max(0.6, 12 * latency_ms / 1000))
+    start = _fail(leader, others, proxy, scenario)
+    events = _watch(cluster, others, before, scenario, start + scenario.cap_s)
     measured_latency = statistics.fmean(proxy.holds_ms.copy())
 
-    proxy.latency_ms = 0
-    proxy.refused.clear()
+    proxy.latency_ms, proxy.refuses = 0, None
+    for node in cluster:
+        node.slow({})
     leader.process.resume()
 
     def first(kind: str, term: int | None = None) -> float:
@@ -101,11 +93,46 @@ def _fail_over(
         "first_candidate_ms": first("candidate"),
         "first_leader_ms": first("leader"),
         "stable_commit_ms": first("commit", last_term),
+        "serving_ms": first("serving", last_term),
         "terms_used": last_term - before.term,
         "term_bumps": sum(bool(e["bump"]) for e in events),
         "refused_votes": sum(bool(e["refused_vote"]) for e in events),
         "latency_ms": round(measured_latency, 2),
     }
+
+
+def _fail(leader: Node, others: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -> float:
+    """Bring the failure about, and return when it began."""
+    if scenario.failure == "blackout":
+        start = proxy.cut(lambda *_: True, lambda *_: True)
+        time.sleep(BLACKOUT_MS / 1000)
+        proxy.refuses = None
+        return start
+    if scenario.failure == "partial":
+        return _part(leader, random.sample(others[: scenario.nodes - 1], scenario.quorum), proxy)
+    # A frozen process with open sockets is a silent leader; closing them makes it a crash.
+    sources, own = leader.source_ports(), leader.ports.published
+    leader.process.suspend()
+    if scenario.failure == "silent":
+        return time.time()
+    return proxy.cut(
+        lambda source, port: port == own or source in sources, lambda _, port: port == own
+    )
+
+
+def _part(leader: Node, followers: Sequence[Node], proxy: DelayProxy) -> float:
+    """Cut the links between the leader and these followers, and no others."""
+    barred = {node.ports.published: [leader] for node in followers}
+    barred[leader.ports.published] = list(followers)
+    sources = {
+        port: {source for node in nodes for source in node.source_ports()}
+        for port, nodes in barred.items()
+    }
+
+    def refuses(source: int, port: int) -> bool:
+        return sockets.owner(source, port) in [node.user for node in barred.get(port, [])]
+
+    return proxy.cut(lambda source, port: source in sources.get(port, ()), refuses)
 
 
 def _scatter_checks(followers: Sequence[Node], interval_s: float) -> None:
@@ -125,11 +152,11 @@ def _scatter_checks(followers: Sequence[Node], interval_s: float) -> None:
 
 def _agreed_view(nodes: Sequence[Node]) -> View | None:
     view = nodes[0].view()
-    agreed = view and view.members == len(nodes) and all(n.view() == view for n in nodes[1:])
+    agreed = view and view.members >= len(nodes) and all(n.view() == view for n in nodes[1:])
     return view if agreed else None
 
 
-def _wait_until_whole(cluster: Sequence[Node]) -> View:
+def _wait_until_whole(cluster: Sequence[Node], eligible: int) -> View:
     deadline = time.time() + PATIENCE_S
     while time.time() < deadline:
         time.sleep(0.3)
@@ -137,26 +164,31 @@ def _wait_until_whole(cluster: Sequence[Node]) -> View:
             if node.process.poll() is not None:
                 raise SystemExit(f"{node.name} exited:\n{node.output.read_text()}")
         view = _agreed_view(cluster)
-        if view and view.voters >= len(cluster) - 1:
+        if view and view.voters >= eligible - 1:
             return view
     raise SystemExit(f"the cluster did not form within {PATIENCE_S} s")
 
 
-def _watch(survivors: Sequence[Node], before: View, quiet_s: float) -> list[re.Match[str]]:
-    """Collect log events until the survivors are quiet, under a new leader."""
+def _watch(
+    cluster: Sequence[Node], others: Sequence[Node], before: View, scenario: Scenario, end: float
+) -> list[re.Match[str]]:
+    """Collect log events until the nodes are quiet, under a new leader that serves."""
+    quiet_ms = max(600, 12 * scenario.latency_ms, 3 * max(scenario.slow_ms.values(), default=0))
+    if scenario.failure in ("blackout", "partial"):
+        # A node that was left out finds the leader later, and may then force a term bump.
+        quiet_ms += 2 * scenario.settings.find_peers_interval
     events: list[re.Match[str]] = []
-    start = last_event = time.time()
-    while time.time() < start + PATIENCE_S:
+    last_event = time.time()
+    while time.time() < end:
         time.sleep(0.1)
-        if new := [e for n in survivors for e in map(EVENT.match, n.new_log_lines()) if e]:
+        if new := [e for n in cluster for e in map(EVENT.match, n.new_log_lines()) if e]:
             events += new
             last_event = time.time()
-        elif any(e["commit"] for e in events) and time.time() > last_event + quiet_s:
-            view = _agreed_view(survivors)
-            newest = max((int(e["vote"]) for e in events if e["vote"]), default=0)
-            if view and view.term > max(before.term, newest):
+        elif time.time() > last_event + quiet_ms / 1000:
+            left = max((int(e["vote"]) for e in events if e["vote"]), default=before.term)
+            serves = any(int(e["serving"] or 0) > left for e in events)
+            if serves and (scenario.failure == "partial" or _agreed_view(others)):
                 return events
-    print("unsettled:", *(node.view() for node in survivors), sep="\n  ", file=sys.stderr)
-    print(*(event.string for event in events), sep="\n", file=sys.stderr)
+    print("unsettled:", *(node.view() for node in others), sep="\n  ", file=sys.stderr)
     # An unsettled trial stays in the data, with no stable commit.
-    return [e for e in events if not e["commit"]]
+    return [e for e in events if not (e["commit"] or e["serving"])]

@@ -1,0 +1,71 @@
+"""What is done to a real cluster, and the same thing said to the simulator."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import stats
+
+import splitvote as sv
+from splitvote import faults
+
+FAILURES = {
+    "crash": "the leader's connections close",
+    "silent": "the leader freezes",
+    "blackout": "every connection closes, and new ones are refused for a while",
+    "partial": "the leader's links to a bare quorum of its followers close for good",
+}
+BLACKOUT_MS = 2500
+# The steps that can be slowed, in the order of SlowSteps.java.
+STEPS = ("compute", "disk", "apply")
+
+
+@dataclass(frozen=True)
+class Scenario:
+    nodes: int
+    latency_ms: float
+    failure: str = "crash"
+    settings: sv.Settings = field(default_factory=sv.Settings)
+    data_nodes: int = 0
+    slow_ms: Mapping[str, float] = field(default_factory=dict)
+    cap_s: float = 300
+
+    @property
+    def quorum(self) -> int:
+        return (self.nodes + 1) // 2
+
+    def predict(self, trials: int = 20_000) -> sv.Failovers:
+        # Connecting through the recorder's proxy costs no round trip.
+        cluster = sv.Cluster(
+            self.nodes,
+            self.latency_ms,
+            self.settings,
+            data_nodes=self.data_nodes,
+            probe_round_trips=2,
+            leader=0,
+        )
+        slowed = {step: _plus(getattr(cluster, step), ms) for step, ms in self.slow_ms.items()}
+        return sv.simulate_failover(
+            cluster.replace(**slowed),
+            trials,
+            failure=self._script(),
+            horizon=1000 * self.cap_s,
+            rng=1,
+        )
+
+    def _script(self) -> str | list[faults.Fault]:
+        if self.failure == "blackout":
+            everyone = range(self.nodes + self.data_nodes)
+            return [faults.Partition(*everyone, silent=False), faults.Heal(BLACKOUT_MS)]
+        if self.failure == "partial":
+            return [faults.Partition(0, range(1, 1 + self.quorum), silent=False)]
+        return self.failure
+
+
+def _plus(cost: sv.LogNormal, millis: float) -> sv.Samples:
+    """A sleep comes on top of the step's own cost."""
+    sigma = np.log(cost.p99 / cost.median) / stats.norm.ppf(0.99)
+    levels = (np.arange(1000) + 0.5) / 1000
+    return sv.Samples(millis + stats.lognorm.ppf(levels, sigma, scale=cost.median))

@@ -38,6 +38,7 @@ pub use model::delay::{
 };
 pub use model::java::JavaRandom;
 pub use model::round::Round;
+pub use model::server::Server;
 pub use model::settings::{Setting, Settings};
 /// The type of exact fractions.
 pub use num_rational::BigRational;

@@ -33,6 +33,8 @@ pub(crate) const HISTORY: Limit = Limit::new(0, 50_000);
 /// Setting up the conditional estimator is quadratic in the candidates.
 pub(crate) const CONDITIONAL_CANDIDATES: Limit = Limit::new(0, 1_000);
 pub(crate) const NODES: Limit = Limit::new(1, 100);
+pub(crate) const DATA_NODES: Limit = Limit::new(0, 5_000);
+pub(crate) const FAULTS: Limit = Limit::new(0, 10_000);
 /// Every failover is kept, so memory grows with their number.
 pub(crate) const FAILOVERS: Limit = Limit::new(1, 10_000_000);
 pub(crate) const PROBE_ROUND_TRIPS: Limit = Limit::new(1, 20);

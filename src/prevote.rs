@@ -66,8 +66,12 @@ pub trait Configuration {
 
     /// `hasQuorum`: whether the `ids`, which must be distinct, hold more than half of these.
     fn has_quorum(&self, ids: impl IntoIterator<Item = u64>) -> bool {
-        2 * ids.into_iter().filter(|&id| self.includes(id)).count() > self.size()
+        is_majority(ids.into_iter().filter(|&id| self.includes(id)).count(), self.size())
     }
+}
+
+pub(crate) fn is_majority(some: usize, all: usize) -> bool {
+    2 * some > all
 }
 
 impl Configuration for BTreeSet<u64> {

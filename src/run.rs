@@ -82,7 +82,7 @@ impl<'a> Run<'a> {
                     return Ok(state);
                 }
                 let start = index * size;
-                let batch = Batch { index, start, len: size.min(trials.end - start) as usize };
+                let batch = Batch { index, len: size.min(trials.end - start) as usize };
                 (watch.check().and_then(|()| work(&mut state, batch, watch)))
                     .inspect_err(|_| stopped.store(true, Relaxed))?;
                 watch.done.fetch_add(batch.len as u64, Relaxed);
@@ -129,7 +129,6 @@ impl<'a> Run<'a> {
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Batch {
     pub index: u64,
-    pub start: u64,
     pub len: usize,
 }
 

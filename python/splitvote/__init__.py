@@ -7,7 +7,7 @@ Times are milliseconds, and may also be given as text such as ``"10s"`` or as a 
 0.04877
 """
 
-from . import _core, _upgrade, plot, prevote
+from . import _core, _upgrade, faults, plot, prevote
 from ._estimate import Estimate, Interval
 from ._failover.advice import Advice
 from ._failover.cluster import Cluster
@@ -53,6 +53,7 @@ __all__ = [
     "delay_count",
     "estimate_all_contested",
     "estimate_contested",
+    "faults",
     "linear_bound",
     "non_negative",
     "plot",

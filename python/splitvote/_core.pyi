@@ -11,6 +11,7 @@ _Node: TypeAlias = tuple[int, bool]
 _Response: TypeAlias = tuple[int, int, int]
 _Columns: TypeAlias = dict[str, NDArray[Any]]
 _Kept: TypeAlias = list[tuple[_Node, _Response]]
+_Names: TypeAlias = Sequence[int | str | None]
 _Prediction: TypeAlias = tuple[float, _Columns, float]
 
 VERSION: str
@@ -22,12 +23,16 @@ TRIALS: _Limit
 THREADS: _Limit
 SAMPLED_TIMES: _Limit
 NODES: _Limit
+DATA_NODES: _Limit
+FAULTS: _Limit
 FAILOVERS: _Limit
 PROBE_ROUND_TRIPS: _Limit
-SETTINGS: list[tuple[str, str, int, _Limit, bool]]
+SERVER: str
 
+def server_name(text: str) -> str: ...
+def setting_specs(server: str) -> list[tuple[str, str, int, _Limit, bool]]: ...
 def parse_time(name: str, text: str) -> Fraction: ...
-def parse_setting(name: str, text: str, label: str) -> int: ...
+def parse_setting(server: str, name: str, text: str, label: str) -> int: ...
 def format_setting(name: str, value: int) -> str: ...
 def non_negative(x: int) -> int: ...
 def to_positive_long_at_most(x: int, upper: int) -> int: ...
@@ -47,7 +52,7 @@ class Generator:
 
 @final
 class Settings:
-    def __new__(cls, values: Sequence[int]) -> Self: ...
+    def __new__(cls, server: str, values: Sequence[int]) -> Self: ...
     def values(self) -> list[int]: ...
     def max_delay(self, attempt: int) -> int: ...
     def attempt_delay(self, attempt: int, draw: int, grace: int) -> int: ...
@@ -128,8 +133,10 @@ MODEL_VERSION: int
 HORIZON: float
 DISK: tuple[float, float]
 COMPUTE: tuple[float, float]
+APPLY: tuple[float, float]
 PROCESSING: tuple[float, float]
 DEFAULT_PROBE_ROUND_TRIPS: int
+FAILURES: list[tuple[str, str]]
 STRESS: float
 GOAL: tuple[float, float, float]
 
@@ -149,20 +156,45 @@ class Distribution:
 class Cluster:
     def __new__(
         cls,
-        nodes: int,
+        nodes: tuple[int, int],
+        zones: Sequence[str],
         latency: Distribution | list[list[Distribution]],
         settings: Settings,
         costs: Sequence[Distribution],
         probe_round_trips: int,
         leader: int | None,
     ) -> Self: ...
+    def vital_zones(self) -> list[tuple[str, bool]]: ...
+
+@final
+class Fault:
+    @staticmethod
+    def crash(names: _Names) -> Fault: ...
+    @staticmethod
+    def freeze(names: _Names) -> Fault: ...
+    @staticmethod
+    def start(names: _Names) -> Fault: ...
+    @staticmethod
+    def exclude(names: _Names) -> Fault: ...
+    @staticmethod
+    def partition(groups: Sequence[_Names], silent: bool) -> Fault: ...
+    @staticmethod
+    def loss(names: _Names, rate: float) -> Fault: ...
+    @staticmethod
+    def slow(names: _Names, costs: Sequence[Distribution | None]) -> Fault: ...
+    @staticmethod
+    def heal() -> Fault: ...
 
 @final
 class Simulation:
     def __new__(
-        cls, cluster: Cluster, failure: str, down: int | Sequence[int], horizon: float, seed: int
+        cls,
+        cluster: Cluster,
+        plot: str | Sequence[tuple[float, Fault]],
+        down: int | Sequence[int],
+        horizon: float,
+        seed: int,
     ) -> Self: ...
-    def has_quorum(self) -> bool: ...
     def run(self, trials: tuple[int, int], how: _How) -> _Columns: ...
     def trace(self, trial: int) -> list[tuple[float, int, str, int, int | None, int]]: ...
     def tune(

@@ -55,11 +55,14 @@ class Execution:
         executor: Executor | DaskClient | None,
         progress: bool | None,
         unit: str,
+        watch: Callable[[int], None] | None = None,
     ) -> None:
+        """`watch` is told, many times a second, the most trials that can have begun."""
         self._threads = None if threads is None else whole("threads", threads, _core.THREADS)
         self._executor: Executor | None
         self._executor, self._workers = (None, 1) if executor is None else _adopt(executor)
         self.progress = Progress(progress, unit)
+        self._watch = watch
 
     def __enter__(self) -> Self:
         return self
@@ -69,7 +72,14 @@ class Execution:
 
     @property
     def how(self) -> How:
-        return self._threads, self.progress.report
+        return self._threads, self._report
+
+    def _report(self, done: int, under_way: int = 0) -> None:
+        """`done` counts from the last finished task. By default one trial a thread is under way."""
+        self.progress.report(done)
+        if self._watch:
+            under_way = under_way or self._threads or os.cpu_count() or 1
+            self._watch(self.progress.finished + done + under_way)
 
     def run(
         self, work: Sequence[Part[J]], receive: Callable[[list[tuple[J, range, Any]]], None]
@@ -97,7 +107,7 @@ class Execution:
                 # The timeout lets Ctrl-C through on every platform.
                 for future in wait(in_flight, timeout=0.2, return_when=FIRST_COMPLETED).done:
                     deliver(in_flight.pop(future), future.result())
-                self.progress.report(0)
+                self._report(0, sum(len(part[1]) for task in in_flight.values() for part in task))
         finally:
             for future in in_flight:
                 future.cancel()

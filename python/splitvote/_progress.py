@@ -23,12 +23,12 @@ class Progress:
         self._unit = unit
         self._started = time.monotonic()
         self._bar: tqdm[Any] | None = None
-        self._finished = 0
+        self.finished = 0
         self.total: int | None = None
 
     def report(self, under_way: int) -> None:
         """Show the finished work, and this much more."""
-        done = self._finished + under_way
+        done = self.finished + under_way
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
         elif self._is_due():
@@ -38,7 +38,7 @@ class Progress:
             self._bar = tqdm(total=self.total, initial=done, unit=f" {self._unit}", unit_scale=True)
 
     def finish(self, amount: int) -> None:
-        self._finished += amount
+        self.finished += amount
         self.report(0)
 
     def close(self) -> None:

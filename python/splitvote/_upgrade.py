@@ -6,9 +6,15 @@ module to `MOVED`; and when it gains a field, say in `install` what older values
 
 import sys
 from types import ModuleType
+from typing import Any
 
+import numpy as np
+
+from ._failover.cluster import COSTS, Cluster
 from ._failover.distributions import LogNormal, Samples
+from ._failover.failovers import Failovers
 from ._failover.scenario import Scenario
+from ._timers.settings import Settings
 from ._value import ADDED_FIELDS
 
 MOVED: dict[str, list[type]] = {"splitvote._failover.cluster": [LogNormal, Samples]}
@@ -20,3 +26,13 @@ def install() -> None:
         module = sys.modules.setdefault(name, ModuleType(name))
         vars(module).update({kind.__name__: kind for kind in classes})
     ADDED_FIELDS[Scenario] = lambda _: {"model_version": 1}
+    ADDED_FIELDS[Settings] = lambda _: {"server": "opensearch 3.5"}
+    ADDED_FIELDS[Cluster] = lambda _: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None}
+    ADDED_FIELDS[Failovers] = _unknown_to_model_1
+
+
+def _unknown_to_model_1(state: dict[str, Any]) -> dict[str, Any]:
+    # It ran no event in a trial that had no quorum.
+    ran = state["events"] > 0
+    unknown = np.full(len(ran), np.nan)
+    return {"serving": unknown, "leaderless": unknown, "_has_quorum": ran, "_stalled": ran & False}

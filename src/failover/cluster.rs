@@ -1,4 +1,4 @@
-//! The cluster to simulate, and how it fails.
+//! The cluster to simulate.
 
 use super::engine::Latency;
 use super::engine::distribution::Distribution;
@@ -10,14 +10,15 @@ use crate::model::settings::Settings;
 /// The default local costs as (median, p99), fitted once to all the recorded scenarios together.
 pub(crate) const DISK: (f64, f64) = (1.5, 9.0);
 pub(crate) const COMPUTE: (f64, f64) = (2.0, 9.0);
+pub(crate) const APPLY: (f64, f64) = (0.3, 2.0);
 pub(crate) const PROCESSING: (f64, f64) = (0.2, 3.8);
 pub(crate) const DEFAULT_PROBE_ROUND_TRIPS: u64 = 3;
 
-/// The cluster-manager-eligible nodes of a cluster, and what their work costs.
+/// The nodes of a cluster, and what their work costs.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Cluster {
-    /// How many there are, the lost leader included.
+    /// How many are cluster-manager-eligible, the lost leader included.
     pub nodes: usize,
     /// Between them.
     pub latency: Latency,
@@ -33,6 +34,13 @@ pub struct Cluster {
     pub probe_round_trips: u64,
     /// The leader before the failure. With none given, each trial draws one.
     pub leader: Option<usize>,
+    /// Applying a committed state.
+    pub apply: Distribution,
+    /// How many more members are not eligible. They are numbered after the eligible ones, and stand
+    /// beside those in turn, with the same latencies and zone.
+    pub data_nodes: usize,
+    /// The zone of each eligible node, or none at all.
+    pub zones: Vec<String>,
 }
 
 impl Cluster {
@@ -48,6 +56,9 @@ impl Cluster {
             processing: cost(PROCESSING)?,
             probe_round_trips: DEFAULT_PROBE_ROUND_TRIPS,
             leader: None,
+            apply: cost(APPLY)?,
+            data_nodes: 0,
+            zones: Vec::new(),
         };
         cluster.check().map(|()| cluster)
     }
@@ -55,6 +66,12 @@ impl Cluster {
     pub(crate) fn check(&self) -> Result<()> {
         let nodes = self.nodes;
         limits::NODES.check("nodes", nodes as u64)?;
+        limits::DATA_NODES.check("data_nodes", self.data_nodes as u64)?;
+        require!(
+            self.zones.is_empty() || self.zones.len() == nodes,
+            "zones must name a zone for each of the {nodes} eligible nodes, got {}",
+            self.zones.len()
+        );
         limits::PROBE_ROUND_TRIPS.check("probe_round_trips", self.probe_round_trips)?;
         limits::Limit::new(0, nodes as u64 - 1).check("leader", self.leader.unwrap_or(0) as u64)?;
         if let Latency::Matrix(rows) = &self.latency {
@@ -65,6 +82,30 @@ impl Cluster {
             );
         }
         Ok(())
+    }
+
+    /// How many nodes there are in all.
+    pub(super) fn size(&self) -> usize {
+        self.nodes + self.data_nodes
+    }
+
+    /// Each zone, with the number of its eligible nodes.
+    pub(super) fn zone_sizes(&self) -> Vec<(&str, usize)> {
+        let places = self.zones.iter().enumerate();
+        let firsts = places.filter(|&(node, zone)| !self.zones[..node].contains(zone));
+        let size = |zone| self.zones.iter().filter(|other| *other == zone).count();
+        firsts.map(|(_, zone)| (zone.as_str(), size(zone))).collect()
+    }
+
+    /// The zones whose loss can leave no quorum, each with whether it must. In a cluster of even
+    /// size that may depend on where the node without a vote is.
+    #[cfg(feature = "python")]
+    pub(crate) fn vital_zones(&self) -> Vec<(&str, bool)> {
+        let spare = self.nodes - voters_among(self.nodes);
+        let left = self.zone_sizes().into_iter().map(|(zone, size)| (zone, self.nodes - size));
+        left.filter(|&(_, left)| left < self.quorum() + spare)
+            .map(|(zone, left)| (zone, left < self.quorum()))
+            .collect()
     }
 
     /// How many nodes make a quorum.
@@ -93,38 +134,8 @@ impl Cluster {
                 Latency::Matrix(rows.iter().map(|row| row.iter().map(slow).collect()).collect())
             }
         };
-        let [disk, compute, processing] = [&self.disk, &self.compute, &self.processing].map(slow);
-        Self { latency, disk, compute, processing, ..*self }
-    }
-}
-
-/// What goes wrong at time 0.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Failure {
-    /// The leader dies and its connections close.
-    Crash,
-    /// The leader stops answering, which only timeouts reveal.
-    Silent,
-    /// A follower is cut off, and later returns.
-    Rejoin,
-}
-
-/// Further nodes that crash at time 0.
-#[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Down {
-    /// This many, drawn for each trial.
-    Any(usize),
-    /// These, counted from 0.
-    Nodes(Vec<usize>),
-}
-
-impl Down {
-    pub(super) fn count(&self) -> usize {
-        match self {
-            Self::Any(count) => *count,
-            Self::Nodes(nodes) => nodes.len(),
-        }
+        let [disk, compute, apply, processing] =
+            [&self.disk, &self.compute, &self.apply, &self.processing].map(slow);
+        Self { latency, disk, compute, apply, processing, zones: self.zones.clone(), ..*self }
     }
 }

@@ -1,6 +1,6 @@
 //! A trial's result.
 
-/// One simulated failover. Times are milliseconds since the failure, and infinite if not reached.
+/// One simulated failover. Times are milliseconds from 0, and infinite if not reached.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Outcome {
@@ -22,20 +22,34 @@ pub struct Outcome {
     pub events: u32,
     /// Whether the trial used up its allowance of events before the horizon.
     pub abandoned: bool,
+    /// When the leader of the stable commit had applied that state, and so could run the next task.
+    pub serving: f64,
+    /// For how long, within the horizon, no leader was serving.
+    pub leaderless: f64,
+    /// Whether any node could reach enough voters at the end. If none can, a trial ends at once.
+    pub has_quorum: bool,
+    /// Whether it ended with no leader, and a candidate that had found a quorum but had no timer.
+    pub stalled: bool,
 }
 
 impl Outcome {
-    pub(super) const NOT_REACHED: Self = Self {
-        detection: f64::INFINITY,
-        first_leader: f64::INFINITY,
-        stable_commit: f64::INFINITY,
-        terms: 0,
-        term_bumps: 0,
-        resends: 0,
-        refused_votes: 0,
-        events: 0,
-        abandoned: false,
-    };
+    pub(super) fn without_quorum(horizon: f64) -> Self {
+        Self {
+            detection: f64::INFINITY,
+            first_leader: f64::INFINITY,
+            stable_commit: f64::INFINITY,
+            terms: 0,
+            term_bumps: 0,
+            resends: 0,
+            refused_votes: 0,
+            events: 0,
+            abandoned: false,
+            serving: f64::INFINITY,
+            leaderless: horizon,
+            has_quorum: false,
+            stalled: false,
+        }
+    }
 }
 
 /// The smallest of the `values` that at least a share `level` of them do not exceed.

@@ -4,7 +4,8 @@ pub(crate) mod bounds;
 pub(crate) mod delay;
 pub(crate) mod java;
 pub(crate) mod round;
-pub(crate) mod settings;
+pub mod server;
+pub mod settings;
 pub(crate) mod time_value;
 
 /// 2^63: the number of non-negative longs, and the largest bound.

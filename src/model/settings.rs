@@ -1,6 +1,7 @@
 //! The server settings that shape an election, and the scheduler's arithmetic.
 
 use super::delay::reduce;
+use super::server::Server;
 use super::time_value::{TimeValue, format_millis};
 use crate::error::{Error, Result, require};
 use crate::limits::Limit;
@@ -28,6 +29,7 @@ macro_rules! settings {
             /// Every setting.
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
+            /// With the default and range of the default server.
             pub(crate) const fn spec(self) -> Spec {
                 match self {
                     $(Self::$variant => Spec {
@@ -73,9 +75,26 @@ impl Setting {
         self.spec().key
     }
 
-    /// Reads a value as the server does, and checks its range.
+    /// Reads a value as the default server does, and checks its range.
     pub fn parse(self, text: &str) -> Result<u64> {
-        self.parse_as(self.key(), text)
+        self.parse_as(Server::default(), self.key(), text)
+    }
+
+    pub(crate) fn spec_on(self, server: Server) -> Spec {
+        use Setting::*;
+        let mut spec = self.spec();
+        match self {
+            MaxTimeout | Duration if server.is_elasticsearch_from(8, 6) => spec.limit.max = 600_000,
+            LeaderCheckTimeout | FollowerCheckTimeout if !server.is_opensearch_from(2, 12) => {
+                spec.limit.max = UNCAPPED
+            }
+            FollowerCheckTimeout if !server.is_opensearch_from(2, 18) => spec.limit.max = 60_000,
+            ProbeConnectTimeout | ProbeHandshakeTimeout if server.is_elasticsearch_from(7, 12) => {
+                spec.default = 30_000
+            }
+            _ => {}
+        }
+        spec
     }
 
     /// A value as it is written in `opensearch.yml`.
@@ -87,14 +106,14 @@ impl Setting {
         matches!(self, Self::LeaderCheckRetryCount | Self::FollowerCheckRetryCount)
     }
 
-    pub(crate) fn parse_as(self, name: &str, text: &str) -> Result<u64> {
+    pub(crate) fn parse_as(self, server: Server, name: &str, text: &str) -> Result<u64> {
         let value = if self.is_count() {
             let invalid = format!("{name} must be a whole number such as 3, got \"{text:.40}\"");
             text.parse().map_err(|_| Error::Invalid(invalid))?
         } else {
             TimeValue::parse(name, text)?.as_the_server_reads()?
         };
-        let Limit { min, max } = self.spec().limit;
+        let Limit { min, max } = self.spec_on(server).limit;
         require!(value >= min, "{name} must be at least {}, got {text:?}", self.format(min));
         require!(value <= max, "{name} must be at most {}, got {text:?}", self.format(max));
         Ok(value)
@@ -103,20 +122,35 @@ impl Setting {
 
 /// A value for every [`Setting`] that the server would accept (`SchedulerSettings.Valid`).
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Settings([u64; Setting::ALL.len()]);
+pub struct Settings {
+    values: [u64; Setting::ALL.len()],
+    server: Server,
+}
 
 impl Default for Settings {
     fn default() -> Self {
-        Self(std::array::from_fn(|index| Setting::ALL[index].spec().default))
+        Self::of(Server::default())
     }
 }
 
 impl Settings {
+    /// The defaults of this server. Changes to them are checked against its ranges.
+    pub fn of(server: Server) -> Self {
+        let values = std::array::from_fn(|index| Setting::ALL[index].spec_on(server).default);
+        Self { values, server }
+    }
+
+    /// The server that these settings are for.
+    pub fn server(&self) -> Server {
+        self.server
+    }
+
     /// These settings with some values changed.
     pub fn with(mut self, changes: impl IntoIterator<Item = (Setting, u64)>) -> Result<Self> {
         for (setting, value) in changes {
-            setting.spec().limit.check(setting.spec().name, value)?;
-            self.0[setting as usize] = value;
+            let spec = setting.spec_on(self.server);
+            spec.limit.check(spec.name, value)?;
+            self.values[setting as usize] = value;
         }
         let (initial, max) = (self.get(Setting::InitialTimeout), self.get(Setting::MaxTimeout));
         require!(
@@ -130,7 +164,7 @@ impl Settings {
 
     /// The value of one setting.
     pub fn get(&self, setting: Setting) -> u64 {
-        self.0[setting as usize]
+        self.values[setting as usize]
     }
 
     /// `maxDelay`: the bound on the random delay of an attempt, counted from 0.

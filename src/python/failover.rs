@@ -1,37 +1,26 @@
-//! Clusters, simulated failovers and tuning.
+//! Simulated failovers and tuning.
 
-use numpy::{PyArray1, PyReadonlyArray1};
+use numpy::PyArray1;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use super::cluster::{Cluster, Fault};
 use super::model::Settings;
 use super::{How, add_functions};
 use crate::error::Result;
-use crate::failover::{
-    self, Down, Failure, Goal, Latency, Outcome, Prediction, cluster, distribution, outcome,
-};
+use crate::failover::{self, Down, Failure, Goal, Outcome, Prediction, outcome};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FAILOVER_ALIGNMENT", failover::Simulation::ALIGNMENT)?;
     module.add("MODEL_VERSION", failover::MODEL_VERSION)?;
-    module.add("HORIZON", failover::HORIZON)?;
-    module.add("DISK", cluster::DISK)?;
-    module.add("COMPUTE", cluster::COMPUTE)?;
-    module.add("PROCESSING", cluster::PROCESSING)?;
-    module.add("DEFAULT_PROBE_ROUND_TRIPS", cluster::DEFAULT_PROBE_ROUND_TRIPS)?;
+    module.add("HORIZON", failover::simulation::HORIZON)?;
+    module.add("FAILURES", Failure::ALL.map(|(_, name, story)| (name, story)))?;
     module.add("STRESS", failover::tune::STRESS)?;
     let goal = Goal::default();
     module.add("GOAL", (goal.quantile, goal.min_gain, goal.min_relative_gain))?;
-    add_functions!(module, check_time, quantile_rank);
-    module.add_class::<Distribution>()?;
-    module.add_class::<Cluster>()?;
+    add_functions!(module, quantile_rank);
     module.add_class::<Simulation>()
-}
-
-#[pyfunction]
-fn check_time(name: &str, millis: f64) -> Result<()> {
-    distribution::check_time(name, millis)
 }
 
 #[pyfunction]
@@ -39,66 +28,10 @@ fn quantile_rank(count: usize, level: f64) -> usize {
     outcome::quantile_rank(count, level)
 }
 
-#[pyclass(frozen, from_py_object)]
-#[derive(Clone)]
-struct Distribution(failover::Distribution);
-
-#[pymethods]
-impl Distribution {
-    #[staticmethod]
-    fn constant(millis: f64) -> Result<Self> {
-        failover::Distribution::constant(millis).map(Self)
-    }
-
-    #[staticmethod]
-    fn log_normal(median: f64, p99: f64) -> Result<Self> {
-        failover::Distribution::log_normal(median, p99).map(Self)
-    }
-
-    #[staticmethod]
-    fn samples(millis: PyReadonlyArray1<f64>) -> PyResult<Self> {
-        Ok(Self(failover::Distribution::samples(millis.as_slice()?)?))
-    }
-}
-
 #[derive(FromPyObject)]
-enum Links {
-    Uniform(Distribution),
-    Matrix(Vec<Vec<Distribution>>),
-}
-
-#[pyclass(frozen)]
-struct Cluster(failover::Cluster);
-
-#[pymethods]
-impl Cluster {
-    #[new]
-    fn new(
-        nodes: usize,
-        latency: Links,
-        settings: &Settings,
-        costs: [Distribution; 3],
-        probe_round_trips: u64,
-        leader: Option<usize>,
-    ) -> Result<Self> {
-        let row = |row: Vec<Distribution>| row.into_iter().map(|link| link.0).collect();
-        let latency = match latency {
-            Links::Uniform(link) => Latency::Uniform(link.0),
-            Links::Matrix(rows) => Latency::Matrix(rows.into_iter().map(row).collect()),
-        };
-        let (settings, [disk, compute, processing]) = (settings.0, costs.map(|cost| cost.0));
-        let cluster = failover::Cluster {
-            nodes,
-            latency,
-            settings,
-            disk,
-            compute,
-            processing,
-            probe_round_trips,
-            leader,
-        };
-        cluster.check().map(|()| Self(cluster))
-    }
+enum Plot {
+    Named(String),
+    Script(Vec<(f64, Fault)>),
 }
 
 #[derive(FromPyObject)]
@@ -120,30 +53,27 @@ impl Simulation {
     #[new]
     fn new(
         cluster: &Cluster,
-        failure: &str,
+        plot: Plot,
         down: NodesDown,
         horizon: f64,
         seed: u64,
     ) -> PyResult<Self> {
-        let failure = match failure {
-            "crash" => Failure::Crash,
-            "silent" => Failure::Silent,
-            "rejoin" => Failure::Rejoin,
-            other => return Err(PyKeyError::new_err(other.to_owned())),
+        let cluster = cluster.0.clone();
+        let simulation = match plot {
+            Plot::Named(name) => {
+                let known = Failure::ALL.iter().find(|failure| failure.1 == name);
+                failover::Simulation::new(cluster, known.ok_or(PyKeyError::new_err(name))?.0, seed)
+            }
+            Plot::Script(steps) => {
+                let steps = steps.into_iter().map(|(at, fault)| (at, fault.0));
+                failover::Simulation::scripted(cluster, steps, seed)
+            }
         };
-        let down = match down {
+        let simulation = simulation?.down(match down {
             NodesDown::Any(count) => Down::Any(count),
             NodesDown::Nodes(nodes) => Down::Nodes(nodes),
-        };
-        Ok(Self(
-            failover::Simulation::new(cluster.0.clone(), failure, seed)?
-                .down(down)?
-                .horizon(horizon)?,
-        ))
-    }
-
-    fn has_quorum(&self) -> bool {
-        self.0.has_quorum()
+        })?;
+        Ok(Self(simulation.horizon(horizon)?))
     }
 
     fn run<'py>(
@@ -191,8 +121,8 @@ fn columns<'py>(py: Python<'py>, outcomes: &[Outcome]) -> PyResult<Bound<'py, Py
             columns.set_item(stringify!($field), PyArray1::from_iter(py, values))?;
         )+};
     }
-    add!(f64: detection, first_leader, stable_commit);
+    add!(f64: detection, first_leader, stable_commit, serving, leaderless);
     add!(i64: terms, term_bumps, resends, refused_votes, events);
-    add!(bool: abandoned);
+    add!(bool: abandoned, has_quorum, stalled);
     Ok(columns)
 }

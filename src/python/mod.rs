@@ -1,6 +1,7 @@
 //! The extension module `splitvote._core`. It converts values and releases the interpreter; the
 //! package in `python/` checks types and gives everything its public form.
 
+mod cluster;
 mod failover;
 mod model;
 mod prevote;
@@ -20,6 +21,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     model::register(module)?;
     sampler::register(module)?;
     prevote::register(module)?;
+    cluster::register(module)?;
     failover::register(module)
 }
 

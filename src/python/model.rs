@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use super::{How, add_functions};
 use crate::error::Result;
 use crate::model::time_value::TimeValue;
-use crate::{Setting, limits};
+use crate::{Server, Setting, limits};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     macro_rules! add_limits {
@@ -25,15 +25,13 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
         THREADS,
         SAMPLED_TIMES,
         NODES,
+        DATA_NODES,
+        FAULTS,
         FAILOVERS,
         PROBE_ROUND_TRIPS
     );
-    let specs = Setting::ALL.iter().map(|setting| {
-        let spec = setting.spec();
-        (spec.name, spec.key, spec.default, (spec.limit.min, spec.limit.max), setting.is_count())
-    });
-    module.add("SETTINGS", specs.collect::<Vec<_>>())?;
-    add_functions!(module, parse_time, parse_setting, format_setting);
+    module.add("SERVER", Server::default().to_string())?;
+    add_functions!(module, server_name, setting_specs, parse_time, parse_setting, format_setting);
     add_functions!(
         module,
         non_negative,
@@ -99,14 +97,32 @@ fn parse_time(name: &str, text: &str) -> Result<BigRational> {
     TimeValue::parse(name, text).map(|time| time.millis)
 }
 
+#[pyfunction]
+fn server_name(text: &str) -> Result<String> {
+    text.parse().map(|server: Server| server.to_string())
+}
+
+/// Name, key, default, range and whether it is a count.
+type SpecFields = (&'static str, &'static str, u64, (u64, u64), bool);
+
+#[pyfunction]
+fn setting_specs(server: &str) -> Result<Vec<SpecFields>> {
+    let server = server.parse()?;
+    let fields = |setting: &Setting| {
+        let spec = setting.spec_on(server);
+        (spec.name, spec.key, spec.default, (spec.limit.min, spec.limit.max), setting.is_count())
+    };
+    Ok(Setting::ALL.iter().map(fields).collect())
+}
+
 fn setting(name: &str) -> PyResult<Setting> {
     let found = Setting::ALL.iter().find(|setting| setting.spec().name == name);
     found.copied().ok_or_else(|| PyKeyError::new_err(name.to_owned()))
 }
 
 #[pyfunction]
-fn parse_setting(name: &str, text: &str, label: &str) -> PyResult<u64> {
-    Ok(setting(name)?.parse_as(label, text)?)
+fn parse_setting(server: &str, name: &str, text: &str, label: &str) -> PyResult<u64> {
+    Ok(setting(name)?.parse_as(server.parse()?, label, text)?)
 }
 
 #[pyfunction]
@@ -119,10 +135,12 @@ pub struct Settings(pub crate::Settings);
 
 #[pymethods]
 impl Settings {
-    /// From a value for each entry of `SETTINGS`.
+    /// From a value for each entry of `setting_specs`.
     #[new]
-    fn new(values: Vec<u64>) -> Result<Self> {
-        crate::Settings::default().with(Setting::ALL.iter().copied().zip(values)).map(Self)
+    fn new(server: &str, values: Vec<u64>) -> Result<Self> {
+        crate::Settings::of(server.parse()?)
+            .with(Setting::ALL.iter().copied().zip(values))
+            .map(Self)
     }
 
     fn values(&self) -> Vec<u64> {

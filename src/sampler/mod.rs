@@ -108,7 +108,7 @@ impl Round {
         let batch_size = sampler.batch_size();
         for (index, times) in (0..).zip(times.chunks_mut(batch_size as usize * n.max(1))) {
             watch.check()?;
-            let batch = Batch { index, start: index * batch_size, len: times.len() / n };
+            let batch = Batch { index, len: times.len() / n };
             self.write_fire_times(draws.next(&sampler, batch, 0, n), times)?;
         }
         Ok(times)

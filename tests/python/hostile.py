@@ -13,6 +13,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 import splitvote as sv
+from splitvote import faults
 from splitvote import prevote as pv
 
 # Each is small or beyond every limit on work, so a long call is a fault and not a large request.
@@ -35,10 +36,10 @@ SAMPLE = {"delta": 2, "trials": 10, "method": "direct", "generator": "pcg", "exe
 PRECISE = SAMPLE | {"trials": None, "rel_error": 0.5, "max_trials": 10, "method": "conditional"}
 BOUND = {"n": 3, "delta": 2, "m_min": 9}
 SCENARIO = {"cluster": CLUSTER, "failure": "crash", "down": 0, **RUN}
-COSTS = {"disk": 1, "compute": 1, "processing": 1, "probe_round_trips": 2, "leader": 0}
+COSTS = {"disk": 1, "compute": 1, "apply": 1, "processing": 1, "probe_round_trips": 2, "leader": 0}
 CALLS = [
     (sv.Settings, {name: getattr(SETTINGS, name) for name in sv.Settings.__match_args__}),
-    (sv.Settings.from_file, {"path": io.StringIO()}),
+    (sv.Settings.from_file, {"path": io.StringIO(), "server": None}),
     (SETTINGS.max_delay, {"attempt": 1}),
     (SETTINGS.attempt_delay, {"attempt": 1, "draw": 1, "grace": 1}),
     (sv.non_negative, {"x": 1}),
@@ -70,6 +71,14 @@ CALLS = [
     (sv.LogNormal, {"median": 1, "p99": 2}),
     (sv.Samples, {"values": [1]}),
     (sv.Cluster, {"nodes": 2, "latency": 1, "settings": SETTINGS, **COSTS}),
+    (CLUSTER.replace, {"data_nodes": 1, "zones": list("abc")}),
+    (SETTINGS.replace, {"duration": 1, "server": "opensearch 2"}),
+    (sv.Cluster.in_zones, {"zones": {"a": 1, "b": 1}, "within": 1, "between": 1}),
+    (faults.Crash, {"who": 0, "at": 1}),
+    (faults.Loss, {"who": 0, "rate": 0.5, "at": 1}),
+    (faults.Slow, {"who": 0, "at": 1, "compute": 1, "disk": 1, "apply": 1}),
+    (faults.Heal, {"at": 1}),
+    (lambda groups, **rest: faults.Partition(0, groups, **rest), {"groups": 1, "silent": True}),
     (sv.simulate_failover, SCENARIO | {"trials": 2, "horizon": 1000, "executor": None}),
     (sv.tune, SCENARIO | {"down": 1, "quantile": 0.5, "min_gain": 1, "min_relative_gain": 1}),
     (FAILOVERS.quantile, {"q": 0.5, "of": "terms"}),

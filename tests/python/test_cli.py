@@ -56,6 +56,29 @@ def test_failover_reads_settings_from_standard_input(run, monkeypatch):
     assert "nothing on standard input" in run(f"{FAILOVER} --config -", 1)
 
 
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--ping 4 --ping-within 1 --ping-between c,a=6ms",
+        "--nodes 5 --within 0.5 --between a,b=2 --between b,c=2 --between a,c=3",
+    ],
+)
+def test_failover_reaches_zones_pings_data_nodes_and_servers(flags, run):
+    rest = "--data-nodes 4 --apply 20 --server 'elasticsearch 8.15' --failure zone --trials 50"
+    answer = json.loads(run(f"failover --zones a=2,b=2,c=1 {flags} {rest} --seed 1 --json"))
+    cluster = sv.Cluster.in_zones(
+        {"a": 2, "b": 2, "c": 1},
+        within=0.5,
+        between={("a", "b"): 2, ("b", "c"): 2, ("a", "c"): 3},
+        data_nodes=4,
+        apply=20,
+        settings=sv.Settings(server="elasticsearch 8.15"),
+    )
+    expected = sv.simulate_failover(cluster, 50, failure="zone", rng=1).quantile(0.5, "serving")
+    assert answer["serving"]["median"]["value"] == expected.value
+    assert "Elasticsearch 8.15" in answer["only_modelled"]
+
+
 def test_tune_ends_with_lines_to_paste(run):
     printed = run("tune --nodes 3 --latency 100ms --seed 1")
     words, _, lines = printed.rpartition("\n\n")
@@ -91,6 +114,14 @@ def test_the_example_in_each_help_runs(command, run, tmp_path):
         ("contention --plot missing/a.png", 2, "folder"),
         ("contention --checkpoint .", 1, "checkpoint"),
         ("failover --nodes 3", 2, "--latency"),
+        ("failover --nodes 3 --latency 1 --ping 2", 2, "not allowed with"),
+        ("failover --nodes 3 --ping 1 --within 1", 2, "--zones"),
+        ("failover --nodes 3 --ping 1 --failure zone", 1, "zones"),
+        ("failover --nodes 3 --ping 1 --server solr", 1, "server"),
+        ("failover --zones a=1,a=2 --ping 1", 2, "twice"),
+        ("failover --zones a=1,b=2 --within 1", 2, "--between"),
+        ("failover --zones a=1,b=2 --nodes 5 --ping 1", 1, "--zones has 3"),
+        ("failover --zones a=1,b=2 --ping 1 --between a,c=1", 1, "'c'"),
         ("failover --nodes 3 --latency nan", 1, "latency"),
         ("failover --nodes 1000 --latency 1", 1, "nodes"),
         ("tune --nodes 3 --latency 1 --config missing.yml", 1, "missing.yml"),

@@ -20,7 +20,7 @@ def signature(function):
 
 
 def public_names():
-    for module in (sv, sv.plot, sv.prevote):
+    for module in (sv, sv.plot, sv.prevote, sv.faults):
         for name in module.__all__:
             thing, path = getattr(module, name), f"{module.__name__}.{name}"
             if inspect.isfunction(thing):
@@ -33,12 +33,13 @@ def public_names():
 
 
 def members(path, kind):
-    made_by_us = kind in (sv.Advice, sv.Failovers, sv.prevote.Refusal)
+    made_by_us = kind in (sv.Advice, sv.Failovers, sv.prevote.Refusal, sv.faults.Fault)
     yield path if made_by_us else path + signature(kind)
     fields = (
         [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
     )
-    for name in sorted({*vars(kind), *fields}):
+    ours = (base for base in kind.__mro__ if base.__module__.startswith("splitvote"))
+    for name in sorted({*fields, *(name for base in ours for name in vars(base))}):
         if not name.startswith("_"):
             member = getattr(kind, name, None)
             yield f"{path}.{name}{signature(member) if inspect.isroutine(member) else ''}"
@@ -74,3 +75,30 @@ def test_pickles_of_the_first_release_open():
     assert advice.before.quantile(0.5) == quantile
     assert np.ptp(quantile.confidence_interval()) > 0
     assert advice.reason[:20] in repr(advice)
+
+
+def test_failovers_of_an_earlier_model_say_what_they_cannot_do():
+    found = pickle.loads((DATA / "stored/values_v1.pickle").read_bytes())[1].before
+    for old in (found, pickle.loads(pickle.dumps(found))):
+        assert (old.model_version, old.has_quorum) == (1, True)
+        assert np.isnan(old.to_dataframe().serving).all()
+        assert "come from version 1 of the model" in " ".join(repr(old).split())
+        with pytest.raises(ValueError, match="cannot be replayed"):
+            old.trace(0)
+        with pytest.raises(ValueError, match="did not record it"):
+            old.quantile(0.5, "serving")
+
+
+def scripted():
+    settings = sv.Settings(server="elasticsearch 8.15")
+    cluster = sv.Cluster.in_zones({"a": 2, "b": 1}, 1, [2, 3], settings=settings, data_nodes=1)
+    who = [0, sv.faults.LEADER]
+    kinds = [sv.faults.Crash, sv.faults.Start, sv.faults.Freeze, sv.faults.Exclude]
+    script = [kind(who) for kind in kinds] + [sv.faults.Loss("a", 0.1), sv.faults.Slow(0, disk=9)]
+    return cluster, (*script, sv.faults.Partition("a", "b"), sv.faults.Heal(5))
+
+
+def test_pickles_of_the_second_model_open():
+    found = pickle.loads((DATA / "stored/values_v2.pickle").read_bytes())
+    assert (found.cluster, found.failure) == scripted()
+    assert "serving again" in repr(found)

@@ -4,7 +4,7 @@ from scipy import stats
 
 import splitvote as sv
 
-FREE = {"disk": 0, "compute": 0, "processing": 0}
+FREE = {"disk": 0, "compute": 0, "apply": 0, "processing": 0}
 THREE = sv.Cluster(3, 25)
 
 
@@ -69,14 +69,17 @@ def test_five_slow_nodes_loop_where_three_settle():
     assert "did not settle" in repr(five)
 
 
-@pytest.mark.parametrize("latency", [600, [[0, 1, 600], [1, 0, 600], [600, 600, 0]]])
-def test_a_probe_that_cannot_finish_is_named(latency):
-    assert "discovery.probe.handshake_timeout" in repr(simulate(sv.Cluster(3, latency), 24))
+def test_a_new_leader_serves_once_the_followers_and_then_it_have_applied():
+    found = simulate(sv.Cluster(3, 25, **FREE).replace(apply=800))
+    # A follower may still be applying the state that says it has no leader.
+    assert np.array_equal(found.serving, np.maximum(found.stable_commit + 25, 800) + 1625)
 
 
-def test_a_wait_for_the_publish_timeout_is_named_where_it_happens():
-    crash, silent = (repr(simulate(sv.Cluster(5, 25), failure=f)) for f in ("crash", "silent"))
-    assert ("publish.timeout" in crash, "publish.timeout" in silent) == (False, True)
+@pytest.mark.parametrize("timeout", [5000, 30_000, 60_000])
+def test_a_silent_node_holds_the_new_leader_for_the_whole_publish_timeout(timeout):
+    cluster = sv.Cluster(3, 1, sv.Settings(publish_timeout=timeout), **FREE)
+    found = simulate(cluster, failure="silent")
+    assert np.median(found.serving - found.first_leader) == timeout
 
 
 def test_a_failure_is_noticed_before_there_is_a_new_leader():

@@ -7,11 +7,12 @@ import numpy as np
 import pytest
 
 import splitvote as sv
+from splitvote import faults
 from support import DATA
 
 FOLDER = DATA / "transcripts"
 # Fixed costs make a story easy to follow by hand.
-PLAIN = {"disk": 2, "compute": 2, "processing": 0, "leader": 0}
+PLAIN = {"disk": 2, "compute": 2, "apply": 1, "processing": 0, "leader": 0}
 QUICK = sv.Settings(leader_check_timeout="1s", leader_check_retry_count=2)
 THREE, FIVE = sv.Cluster(3, 25, **PLAIN), sv.Cluster(5, 25, **PLAIN)
 
@@ -22,6 +23,19 @@ STORIES = {
     "term_bump": (FIVE, {}, "terms <= 5 and term_bumps == 1"),
     "silent": (sv.Cluster(3, 1, QUICK, **PLAIN), {"failure": "silent"}, "terms == 1"),
     "rejoin": (THREE, {"failure": "rejoin"}, "terms == 0"),
+    # A data node's crash makes the leader commit, and the leader dies while the others apply that.
+    "stall": (
+        THREE.replace(settings=sv.Settings(initial_timeout="2s"), apply=400, data_nodes=1),
+        {"failure": [faults.Crash(3), faults.Crash(faults.LEADER, at=150)]},
+        "terms == 0",
+    ),
+    "overtaken_vote": (
+        sv.Cluster(3, 5, disk=100, leader=0),
+        {},
+        "terms == 2 and stable_commit < 600",
+    ),
+    "abdication": (THREE, {"failure": [faults.Exclude(faults.LEADER)]}, "terms == 1"),
+    "cold_start": (THREE, {"failure": "cold_start"}, "terms <= 2"),
 }
 HASHED = {
     "crash": (sv.Cluster(3, 25), {}),
@@ -31,6 +45,13 @@ HASHED = {
     "silent": (sv.Cluster(5, 25), {"failure": "silent", "down": 1}),
     "rejoin": (sv.Cluster(3, 25), {"failure": "rejoin", "down": 1}),
     "loop": (sv.Cluster(5, 1, compute=150), {"horizon": "5s"}),
+    "zone": (
+        sv.Cluster.in_zones({"a": 2, "b": 2, "c": 1}, 0.2, 2, data_nodes=3),
+        {"failure": "zone"},
+    ),
+    "elasticsearch": (sv.Cluster(5, 5, sv.Settings(server="elasticsearch 9"), apply=50), {}),
+    "loss": (FIVE, {"failure": [faults.Loss(0, 0.7), faults.Heal("1m")]}),
+    "slow leader": (FIVE, {"failure": [faults.Slow(0, disk="40s"), faults.Start(0, at="2m")]}),
 }
 
 

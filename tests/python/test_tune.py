@@ -16,7 +16,7 @@ def advice():
 
 def p99(cluster, settings):
     changed = replace(cluster, settings=settings)
-    return sv.simulate_failover(changed, 20_000, rng=99).quantile(0.99).value
+    return sv.simulate_failover(changed, 20_000, rng=99).quantile(0.99, "serving").value
 
 
 def test_distant_nodes_gain_in_trials_of_our_own(advice):
@@ -27,7 +27,7 @@ def test_distant_nodes_gain_in_trials_of_our_own(advice):
 
 
 def test_the_advice_is_no_worse_when_all_is_three_times_slower(advice):
-    costs = {name: getattr(DISTANT, name) for name in ("disk", "compute", "processing")}
+    costs = {name: getattr(DISTANT, name) for name in ("disk", "compute", "apply", "processing")}
     tripled = {name: sv.LogNormal(3 * cost.median, 3 * cost.p99) for name, cost in costs.items()}
     slow = sv.Cluster(3, 300, **tripled)
     assert p99(slow, advice.settings) <= p99(slow, sv.Settings())
@@ -62,6 +62,11 @@ def test_a_tail_that_the_publish_timeout_makes_is_named():
 
 def test_advice_that_could_not_be_tried_under_stress_says_so():
     assert re.search("no margin.*handshake_timeout", sv.tune(sv.Cluster(3, 200), rng=1).reason)
+
+
+def test_a_script_is_tuned_for_as_a_named_failure_is():
+    late = sv.tune(DISTANT, failure=[sv.faults.Crash(sv.faults.LEADER, at="1s")], rng=1)
+    assert p99(DISTANT, late.settings) <= 0.85 * p99(DISTANT, sv.Settings())
 
 
 def test_what_gets_worse_is_shown():

@@ -20,6 +20,13 @@ COMMANDS = {"contention": contention, "failover": failover, "tune": tune}
 
 
 class _Parser(argparse.ArgumentParser):
+    def parse_known_args(self, *given: Any, **keywords: Any) -> tuple[Any, list[str]]:
+        """A command whose flags depend on each other sets `missing`, which says what they lack."""
+        options, unknown = super().parse_known_args(*given, **keywords)
+        if (missing := self.get_default("missing")) and not unknown and (lack := missing(options)):
+            self.error(lack)
+        return options, unknown
+
     def error(self, message: str) -> NoReturn:
         _tell("error", f"{message} (see {self.prog} --help)")
         self.exit(2)

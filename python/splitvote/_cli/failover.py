@@ -2,17 +2,20 @@
 
 import warnings
 from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from functools import partial
 
 from .. import _core, plot
+from .._failover.failovers import Failovers
 from .._failover.simulate import DEFAULT_TRIALS, simulate_failover
 from .._text import duration
-from . import output, scenario, values
+from . import cluster, output, scenario, values
 
 SUMMARY = "predict how long a cluster stays without a leader"
 EXAMPLE = "splitvote failover --nodes 5 --latency 25ms --config opensearch.yml"
 # A trial that loops costs thousands of times more than one that settles, so unless a number of
 # trials is asked for, a few first ones show how many fit into some seconds of work.
-FIRST_TRIALS = 32
+FIRST_TRIALS = (2, 32)
 EVENTS = 5 * 10**7
 
 
@@ -27,21 +30,34 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    cluster, trials = scenario.cluster(options), options.trials
     keywords = scenario.keywords(options) | {"horizon": options.horizon}
+    simulate: Callable[..., Failovers] = partial(
+        simulate_failover, cluster.read(options), **keywords
+    )
     warnings.filterwarnings("ignore", "No quorum")  # the answer says so
-    if trials is None:
-        failovers = simulate_failover(cluster, FIRST_TRIALS, **keywords)
-        affordable = int(EVENTS / max(failovers.events.mean(), 1))
-        trials = min(round(affordable, 1 - len(str(affordable))), DEFAULT_TRIALS)
-        if trials > 2 * FIRST_TRIALS:
-            keywords["rng"] = failovers.seed
-            failovers = simulate_failover(cluster, trials, **keywords)
-    else:
-        failovers = simulate_failover(cluster, trials, **keywords)
+    failovers = _affordable(simulate) if options.trials is None else simulate(options.trials)
     if options.json:
         output.print_json(scenario.given(failovers) | scenario.found(failovers))
     else:
         print(failovers)
     if options.plot:
-        output.save(plot.failover(failovers), options.plot)
+        output.save(plot.failover(failovers, of="serving"), options.plot)
+
+
+def _affordable(simulate: Callable[..., Failovers]) -> Failovers:
+    for first in FIRST_TRIALS:
+        failovers = simulate(first)
+        simulate = partial(simulate, rng=failovers.seed)
+        events = max(failovers.events.mean(), 1)
+        if FIRST_TRIALS[-1] * events > 2 * EVENTS:
+            break
+    affordable = int(EVENTS / events)
+    trials = min(round(affordable, 1 - len(str(affordable))), DEFAULT_TRIALS)
+    if trials < FIRST_TRIALS[-1]:
+        warnings.warn(
+            f"a trial of this cluster takes {events / 1e6:,.1f} million events, so the usual "
+            f"{DEFAULT_TRIALS:,} would take far too long. For more than these few, pass --trials",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+    return simulate(trials) if trials > 2 * failovers.trials else failovers

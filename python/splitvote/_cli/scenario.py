@@ -2,62 +2,26 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
-from io import BufferedReader
-from typing import Any, cast
+from typing import Any
 
-from .. import _core
-from .._failover.cluster import COMPUTE, DISK, PROCESSING, Cluster
-from .._failover.failovers import LEVELS, TIMES, Failovers
+from .._failover.assumptions import only_modelled
+from .._failover.causes import causes
+from .._failover.failovers import Failovers
+from .._failover.outcomes import LEVELS, TIMES
 from .._failover.scenario import FAILURES
-from .._timers.settings import Settings
-from . import values
-
-COSTS = {
-    "disk": ("a durable write", DISK),
-    "compute": ("computing a cluster state", COMPUTE),
-    "processing": ("sending or handling a message", PROCESSING),
-}
+from . import cluster, values
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    about = "A TIME is ms, or carries a unit. MEDIAN:P99, as in 25ms:80ms, is log-normal."
-    add = parser.add_argument_group("cluster", about).add_argument
-    count: dict[str, Any] = {"type": values.number, "metavar": "N"}
-    time: dict[str, Any] = {"type": values.distribution, "metavar": "TIME"}
-    add("--nodes", required=True, help="cluster-manager-eligible, the leader included", **count)
-    add("--latency", required=True, help="one way, which is half a ping", **time)
-    add("--config", metavar="FILE", help="opensearch.yml or a settings response; - reads stdin")
-    for name, (about, cost) in COSTS.items():
-        add(
-            f"--{name}",
-            default=cost,
-            help=f"{about} (default: {cost.median:g}:{cost.p99:g})",
-            **time,
-        )
-    trips = _core.DEFAULT_PROBE_ROUND_TRIPS
-    about = f"to find a peer; more with TLS (default: {trips})"
-    add("--probe-round-trips", default=trips, help=about, **count)
+    cluster.add_arguments(parser)
+    parser.set_defaults(missing=cluster.missing)
+    add = parser.add_argument_group("failure").add_argument
     kinds = "; ".join(f"{name}: {story}" for name, story in FAILURES.items())
     add("--failure", choices=FAILURES, default="crash", help=f"{kinds} (default: crash)")
-    add("--down", default=0, help="further nodes that crash too (default: 0)", **count)
-
-
-def cluster(options: Namespace) -> Cluster:
-    source = options.config
-    if source == "-":
-        source = cast(BufferedReader, sys.stdin.buffer)
-        if not source.peek(1):
-            raise ValueError("--config - got nothing on standard input")
-    return Cluster(
-        options.nodes,
-        options.latency,
-        Settings() if source is None else Settings.from_file(source),
-        probe_round_trips=options.probe_round_trips,
-        **{name: getattr(options, name) for name in COSTS},
-    )
+    about = "further nodes that crash too (default: 0)"
+    add("--down", type=values.number, default=0, metavar="N", help=about)
 
 
 def keywords(options: Namespace) -> dict[str, Any]:
@@ -73,6 +37,8 @@ def given(failovers: Failovers) -> dict[str, Any]:
         "down": failovers._scenario.down,
         "seed": failovers.seed,
         "has_quorum": failovers.has_quorum,
+        "model_version": failovers.model_version,
+        "only_modelled": only_modelled(failovers._scenario),
     }
 
 
@@ -85,6 +51,8 @@ def found(failovers: Failovers) -> dict[str, Any]:
         "trials": failovers.trials,
         "horizon": failovers.horizon,
         "unsettled": failovers.unsettled,
+        "abandoned": int(failovers.abandoned.sum()),
+        "causes": causes(failovers),
         "mean_terms": float(failovers.terms.mean()),
         **{of: {name: quantile(level, of) for name, level in LEVELS.items()} for of in TIMES},
     }

@@ -6,7 +6,7 @@ from dataclasses import asdict
 from .. import plot
 from .._failover.tune import MIN_GAIN, MIN_RELATIVE_GAIN, QUANTILE, tune
 from .._text import duration
-from . import output, scenario, values
+from . import cluster, output, scenario, values
 
 SUMMARY = "search for election settings that shorten the failover"
 EXAMPLE = "splitvote tune --nodes 3 --latency 100ms --config opensearch.yml"
@@ -15,7 +15,7 @@ EXAMPLE = "splitvote tune --nodes 3 --latency 100ms --config opensearch.yml"
 def add_arguments(parser: ArgumentParser) -> None:
     scenario.add_arguments(parser)
     add = parser.add_argument_group("goal").add_argument
-    about = "of the failover time, to minimise (default: %(default)s)"
+    about = "of the time until serving, to minimise (default: %(default)s)"
     add("--quantile", type=values.number, default=QUANTILE, metavar="Q", help=about)
     about = f"the least that is worth a restart (default: {duration(MIN_GAIN)})"
     add("--min-gain", type=values.time, default=MIN_GAIN, metavar="TIME", help=about)
@@ -32,7 +32,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     advice = tune(
-        scenario.cluster(options),
+        cluster.read(options),
         quantile=options.quantile,
         min_gain=options.min_gain,
         min_relative_gain=options.min_relative_gain,
@@ -52,4 +52,4 @@ def run(options: Namespace) -> None:
     else:
         print(advice)
     if options.plot:
-        output.save(plot.failover(advice), options.plot)
+        output.save(plot.failover(advice, of="serving"), options.plot)

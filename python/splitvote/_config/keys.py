@@ -1,8 +1,11 @@
 """The settings that we read, from the core's table."""
 
+from functools import cache
 from typing import NamedTuple
 
 from .. import _core
+from .._arguments import instance
+from .._text import encodable
 
 
 class Spec(NamedTuple):
@@ -23,5 +26,16 @@ class Spec(NamedTuple):
         return f"{self.key}: {self.format(value)}\n"
 
 
-SPECS = {row[0]: Spec(*row) for row in _core.SETTINGS}
+def server_name(server: object) -> str:
+    """In its one spelling, such as "elasticsearch 8.15"."""
+    return _core.server_name(encodable(instance("server", server, str)))
+
+
+@cache
+def specs_on(server: str) -> dict[str, Spec]:
+    """By name, with that server's defaults and ranges."""
+    return {row[0]: Spec(*row) for row in _core.setting_specs(server)}
+
+
+SPECS = specs_on(_core.SERVER)
 KEYS = {spec.key: spec for spec in SPECS.values()}

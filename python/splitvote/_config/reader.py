@@ -7,7 +7,7 @@ from .. import _core
 from .._text import encodable, shown
 from . import placeholders, strays
 from .document import LARGEST_JSON, Document, Entry, parse
-from .keys import KEYS, SPECS
+from .keys import KEYS, SPECS, specs_on
 from .source import Source, read
 
 # Of _cluster/settings, weakest first.
@@ -16,30 +16,30 @@ _ELIGIBLE_ROLES = {"cluster_manager", "master"}
 _SERVER_SECTIONS = ("cluster.", "discovery.", "http.", "network.", "node.", "path.", "transport.")
 
 
-def read_settings(source: Source) -> dict[str, int]:
+def read_settings(source: Source, server: str) -> dict[str, int]:
     """A value for each setting, by the name of its attribute."""
     name, content = read(source, LARGEST_JSON + 1)
     try:
-        return _from_document(parse(content))
+        return _from_document(parse(content), server)
     except ValueError as error:
         raise ValueError(f"{name}: {error}") from None
 
 
-def _from_document(document: Document) -> dict[str, int]:
+def _from_document(document: Document, server: str) -> dict[str, int]:
     top = _grouped(document.entries)
     if top.keys() & {"_nodes", "nodes"} and top.keys() <= {"_nodes", "cluster_name", "nodes"}:
-        return _from_nodes(top)
+        return _from_nodes(top, server)
     if top and top.keys() <= set(_LAYERS):
         settings = _flat(entry for layer in _LAYERS for entry in top.get(layer, []))
         if any(KEYS[key].is_election for key in settings.keys() & KEYS):
-            return _values(settings)
+            return _values(settings, server)
     elif "error" in top:
         pass  # the server's answer to a request that failed
     elif not document.is_json:
-        return _values(_flat(document.entries))
+        return _values(_flat(document.entries), server)
     else:
         settings = _flat(document.entries)
-        values = _values(settings)
+        values = _values(settings, server)
         if any(key.startswith(_SERVER_SECTIONS) for key in settings):
             return values
     raise ValueError(
@@ -48,7 +48,7 @@ def _from_document(document: Document) -> dict[str, int]:
     )
 
 
-def _from_nodes(top: Mapping[str, list[Entry]]) -> dict[str, int]:
+def _from_nodes(top: Mapping[str, list[Entry]], server: str) -> dict[str, int]:
     failed = _flat(top.get("_nodes", [])).get("failed", "0")
     if failed != "0":
         raise ValueError(f"_nodes.failed is {shown(failed)}: ask again when every node answers")
@@ -62,7 +62,7 @@ def _from_nodes(top: Mapping[str, list[Entry]]) -> dict[str, int]:
         if "roles" in node and not _ELIGIBLE_ROLES & {role for _, role in node["roles"]}:
             continue
         try:
-            nodes.append((name, _values(_flat(node["settings"]))))
+            nodes.append((name, _values(_flat(node["settings"]), server)))
         except ValueError as error:
             raise ValueError(f"node {name}: {error}") from None
     if not nodes:
@@ -96,21 +96,21 @@ def _flat(entries: Iterable[Entry]) -> dict[str, str | None]:
     return {".".join(path): value for path, value in entries}
 
 
-def _values(settings: dict[str, str | None]) -> dict[str, int]:
+def _values(settings: dict[str, str | None], server: str) -> dict[str, int]:
     forced = {k.removeprefix("force."): v for k, v in settings.items() if k.startswith("force.")}
     settings = {k: v for k, v in settings.items() if not k.startswith("force.")} | forced
     strays.check(settings)
-    values = {name: spec.default for name, spec in SPECS.items()}
+    values = {name: spec.default for name, spec in specs_on(server).items()}
     for key in filter(settings.__contains__, KEYS):
         spec = KEYS[key]
         if settings[key] is None:
-            example = spec.format(spec.default)
+            example = spec.format(values[spec.name])
             raise ValueError(f"{key} has no value: give one, such as {example}, or remove the line")
         # The server drops a value that is empty.
         if text := placeholders.resolve(key, settings):
-            values[spec.name] = _core.parse_setting(spec.name, encodable(text), key)
+            values[spec.name] = _core.parse_setting(server, spec.name, encodable(text), key)
     try:
-        _core.Settings(list(values.values()))
+        _core.Settings(server, list(values.values()))
     except ValueError as error:
         raise ValueError(f"cluster.election.{error}") from None
     return values

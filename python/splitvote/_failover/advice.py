@@ -11,9 +11,21 @@ from .._report import Report
 from .._text import duration
 from .._timers.settings import Settings
 from .._value import Value
-from .causes import failed_probes, slow_detection, stalled_publications
-from .failovers import LEADER_STAYED, LEVELS, NO_QUORUM, Failovers
+from .assumptions import assumptions
+from .causes import (
+    failed_probes,
+    loop,
+    no_quorum,
+    silent_wait,
+    slow_detection,
+    slow_writes,
+    stall,
+    stalled_publications,
+)
+from .failovers import Failovers
 from .latency import link_medians
+from .outcomes import LEVELS, TIMES
+from .summary import leader_stayed
 from .wording import now
 
 # Smaller differences are not called better or worse.
@@ -28,7 +40,7 @@ class Advice(Value):
         settings: The settings to run with: the current ones, if `keep_current`.
         keep_current: Whether to leave the settings alone.
         reason: Why, in words.
-        quantile: The quantile of ``stable_commit`` that was minimised.
+        quantile: The quantile of ``serving`` that was minimised.
         before: Failovers with the current settings, from trials that played no part in the search.
         after: The same with `settings`.
         stressed_before: That quantile, in ms, with latency and local costs tripled.
@@ -52,29 +64,33 @@ class Advice(Value):
 
     def _report(self) -> Report:
         heading = f"{self.before._scenario.describe()}. Seed {self.before.seed}."
-        if not self.before.has_quorum or self.before._leader_stayed:
-            return Report(heading, notes=[self.reason])
+        notes = [self.reason, *assumptions(self.before._scenario)]
+        if not self.before.has_quorum or leader_stayed(self.before):
+            return Report(heading, notes=notes)
         current = self._measures(self.before, self.stressed_before)
         if self.keep_current:
             rows = [["", "now"], *([label, text] for label, (_, text) in current.items())]
-            return Report(heading, rows, [self.reason])
+            return Report(heading, rows, notes)
         rows = [["", "now", "advised", ""]]
         for label, (new, text) in self._measures(self.after, self.stressed_after).items():
             old, old_text = current[label]
             same = math.isclose(old, new, rel_tol=NOTICEABLE)
             rows.append([label, old_text, text, "" if same else "better" if new < old else "worse"])
+        product = self.settings.server.split()[0]
         paste = (
-            "Put these lines in opensearch.yml on every cluster-manager-eligible node. "
+            f"Put these lines in {product}.yml on every cluster-manager-eligible node. "
             "They are static settings, so each node needs a restart."
         )
         election = (spec for spec in SPECS.values() if spec.is_election)
         lines = "".join(spec.line(getattr(self.settings, spec.name)) for spec in election)
-        return Report(heading, rows, [self.reason, paste], lines)
+        return Report(heading, rows, [*notes, paste], lines)
 
     def _measures(self, failovers: Failovers, stressed: float) -> dict[str, tuple[float, str]]:
         """Each measure's value and text. Lower is better."""
         levels = sorted({0.1, *LEVELS.values(), self.quantile})
-        times = {f"stable commit, {level_name(q)}": failovers.quantile(q).value for q in levels}
+        of = failovers._headline
+        times = {f"{TIMES[of]}, {level_name(q)}": failovers.quantile(q, of).value for q in levels}
+        times["stable commit, median"] = failovers.quantile(0.5).value
         times["first leader, median"] = failovers.quantile(0.5, "first_leader").value
         times[f"{level_name(self.quantile)} if all is {_core.STRESS:g} times slower"] = stressed
         terms, unsettled = float(failovers.terms.mean()), failovers.unsettled / failovers.trials
@@ -99,23 +115,24 @@ def explain(
     words = _about_the_verdict(verdict, before, after, goal)
     if verdict == "Change" and math.isinf(stressed):
         words += _about_the_margin(before)
-    return f"{words} {stalled_publications(after)}".rstrip()
+    causes = (cause(after) for cause in (silent_wait, stalled_publications, stall))
+    return " ".join(filter(None, [words, *causes]))
 
 
 def _about_the_verdict(
     verdict: str, before: Failovers, after: Failovers, goal: tuple[float, float, float]
 ) -> str:
     quantile, min_gain, min_relative_gain = goal
-    old, new = (failovers.quantile(quantile).value for failovers in (before, after))
+    old, new = (failovers.quantile(quantile, "serving").value for failovers in (before, after))
     measure = f"the {level_name(quantile)} failover"
     if verdict == "NoQuorum":
-        return NO_QUORUM
-    if before._leader_stayed:
-        return f"Keep the current settings. {LEADER_STAYED}"
+        return no_quorum(before)
+    if stayed := leader_stayed(before):
+        return f"Keep the current settings. {stayed}"
     if verdict == "DetectionDominates":
         return f"Keep the election settings. {slow_detection(before)}"
     if verdict == "NothingSettles":
-        if cause := failed_probes(before):
+        if cause := failed_probes(before) or slow_writes(before):
             return f"Keep the election settings: election timers will not help. {cause}"
         return (
             "Keep the election settings: the cluster settles with none of those tried. Look at "
@@ -129,7 +146,8 @@ def _about_the_verdict(
             f"and {100 * min_relative_gain:g}%."
         )
     if math.isinf(old):
-        return f"Change the settings: elections now loop, and {measure} becomes {duration(new)}."
+        cause = "elections now loop" if loop(before) else "some failovers now never end"
+        return f"Change the settings: {cause}, and {measure} becomes {duration(new)}."
     return f"Change the settings: {measure} falls from {duration(old)} to {duration(new)}."
 
 
@@ -138,10 +156,7 @@ def _about_the_margin(before: Failovers) -> str:
         f" Take care: if all is {_core.STRESS:g} times slower, failovers may not settle with the "
         "current or the advised settings, so no margin of safety was shown."
     )
-    settings = before.cluster.settings
-    if (
-        2 * _core.STRESS * max(link_medians(before.cluster.latency))
-        >= settings.probe_handshake_timeout
-    ):
+    settings, longest = before.cluster.settings, max(link_medians(before.cluster.latency))
+    if 2 * _core.STRESS * longest >= settings.probe_handshake_timeout:
         words += f" A round trip would then exceed {now(settings, 'probe_handshake_timeout')}."
     return words

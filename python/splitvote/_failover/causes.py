@@ -1,4 +1,4 @@
-"""Causes of slow failovers that election timers cannot mend, in words. Each is "" if absent."""
+"""Why failovers are slow or never end, in words. Each cause is "" if absent."""
 
 from __future__ import annotations
 
@@ -6,18 +6,65 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from .._text import duration
+from .._text import duration, shown
+from ..faults import Slow
+from .cluster import Cluster
+from .distributions import p99
 from .latency import link_medians
-from .wording import now
+from .outcomes import Outcomes
+from .wording import listed, now
 
 if TYPE_CHECKING:
-    from .failovers import Failovers
+    from numpy.typing import NDArray
 
-# A cause goes unmentioned if it affects a smaller share of the trials.
+# A cause of delay goes unmentioned if it affects a smaller share of the trials.
 LEAST_SHARE = 0.005
+# A healthy cluster seldom needs even half as many terms.
+LOOPING_TERMS = 20
 
 
-def slow_detection(found: Failovers) -> str:
+def causes(found: Outcomes) -> list[str]:
+    """Those that are present. A probe or a write that cannot finish also makes elections loop."""
+    never = failed_probes(found) or slow_writes(found) or loop(found)
+    delays = [silent_wait(found), stalled_publications(found)]
+    return list(filter(None, [no_quorum(found), never, stall(found), *delays]))
+
+
+def _share(trials: NDArray[np.bool_]) -> str:
+    share = trials.mean()
+    if share == 1:
+        return "every trial"
+    return f"{share:.0%} of trials" if 0.01 <= share <= 0.99 else f"{trials.sum():,} of the trials"
+
+
+def no_quorum(found: Outcomes) -> str:
+    if found._has_quorum.all():
+        return ""
+    where = f" in {_share(~found._has_quorum)}" if found.has_quorum else ""
+    remedy = "bring a node back, or run more cluster-manager-eligible nodes"
+    zones = vital_zones(found.cluster) if found.failure == "zone" else ""
+    if zones:
+        remedy = "spread the eligible nodes so that a majority is left whichever zone is lost"
+    return (
+        f"No quorum is left{where}, so no leader can be elected. {zones}{' ' * bool(zones)}"
+        f"Election timers will not help: {remedy}."
+    )
+
+
+def vital_zones(cluster: Cluster) -> str:
+    zones = cluster._native.vital_zones()
+    sentences = (
+        f"Losing zone {listed(names, 'or')} {verdict}."
+        for is_sure, verdict in [
+            (True, "leaves no quorum"),
+            (False, "can leave no quorum, depending on which node has no vote"),
+        ]
+        if (names := [shown(zone) for zone, sure in zones if sure == is_sure])
+    )
+    return " ".join(sentences)
+
+
+def slow_detection(found: Outcomes) -> str:
     settings = found.cluster.settings
     return (
         f"Detection dominates, with a median of {duration(found.quantile(0.5, 'detection').value)} "
@@ -28,30 +75,85 @@ def slow_detection(found: Failovers) -> str:
     )
 
 
-def failed_probes(found: Failovers) -> str:
+def _unsettled(found: Outcomes) -> NDArray[np.bool_]:
+    """The trials that had a quorum, and yet no stable commit."""
+    return np.isinf(found.stable_commit) & found._has_quorum
+
+
+def failed_probes(found: Outcomes) -> str:
     settings = found.cluster.settings
     limit = min(settings.probe_handshake_timeout, settings.probe_connect_timeout)
-    share = float((np.isinf(found.stable_commit) & (found.terms == 0)).mean())
-    if share < LEAST_SHARE or 2 * max(link_medians(found.cluster.latency)) < 0.9 * limit:
+    idle = _unsettled(found) & (found.terms == 0)
+    if not idle.any() or 2 * max(link_medians(found.cluster.latency)) < 0.9 * limit:
         return ""
     return (
-        f"In {share:.0%} of failovers no election starts, since the nodes cannot find each other: "
+        f"In {_share(idle)} no election starts, since the nodes cannot find each other: "
         f"a round trip must fit within {now(settings, 'probe_handshake_timeout')} "
         f"and {now(settings, 'probe_connect_timeout')}."
     )
 
 
-def stalled_publications(found: Failovers) -> str:
-    if found.failure != "silent":
+def slow_writes(found: Outcomes) -> str:
+    settings, faults = found.cluster.settings, found._scenario.faults
+    disks = [fault.disk for fault in faults if isinstance(fault, Slow) and fault.disk is not None]
+    longest = max(map(p99, [found.cluster.disk, *disks]))
+    if longest < settings.publish_timeout or not (found.terms.any() or _unsettled(found).any()):
+        return ""
+    return (
+        f"A write can take {duration(longest)}, which is longer than the publish timeout, "
+        f"{now(settings, 'publish_timeout')}. A leader whose publication waits for such a write "
+        "has to stand down."
+    )
+
+
+def loop(found: Outcomes) -> str:
+    looping = found.terms >= LOOPING_TERMS
+    endless = looping & _unsettled(found) & ~found._stalled
+    if not endless.any() and looping.mean() < LEAST_SHARE:
+        return ""
+    if not isinstance(found.failure, str) and not endless.any():
+        return ""  # a script may well have that many elections
+    trials, verb = (endless, "loop to the end") if endless.any() else (looping, "loop for a while")
+    return (
+        f"Elections {verb} in {_share(trials)}, through a median of "
+        f"{np.median(found.terms[trials]):,.0f} terms: winners are deposed before they can commit. "
+        "Longer election timers end a loop; see what tune advises."
+    )
+
+
+def stall(found: Outcomes) -> str:
+    stalled = found._stalled & _unsettled(found)
+    if not stalled.any():
+        return ""
+    return (
+        f"In {_share(stalled)} the cluster stalls. The leader was lost while the others were "
+        "applying its last state, and finishing that closed their election schedulers. No timer "
+        "fires again until an eligible node starts or stops, so restart one."
+    )
+
+
+def silent_wait(found: Outcomes) -> str:
+    settings, served = found.cluster.settings, np.isfinite(found.serving)
+    if found.failure not in ("silent", "zone") or not served.any():
+        return ""
+    wait = float(np.median(found.serving[served] - found.stable_commit[served]))
+    return (
+        f"After its first commit the new leader can run no task for {duration(wait)}, while it "
+        f"waits for the silent nodes. Only {now(settings, 'publish_timeout')} ends that wait."
+    )
+
+
+def stalled_publications(found: Outcomes) -> str:
+    if found.failure not in ("silent", "zone"):
         return ""
     settings = found.cluster.settings
     late = found.stable_commit >= found.first_leader + settings.publish_timeout
     # Elections that loop are late too, for another reason.
-    share = float((late & np.isfinite(found.stable_commit) & (found.term_bumps > 0)).mean())
-    if share < LEAST_SHARE:
+    twice = late & np.isfinite(found.stable_commit) & (found.term_bumps > 0)
+    if twice.mean() < LEAST_SHARE:
         return ""
     return (
-        f"In {share:.0%} of failovers the new leader waits out {now(settings, 'publish_timeout')} "
+        f"In {_share(twice)} the new leader waits out {now(settings, 'publish_timeout')} "
         "for the silent node, and then starts another election. Lowering that timeout shortens "
         "these. A longer initial_timeout makes them rarer, but slows every other failover."
     )

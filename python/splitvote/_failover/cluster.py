@@ -2,38 +2,51 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 from .. import _core
-from .._arguments import Whole, instance, whole
+from .._arguments import Whole, instance, several, whole, wrong_type
+from .._text import encodable
 from .._timers.settings import Settings
 from .._value import Value
 from .distributions import Distribution, DistributionLike, LogNormal, distribution, native
-from .latency import Matrix, checked_latency
+from .latency import Matrix, checked_latency, zone_matrix
 
 DEFAULT_SETTINGS = Settings()
-DISK, COMPUTE, PROCESSING = (LogNormal(*c) for c in (_core.DISK, _core.COMPUTE, _core.PROCESSING))
+# Each local cost with its default, in the order that the core takes them.
+COSTS = {
+    "disk": LogNormal(*_core.DISK),
+    "compute": LogNormal(*_core.COMPUTE),
+    "apply": LogNormal(*_core.APPLY),
+    "processing": LogNormal(*_core.PROCESSING),
+}
 
 
 @dataclass(frozen=True, init=False)
 class Cluster(Value):
-    """The cluster-manager-eligible nodes of a cluster, and what their work costs.
+    """The nodes of a cluster, and what their work costs.
 
-    A latency or cost is a time, a `LogNormal` or `Samples` (or just a list of samples). The default
-    costs are fitted to recordings of small, idle clusters.
+    A latency or cost is a time, a `LogNormal` or `Samples` (or just a list of samples). Every node
+    draws from the same costs: to give one its own, use `faults.Slow`. The default costs are fitted
+    to recordings of small, idle clusters.
 
     Args:
-        nodes: How many are eligible, the lost leader included.
+        nodes: How many are cluster-manager-eligible, the lost leader included.
         latency: One way, which is half a ping. A matrix has the link from node i to node j in row
-            i, column j; its diagonal is ignored.
+            i, column j; its diagonal is ignored unless there are `zones`.
         settings: The same on every node.
         disk: A durable write.
         compute: Computing a new cluster state.
         processing: Sending or handling a message.
         probe_round_trips: To find a peer: 2 handshakes, 1 for TCP, and more with TLS.
         leader: The leader before the failure, counted from 0. By default each trial draws one.
+        apply: Applying a committed state.
+        data_nodes: How many more members are not eligible. They are numbered after the eligible
+            ones, and stand beside those in turn, with the same latencies and zone.
+        zones: The zone of each eligible node. `in_zones` sets them, with the latencies.
     """
 
     nodes: int
@@ -44,6 +57,9 @@ class Cluster(Value):
     processing: Distribution
     probe_round_trips: int
     leader: int | None
+    apply: Distribution
+    data_nodes: int
+    zones: tuple[str, ...] | None
 
     def __init__(
         self,
@@ -51,16 +67,20 @@ class Cluster(Value):
         latency: DistributionLike | Iterable[Iterable[DistributionLike]],
         settings: Settings = DEFAULT_SETTINGS,
         *,
-        disk: DistributionLike = DISK,
-        compute: DistributionLike = COMPUTE,
-        processing: DistributionLike = PROCESSING,
+        disk: DistributionLike = COSTS["disk"],
+        compute: DistributionLike = COSTS["compute"],
+        processing: DistributionLike = COSTS["processing"],
         probe_round_trips: Whole = _core.DEFAULT_PROBE_ROUND_TRIPS,
         leader: Whole | None = None,
+        apply: DistributionLike = COSTS["apply"],
+        data_nodes: Whole = 0,
+        zones: Iterable[str] | None = None,
     ) -> None:
         nodes = whole("nodes", nodes, _core.NODES)
+        names = () if zones is None else several("zones", zones, _zone_name, _core.NODES[1])
         self._set(
             nodes=nodes,
-            latency=checked_latency(latency),
+            latency=checked_latency(latency, keep_diagonal=bool(names)),
             settings=instance("settings", settings, Settings),
             disk=distribution("disk", disk),
             compute=distribution("compute", compute),
@@ -69,8 +89,44 @@ class Cluster(Value):
                 "probe_round_trips", probe_round_trips, _core.PROBE_ROUND_TRIPS
             ),
             leader=None if leader is None else whole("leader", leader, (0, nodes - 1)),
+            apply=distribution("apply", apply),
+            data_nodes=whole("data_nodes", data_nodes, _core.DATA_NODES),
+            zones=names or None,
         )
-        _ = self._native  # checks the shape of a matrix
+        _ = self._native  # checks the shape of a matrix, and the number of zones
+
+    @classmethod
+    def in_zones(
+        cls,
+        zones: Mapping[str, Whole],
+        within: DistributionLike,
+        between: DistributionLike | Mapping[tuple[str, str], DistributionLike],
+        **keywords: Any,
+    ) -> Cluster:
+        """A cluster with this many eligible nodes in each zone, numbered in that order.
+
+        Args:
+            within: The one-way latency inside a zone.
+            between: That between any two zones, or a dict with one for each pair of names.
+            keywords: Those of `Cluster`.
+
+        >>> Cluster.in_zones({"a": 2, "b": 1}, within=0.2, between=1).zones
+        ('a', 'a', 'b')
+        """
+        if not isinstance(zones, Mapping):
+            raise wrong_type("zones", "a dict from names to numbers of nodes", zones)
+        sizes = {_zone_name(z): whole("zones", size, _core.NODES) for z, size in zones.items()}
+        nodes = whole("the number of nodes in zones", sum(sizes.values()), _core.NODES)
+        names = [zone for zone, size in sizes.items() for _ in range(size)]
+        return cls(nodes, zone_matrix(names, within, between), zones=names, **keywords)
+
+    def replace(self, **changes: Any) -> Cluster:
+        """A copy with some arguments changed.
+
+        >>> Cluster(3, 25).replace(compute="1s").compute
+        1000.0
+        """
+        return replace(self, **changes)
 
     @cached_property
     def _native(self) -> _core.Cluster:
@@ -79,7 +135,18 @@ class Cluster(Value):
             if isinstance(self.latency, tuple)
             else native(self.latency)
         )
-        costs = [native(cost) for cost in (self.disk, self.compute, self.processing)]
         return _core.Cluster(
-            self.nodes, latency, self.settings._native, costs, self.probe_round_trips, self.leader
+            (self.nodes, self.data_nodes),
+            self.zones or (),
+            latency,
+            self.settings._native,
+            [native(getattr(self, name)) for name in COSTS],
+            self.probe_round_trips,
+            self.leader,
         )
+
+
+def _zone_name(name: object) -> str:
+    if not isinstance(name, str):
+        raise wrong_type("each name in zones", "text", name)
+    return encodable(name)

@@ -68,6 +68,12 @@ def median(time: Distribution) -> float:
     return time.median if isinstance(time, LogNormal) else time
 
 
+def p99(time: Distribution) -> float:
+    if isinstance(time, Samples):
+        return float(np.quantile(time.values, 0.99, method="inverted_cdf"))
+    return time.p99 if isinstance(time, LogNormal) else time
+
+
 def native(time: Distribution) -> _core.Distribution:
     return (
         time._native if isinstance(time, LogNormal | Samples) else _core.Distribution.constant(time)

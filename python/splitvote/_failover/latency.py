@@ -1,13 +1,16 @@
-"""The latency between nodes: one for all links, or a matrix."""
+"""The latency between nodes: one for all links, or a matrix, which may come from zones."""
 
 from __future__ import annotations
 
+import itertools
+from collections.abc import Mapping, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from .. import _core
 from .._arguments import is_several, several
+from .._text import shown
 from .distributions import MOST_SAMPLES, Distribution, distribution, median
 
 Matrix: TypeAlias = tuple[tuple[Distribution, ...], ...]
@@ -20,7 +23,7 @@ def link_medians(latency: Distribution | Matrix) -> list[float]:
     return [median(link) for i, row in rows for j, link in enumerate(row) if i != j] or [0]
 
 
-def checked_latency(value: Any) -> Distribution | Matrix:
+def checked_latency(value: Any, *, keep_diagonal: bool) -> Distribution | Matrix:
     if getattr(value, "ndim", 0) >= 2:
         value = np.asarray(value)  # a DataFrame would iterate over its labels
     elif is_several(value) and not hasattr(value, "dtype"):
@@ -32,10 +35,32 @@ def checked_latency(value: Any) -> Distribution | Matrix:
     rows = several(
         "latency", value, lambda row: several("a row of latency", row, _same, most), most
     )
-    return tuple(
-        tuple(0.0 if i == j else distribution("latency", link) for j, link in enumerate(row))
-        for i, row in enumerate(rows)
-    )
+
+    def link(i: int, j: int, given: object) -> Distribution:
+        return distribution("latency", given) if i != j or keep_diagonal else 0.0
+
+    return tuple(tuple(link(i, *entry) for entry in enumerate(row)) for i, row in enumerate(rows))
+
+
+def zone_matrix(zones: Sequence[str], within: object, between: object) -> Matrix:
+    """For nodes in these zones. A pair in `between` holds both ways, unless both are there."""
+    names = list(dict.fromkeys(zones))
+    pairs = list(itertools.permutations(names, 2))
+    if isinstance(between, Mapping):
+        for pair in between:
+            if pair not in pairs:
+                raise ValueError(
+                    f"between must have pairs of two of the zones {shown(names)} as its keys, "
+                    f"got {shown(pair)}"
+                )
+        given = {pair: distribution("between", time) for pair, time in between.items()}
+        links = {(b, a): time for (a, b), time in given.items()} | given
+        if missing := [pair for pair in pairs if pair not in links]:
+            raise ValueError(f"between has no latency for the zones {shown(missing[0])}")
+    else:
+        links = dict.fromkeys(pairs, distribution("between", between))
+    links |= dict.fromkeys(zip(names, names, strict=True), distribution("within", within))
+    return tuple(tuple(links[a, b] for b in zones) for a in zones)
 
 
 def _same(value: object) -> object:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from .. import _core
 from .._arguments import (
@@ -19,26 +19,27 @@ from .._arguments import (
     seed_from,
     several,
     whole,
+    wrong_type,
 )
 from .._execution import How
 from .._value import Value
+from ..faults import Fault
 from .cluster import Cluster
-from .wording import describe
+from .wording import counted, describe, listed, other_server
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-FAILURES = {
-    "crash": "the leader crashes",
-    "silent": "the leader falls silent",
-    "rejoin": "a cut-off follower returns",
-}
+FAILURES = dict(_core.FAILURES)
+FailureLike: TypeAlias = str | Fault | Iterable[Fault]
+# A longer script is cut short in a heading.
+MOST_FAULTS_SHOWN = 4
 
 
 @dataclass(frozen=True)
 class Scenario(Value):
     cluster: Cluster
-    failure: str
+    failure: str | tuple[Fault, ...]
     down: int | tuple[int, ...]
     horizon: float
     seed: int
@@ -47,7 +48,12 @@ class Scenario(Value):
 
     @classmethod
     def of(
-        cls, cluster: Cluster, failure: str, down: Whole | Iterable[Whole], horizon: Time, rng: Rng
+        cls,
+        cluster: Cluster,
+        failure: FailureLike,
+        down: Whole | Iterable[Whole],
+        horizon: Time,
+        rng: Rng,
     ) -> Scenario:
         nodes = instance("cluster", cluster, Cluster).nodes
 
@@ -57,24 +63,57 @@ class Scenario(Value):
         lost = (
             several("down", down, index, nodes, ordered=False) if is_several(down) else index(down)
         )
-        failure = choice("failure", failure, FAILURES)
-        scenario = cls(cluster, failure, lost, ms("horizon", horizon), seed_from(rng))
+        scenario = cls(cluster, _checked(failure), lost, ms("horizon", horizon), seed_from(rng))
         _ = scenario.native  # checks the arguments against each other
         return scenario
 
     @cached_property
     def native(self) -> _core.Simulation:
-        cluster = self.cluster._native
-        return _core.Simulation(cluster, self.failure, self.down, self.horizon, self.seed)
+        steps = [(fault.at, fault._native()) for fault in self.faults]
+        plot = self.failure if isinstance(self.failure, str) else steps
+        return _core.Simulation(self.cluster._native, plot, self.down, self.horizon, self.seed)
+
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        """The user's own script, if any."""
+        return () if isinstance(self.failure, str) else self.failure
+
+    @property
+    def others_down(self) -> int:
+        return len(self.down) if isinstance(self.down, tuple) else self.down
 
     @property
     def cost(self) -> int:
-        return 10_000 * self.cluster.nodes**2
+        return 10_000 * self.cluster.nodes * (self.cluster.nodes + self.cluster.data_nodes)
 
     def run(self, trials: range, how: How) -> dict[str, NDArray[Any]]:
+        if self.model_version != _core.MODEL_VERSION:
+            raise ValueError(
+                f"executor has a worker with version {_core.MODEL_VERSION} of the failover model, "
+                f"not {self.model_version}: install the same splitvote everywhere"
+            )
         return self.native.run((trials.start, trials.stop), how)
 
     def describe(self) -> str:
-        others = len(self.down) if isinstance(self.down, tuple) else self.down
-        also = f", with {others} more down" if others else ""
-        return f"{describe(self.cluster)}; {FAILURES[self.failure]}{also}"
+        cluster = describe(self.cluster) + other_server(self.cluster.settings)
+        also = f", with {self.others_down} more down" if self.others_down else ""
+        return f"{cluster}; {self._story()}{also}"
+
+    def _story(self) -> str:
+        if isinstance(self.failure, str):
+            return FAILURES[self.failure]
+        steps = list(map(repr, self.faults[:MOST_FAULTS_SHOWN]))
+        if more := len(self.faults) - len(steps):
+            steps.append(counted(more, "more fault"))
+        return listed(steps) if steps else "no fault"
+
+
+def _checked(failure: object) -> str | tuple[Fault, ...]:
+    def fault(step: object) -> Fault:
+        if not isinstance(step, Fault):
+            raise wrong_type("failure", "a name, or a list of splitvote.faults", step)
+        return step
+
+    if isinstance(failure, str):
+        return choice("failure", failure, FAILURES)
+    return several("failure", failure if is_several(failure) else [failure], fault, _core.FAULTS[1])

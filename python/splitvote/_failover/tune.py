@@ -12,16 +12,19 @@ from .._timers.settings import Settings
 from .advice import Advice, explain
 from .cluster import Cluster
 from .failovers import Failovers
-from .scenario import Scenario
+from .pace import Pace
+from .scenario import FailureLike, Scenario
 
 QUANTILE, MIN_GAIN, MIN_RELATIVE_GAIN = _core.GOAL
+# Even the shortest search takes about this many trials.
+LEAST_TRIALS = 1000
 
 
 def tune(
     cluster: Cluster,
     *,
     quantile: float = QUANTILE,
-    failure: str = "crash",
+    failure: FailureLike = "crash",
     down: Whole | Iterable[Whole] = 0,
     min_gain: Time = MIN_GAIN,
     min_relative_gain: float = MIN_RELATIVE_GAIN,
@@ -29,7 +32,7 @@ def tune(
     threads: Whole | None = None,
     progress: bool | None = None,
 ) -> Advice:
-    """Search round values of ``cluster.election.*`` for the lowest quantile of the failover.
+    """Search round values of ``cluster.election.*`` for the lowest quantile of ``serving``.
 
     Other settings are advised only if they gain at least `min_gain` and `min_relative_gain`, and
     are no worse than the current ones when latency and local costs are three times as high.
@@ -43,15 +46,16 @@ def tune(
         ms("min_gain", min_gain),
         real("min_relative_gain", min_relative_gain),
     )
-    scenario = Scenario.of(cluster, failure, down, _core.HORIZON, rng)
-    with Execution(threads, None, progress, "failovers") as execution:
+    scenario = Scenario.of(cluster, failure, down, "1d", rng)  # the core picks its own horizon
+    pace = Pace(LEAST_TRIALS, "a search", "Each trial of this cluster is that costly.")
+    with Execution(threads, None, progress, "failovers", pace) as execution:
         execution.progress.report(0)
         verdict, native, now, advised = scenario.native.tune(goal, execution.how)
-    settings = Settings._of(native)
+    settings = cluster.settings._with_values_of(native)
 
     def failovers(settings: Settings, prediction: _core._Prediction) -> Failovers:
         horizon, columns, _ = prediction
-        changed = replace(scenario, cluster=replace(cluster, settings=settings), horizon=horizon)
+        changed = replace(scenario, cluster=cluster.replace(settings=settings), horizon=horizon)
         return Failovers._of(changed, columns)
 
     before, after = failovers(cluster.settings, now), failovers(settings, advised)

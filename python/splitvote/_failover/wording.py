@@ -1,19 +1,46 @@
 """Phrases that summaries, causes and advice share."""
 
+from collections.abc import Sequence
+
+from .. import _core
 from .._config.keys import SPECS
 from .._text import duration
 from .._timers.settings import Settings
 from .cluster import Cluster
+from .distributions import LogNormal, Samples
 from .latency import link_medians
 
 
 def describe(cluster: Cluster) -> str:
     """Such as "5 nodes, 25 ms one way"."""
-    nodes, links = f"{cluster.nodes} node{'s' * (cluster.nodes > 1)}", link_medians(cluster.latency)
-    if not isinstance(cluster.latency, tuple):
-        typical = "" if isinstance(cluster.latency, float) else "a median of "
-        return f"{nodes}, {typical}{duration(links[0])} one way"
-    return f"{nodes}, {duration(min(links))} to {duration(max(links))} one way"
+    nodes, links = counted(cluster.nodes, "node"), link_medians(cluster.latency)
+    if cluster.data_nodes:
+        nodes = f"{cluster.nodes} eligible and {counted(cluster.data_nodes, 'data node')}"
+    if cluster.zones:
+        nodes += f" in {counted(len(set(cluster.zones)), 'zone')}"
+    if min(links) < max(links):
+        return f"{nodes}, {duration(min(links))} to {duration(max(links))} one way"
+    typical = "a median of " if isinstance(cluster.latency, LogNormal | Samples) else ""
+    return f"{nodes}, {typical}{duration(links[0])} one way"
+
+
+def server_title(server: str) -> str:
+    return server.replace("opensearch", "OpenSearch").replace("elastic", "Elastic")
+
+
+def other_server(settings: Settings) -> str:
+    """What to add to a label if the server is not the one that was recorded."""
+    is_recorded = settings.server == _core.SERVER
+    return "" if is_recorded else f", {server_title(settings.server)} (only modelled)"
+
+
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'s' * (count != 1)}"
+
+
+def listed(things: Sequence[str], word: str = "and") -> str:
+    """Such as "a, b and c"."""
+    return f" {word} ".join(filter(None, [", ".join(things[:-1]), things[-1]]))
 
 
 def now(settings: Settings, name: str) -> str:

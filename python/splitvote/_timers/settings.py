@@ -4,10 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from .. import _core
 from .._arguments import INT64, UINT64, Time, Whole, whole, whole_ms
-from .._config.keys import SPECS, Spec
+from .._config.keys import SPECS, Spec, server_name, specs_on
 from .._config.source import Source
 from .._text import encodable
 from .._value import Value
@@ -20,6 +21,9 @@ class Settings(Value):
     The first four are ``cluster.election.*``. The others matter only to `simulate_failover`:
     ``cluster.fault_detection.*``, ``cluster.publish.timeout`` and ``discovery.*``. Text is read as
     the server reads it, so ``"1.5s"`` is refused.
+
+    `server` is a product and version, such as ``"elasticsearch 8.15"``. It decides the ranges, the
+    defaults of the two probe timeouts, and the rules of the simulated protocol.
 
     >>> Settings(duration="2s")
     Settings(initial_timeout=100, back_off_time=100, max_timeout=10000, duration=2000)
@@ -39,6 +43,7 @@ class Settings(Value):
     find_peers_interval: int
     probe_connect_timeout: int
     probe_handshake_timeout: int
+    server: str
 
     def __init__(
         self,
@@ -55,23 +60,40 @@ class Settings(Value):
         follower_check_retry_count: Whole = SPECS["follower_check_retry_count"].default,
         publish_timeout: Time = SPECS["publish_timeout"].default,
         find_peers_interval: Time = SPECS["find_peers_interval"].default,
-        probe_connect_timeout: Time = SPECS["probe_connect_timeout"].default,
-        probe_handshake_timeout: Time = SPECS["probe_handshake_timeout"].default,
+        probe_connect_timeout: Time | None = None,
+        probe_handshake_timeout: Time | None = None,
+        server: str = _core.SERVER,
     ) -> None:
-        given = locals()
-        self._set(**{name: _checked(spec, given[name]) for name, spec in SPECS.items()})
+        given, server = dict(locals()), server_name(server)
+        specs = specs_on(server)
+        for name in ("probe_connect_timeout", "probe_handshake_timeout"):
+            if given[name] is None:
+                given[name] = specs[name].default
+        values = {name: _checked(server, spec, given[name]) for name, spec in specs.items()}
+        self._set(**values, server=server)
         _ = self._native  # checks the settings against each other
 
     @classmethod
-    def from_file(cls, path: Source) -> Settings:
+    def from_file(cls, path: Source, *, server: str | None = None) -> Settings:
         """Read ``opensearch.yml``, or a saved response of the server's settings API.
 
         The responses are those of ``_nodes/settings`` and of
-        ``_cluster/settings?include_defaults=true``. `path` may also be an open file.
+        ``_cluster/settings?include_defaults=true``. `path` may also be an open file. `server`
+        is the one that they are for, by default OpenSearch 3.5.
         """
         from .._config.reader import read_settings  # loads the YAML library
 
-        return cls(**read_settings(path))
+        server = _core.SERVER if server is None else server_name(server)
+        return cls(**read_settings(path, server), server=server)
+
+    def replace(self, **changes: Any) -> Settings:
+        """A copy with some arguments changed. On another server, a default becomes that server's.
+
+        >>> Settings(duration="1s").replace(server="elasticsearch 9").probe_connect_timeout
+        30000
+        """
+        kept = {spec.name: value for spec, value in self._notable()}
+        return type(self)(**{**kept, "server": self.server, **changes})
 
     def to_yaml(self) -> str:
         """Lines for ``opensearch.yml``: the election settings, and others that are not default.
@@ -97,22 +119,23 @@ class Settings(Value):
         return self._native.attempt_delay(attempt, draw, whole_ms("grace", grace, UINT64))
 
     def __repr__(self) -> str:
-        return f"Settings({', '.join(f'{spec.name}={value}' for spec, value in self._notable())})"
+        server = [] if self.server == _core.SERVER else [f"server={self.server!r}"]
+        values = (f"{spec.name}={value}" for spec, value in self._notable())
+        return f"Settings({', '.join([*values, *server])})"
 
-    @classmethod
-    def _of(cls, native: _core.Settings) -> Settings:
-        return cls(**dict(zip(SPECS, native.values(), strict=True)))
+    def _with_values_of(self, native: _core.Settings) -> Settings:
+        return self.replace(**dict(zip(SPECS, native.values(), strict=True)))
 
     def _notable(self) -> list[tuple[Spec, int]]:
-        values = ((spec, getattr(self, name)) for name, spec in SPECS.items())
+        values = ((spec, getattr(self, name)) for name, spec in specs_on(self.server).items())
         return [(spec, v) for spec, v in values if spec.is_election or v != spec.default]
 
     @cached_property
     def _native(self) -> _core.Settings:
-        return _core.Settings([getattr(self, name) for name in SPECS])
+        return _core.Settings(self.server, [getattr(self, name) for name in SPECS])
 
 
-def _checked(spec: Spec, value: object) -> int:
+def _checked(server: str, spec: Spec, value: object) -> int:
     if isinstance(value, str):
-        return _core.parse_setting(spec.name, encodable(value), spec.name)
+        return _core.parse_setting(server, spec.name, encodable(value), spec.name)
     return (whole if spec.is_count else whole_ms)(spec.name, value, spec.limit)

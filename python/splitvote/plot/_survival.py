@@ -13,7 +13,9 @@ from .._arguments import choice, is_several, wrong_type
 from .._config.keys import SPECS, Spec
 from .._estimate import exact_intervals
 from .._failover.advice import Advice
-from .._failover.failovers import TIMES, Failovers
+from .._failover.failovers import Failovers
+from .._failover.outcomes import TIMES
+from .._failover.wording import other_server
 from ._canvas import PALETTE, canvas, legend, tidy
 
 if TYPE_CHECKING:
@@ -32,8 +34,8 @@ def failover(*results: Results, of: str = "stable_commit", ax: Axes | None = Non
     """Survival curves with 95% bands: the share of failovers that take longer than each time.
 
     Pass results, a list of them, an `Advice`, or a dict from labels to results or to your own
-    recorded times in ms. `of` is "stable_commit", "first_leader" or "detection". A curve that ends
-    flat has unsettled trials.
+    recorded times in ms. `of` is "stable_commit", "serving", "leaderless", "first_leader" or
+    "detection". A curve that ends flat has unsettled trials.
     """
     choice("of", of, TIMES)
     curves = [(label, _times(label, result, of)) for label, result in _labelled(results)]
@@ -63,7 +65,8 @@ def failover(*results: Results, of: str = "stable_commit", ax: Axes | None = Non
     tidy(ax)
     ax.set_ylim(0.7 / max(len(times) for _, times in curves), 1.3)
     ax.set(xlim=(0, end / millis), yscale="log", ylabel="failovers that take longer")
-    ax.set_xlabel(f"time from the failure to {TIMES[of]} ({unit})")
+    measure = "with" if of == "leaderless" else "from the failure to"
+    ax.set_xlabel(f"time {measure} {TIMES[of]} ({unit})")
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.tick_params(axis="y", which="minor", labelleft=False)
     legend(ax, entries, loc="best")
@@ -74,9 +77,10 @@ def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
     unnamed = []
     for given in results:
         if isinstance(given, Advice):
-            yield "current settings", given.before
+            server = other_server(given.settings)
+            yield f"current settings{server}", given.before
             if not given.keep_current:
-                yield "advised settings", given.after
+                yield f"advised settings{server}", given.after
         elif isinstance(given, Mapping):
             yield from ((str(label), result) for label, result in given.items())
         else:
@@ -98,7 +102,7 @@ def _name(result: Failovers, varied: Iterable[Spec]) -> str:
 
 
 def _times(label: str, result: object, of: str) -> NDArray[np.float64]:
-    times = np.asarray(getattr(result, of) if isinstance(result, Failovers) else result)
+    times = np.asarray(result._column(of) if isinstance(result, Failovers) else result)
     if times.dtype.kind not in "iuf" or times.ndim != 1:
         raise wrong_type(f"results[{label!r}]", "Failovers or a list of times in ms", result)
     if not (times.size and (times >= 0).all()):

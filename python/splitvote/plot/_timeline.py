@@ -28,7 +28,18 @@ MARKS: dict[str, tuple[str, dict[str, Any]]] = {
     "resend": ("resends the whole state", {"marker": "s", "color": GREEN, "mec": BLACK}),
     "commit": ("commits", {"marker": "*", "color": BLACK, "markersize": 13}),
     "term_bump": ("bumps the term", {"marker": "D", "color": VERMILION, "markersize": 9}),
+    "abdicate": ("abdicates", {"marker": "v", "color": BLUE, "markersize": 8}),
+    "scheduler_closed": ("loses its timer", {"marker": "x", "color": VERMILION, "ms": 9}),
+    "cut": ("is partitioned", {"marker": "4", "color": VERMILION, "markersize": 12}),
+    "lossy": ("begins to lose packets", {"marker": "1", "color": VERMILION, "markersize": 12}),
+    "slow": ("turns slow", {"marker": "2", "color": VERMILION, "markersize": 12}),
+    "excluded": ("is excluded", {"marker": "P", "color": GREY, "markersize": 8}),
+    "healed": ("is healed", {"marker": "+", "color": GREEN, "markersize": 11}),
 }
+# The events of a script that name the leader of the time.
+FAULTS = ["down", "cut", "lossy", "slow", "excluded"]
+# With more nodes than this, those that take no part in elections get no lane.
+MOST_LANES = 12
 # A trace that loops has thousands of elections, and the first few tell the story.
 MOST_ELECTIONS = 40
 HALF_LANE = 0.22
@@ -48,8 +59,9 @@ def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
         raise ValueError(f"trace must come from Failovers.trace, but has no {', '.join(missing)}")
     if trace.empty:
         raise ValueError("trace has no events")
-    shown = trace[(trace["event"] == "election").cumsum() <= MOST_ELECTIONS]
-    nodes = range(int(max(trace["node"].max(), trace["peer"].fillna(0).max())) + 1)
+    nodes = _lanes(trace)
+    is_early = (trace["event"] == "election").cumsum() <= MOST_ELECTIONS
+    shown = trace[is_early & (trace["node"] < len(nodes))]
     own, [ax] = ax is None, canvas(ax, size=(10, min(2 + 0.55 * len(nodes), 24)))
     start, last = shown["time"].min(), shown["time"].max()
     end = last + 0.03 * (last - start) if last > start else last + 1
@@ -61,9 +73,20 @@ def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right", "left"]].set_visible(False)
     if len(shown) < len(trace):
-        ax.set_title(f"The first {len(shown):,} of {len(trace):,} events", fontsize="medium")
+        which = "Without the data nodes: " if is_early.all() else "The first "
+        ax.set_title(f"{which}{len(shown):,} of {len(trace):,} events", fontsize="medium")
     legend_below(ax, list(keys.items()), 4, own)
     return ax
+
+
+def _lanes(trace: DataFrame) -> range:
+    """Eligible nodes are numbered first, so the rest can be left off the end."""
+    count = int(max(trace["node"].max(), trace["peer"].fillna(0).max())) + 1
+    timers = trace["node"][trace["event"] == "schedule"]
+    if count <= MOST_LANES or timers.empty:
+        return range(count)
+    leaders = trace["peer"][trace["event"].isin([*FAULTS, "follower"])]
+    return range(int(max([timers.max(), *leaders.dropna()])) + 1)
 
 
 def _view(trace: DataFrame, start: float, end: float) -> tuple[float, float]:
@@ -80,14 +103,18 @@ def _view(trace: DataFrame, start: float, end: float) -> tuple[float, float]:
 def _draw_modes(ax: Axes, trace: DataFrame, nodes: range, end: float) -> dict[str, Artist]:
     from matplotlib.patches import Patch
 
-    # The failure names the leader of the time. Without it, a node's first mode is unknown.
-    leaders = set(trace["peer"][trace["event"] == "down"])
-    changes, seen = trace[trace["event"].isin(list(MODES))], set()
+    # The first fault names the leader of the time. Without it, a node's first mode is unknown.
+    leaders = set(trace["peer"][trace["event"].isin(FAULTS)][:1])
+    changes, seen = trace[trace["event"].isin([*MODES, "up"])], set()
     for node in nodes:
         own = changes[changes["node"] == node]
         times, modes = list(own["time"]), list(own["event"])
         if leaders:
             times, modes = [0, *times], ["leader" if node in leaders else "follower", *modes]
+        for place, mode in enumerate(modes):
+            if mode == "up":  # back in the mode that it had
+                earlier = (mode for mode in reversed(modes[:place]) if mode != "down")
+                modes[place] = next(earlier, "candidate")
         for mode, since, until in zip(modes, times, [*times[1:], end], strict=False):
             ax.barh(node, until - since, 2 * HALF_LANE, since, linewidth=0, **MODES[mode])
         seen.update(modes)

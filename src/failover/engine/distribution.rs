@@ -1,16 +1,18 @@
 //! Random times: latencies and local costs.
 
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, LazyLock, OnceLock};
 
 use rand::{Rng, RngExt};
 use statrs::distribution::{ContinuousCDF, Normal};
 
+use super::clock::{self, Time};
+use super::dealer::Deck;
 use crate::error::{Result, require};
 use crate::failover::outcome::quantile;
 
 /// A day: the most for a latency or a cost.
-const LONGEST: f64 = 86_400_000.0;
+pub(crate) const LONGEST: f64 = 86_400_000.0;
 /// A log-normal is sampled by interpolating between its quantiles at multiples of 1 / `CELLS`.
 const CELLS: usize = 1024;
 /// The outermost cells curve too much for that, and invert the distribution exactly.
@@ -24,20 +26,27 @@ static NORMAL_QUANTILES: LazyLock<[f64; CELLS + 1]> =
     LazyLock::new(|| std::array::from_fn(|cell| normal_quantile(cell as f64 / CELLS as f64)));
 
 /// The distribution of a time in milliseconds.
-#[derive(Debug, Clone)]
+#[derive(Clone)]
 pub struct Distribution {
     shape: Shape,
     scale: f64,
+    /// Made when it is first asked for.
+    deck: Arc<OnceLock<Deck>>,
+}
+
+impl fmt::Debug for Distribution {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { shape, scale, .. } = self;
+        f.debug_struct("Distribution").field("shape", shape).field("scale", scale).finish()
+    }
 }
 
 #[derive(Clone)]
 enum Shape {
-    One,
+    /// With its time in the engine's units, which spares a conversion for every message.
+    Constant(Time),
     /// With median 1.
-    LogNormal {
-        sigma: f64,
-        quantiles: Arc<[f64; CELLS + 1]>,
-    },
+    LogNormal { sigma: f64, quantiles: Arc<[f64; CELLS + 1]> },
     /// And their median.
     Samples(Arc<[f64]>, f64),
 }
@@ -46,7 +55,7 @@ enum Shape {
 impl fmt::Debug for Shape {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::One => write!(f, "constant"),
+            Self::Constant(_) => write!(f, "constant"),
             Self::LogNormal { sigma, .. } => write!(f, "log-normal with sigma {sigma}"),
             Self::Samples(samples, median) => {
                 write!(f, "{} samples around {median}", samples.len())
@@ -64,10 +73,14 @@ pub(crate) fn check_time(name: &str, millis: f64) -> Result<()> {
 }
 
 impl Distribution {
+    fn of(shape: Shape, scale: f64) -> Self {
+        Self { shape, scale, deck: Arc::default() }
+    }
+
     /// Always the same time.
     pub fn constant(millis: f64) -> Result<Self> {
         check_time("a time", millis)?;
-        Ok(Self { shape: Shape::One, scale: millis })
+        Ok(Self::of(Shape::Constant(clock::from_millis(millis)), millis))
     }
 
     /// The log-normal distribution with this median and 99th percentile.
@@ -77,7 +90,7 @@ impl Distribution {
         require!(p99 >= median, "p99 must be at least the median ({median}), got {p99}");
         let sigma = (p99 / median).ln() / normal_quantile(0.99);
         let quantiles = Arc::new(NORMAL_QUANTILES.map(|z| (sigma * z).exp()));
-        Ok(Self { shape: Shape::LogNormal { sigma, quantiles }, scale: median })
+        Ok(Self::of(Shape::LogNormal { sigma, quantiles }, median))
     }
 
     /// One of these measurements, each equally likely.
@@ -85,11 +98,15 @@ impl Distribution {
         require!(!millis.is_empty(), "samples must hold at least one time");
         millis.iter().try_for_each(|&time| check_time("samples", time))?;
         let median = quantile(&mut millis.to_vec(), 0.5);
-        Ok(Self { shape: Shape::Samples(millis.into(), median), scale: 1.0 })
+        Ok(Self::of(Shape::Samples(millis.into(), median), 1.0))
     }
 
     pub(crate) fn scaled(&self, factor: f64) -> Self {
-        Self { shape: self.shape.clone(), scale: self.scale * factor }
+        let scale = self.scale * factor;
+        match self.shape {
+            Shape::Constant(_) => Self::of(Shape::Constant(clock::from_millis(scale)), scale),
+            _ => Self::of(self.shape.clone(), scale),
+        }
     }
 
     pub(crate) fn median(&self) -> f64 {
@@ -99,34 +116,35 @@ impl Distribution {
         }
     }
 
-    #[inline(always)]
-    pub(crate) fn sample(&self, rng: &mut impl Rng) -> f64 {
-        let mut time = [0.0];
-        self.running_totals(&mut time, rng);
-        time[0]
+    /// None for samples.
+    pub(super) fn deck(&self) -> Option<&Deck> {
+        let sigma = match self.shape {
+            Shape::Constant(_) => 0.0,
+            Shape::LogNormal { sigma, .. } => sigma,
+            Shape::Samples(..) => return None,
+        };
+        let quantile = |level| self.scale * (sigma * normal_quantile(level)).exp();
+        Some(self.deck.get_or_init(|| Deck::new(quantile)))
     }
 
-    /// Looks at the shape once, so that each gets a tight loop.
     #[inline(always)]
-    fn running_totals(&self, totals: &mut [f64], rng: &mut impl Rng) {
-        #[inline(always)]
-        fn fill(totals: &mut [f64], scale: f64, mut sample: impl FnMut() -> f64) {
-            let mut total = -0.0;
-            for slot in totals {
-                total += scale * sample();
-                *slot = total;
-            }
+    pub(super) fn draw(&self, rng: &mut impl Rng) -> Time {
+        match self.shape {
+            Shape::Constant(time) => time,
+            _ => clock::from_millis(self.sample(rng)),
         }
-        match &self.shape {
-            Shape::One => fill(totals, self.scale, || 1.0),
-            Shape::Samples(samples, _) => {
-                fill(totals, self.scale, || samples[rng.random_range(0..samples.len())])
+    }
+
+    #[inline(always)]
+    fn sample(&self, rng: &mut impl Rng) -> f64 {
+        self.scale
+            * match &self.shape {
+                Shape::Constant(_) => 1.0,
+                Shape::Samples(samples, _) => samples[rng.random_range(0..samples.len())],
+                Shape::LogNormal { sigma, quantiles } => {
+                    log_normal(*sigma, quantiles, rng.next_u64())
+                }
             }
-            Shape::LogNormal { sigma, quantiles } => {
-                let quantiles = &**quantiles;
-                fill(totals, self.scale, || log_normal(*sigma, quantiles, rng.next_u64()))
-            }
-        }
     }
 }
 
@@ -145,58 +163,10 @@ fn log_normal(sigma: f64, quantiles: &[f64; CELLS + 1], word: u64) -> f64 {
     }
 }
 
-/// Samples drawn ahead in one tight loop, which takes them off the simulator's critical path.
-pub(super) struct Stock<'a> {
-    distribution: &'a Distribution,
-    /// Running totals, of which the first `used` steps are spent.
-    totals: [f64; Stock::SIZE + 1],
-    used: usize,
-}
-
-impl<'a> Stock<'a> {
-    const SIZE: usize = 64;
-
-    pub fn new(distribution: &'a Distribution) -> Self {
-        Self { distribution, totals: [0.0; Self::SIZE + 1], used: Self::SIZE }
-    }
-
-    /// The sum of `count` samples.
-    #[inline(always)]
-    pub fn take(&mut self, mut count: usize, rng: &mut (impl Rng + Clone)) -> f64 {
-        let mut sum = 0.0;
-        while self.used + count > Self::SIZE {
-            sum += self.totals[Self::SIZE] - self.totals[self.used];
-            count -= Self::SIZE - self.used;
-            self.refill(rng);
-        }
-        self.used += count;
-        sum + (self.totals[self.used] - self.totals[self.used - count])
-    }
-
-    #[inline(never)]
-    fn refill(&mut self, rng: &mut (impl Rng + Clone)) {
-        // A copy of the generator stays in registers.
-        let mut local = rng.clone();
-        self.distribution.running_totals(&mut self.totals[1..], &mut local);
-        (*rng, self.used) = (local, 0);
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::seed::Seed;
-
-    #[test]
-    fn a_stock_sums_the_same_samples_however_they_are_taken() {
-        let cost = Distribution::samples(&[1.0, 20.0, 300.0]).unwrap();
-        let [mut ahead, mut singly] = [1, 1].map(|seed| Seed::new(seed).generator());
-        let mut stock = Stock::new(&cost);
-        for count in [0, 1, 63, 0, 1, 300, 7] {
-            let expected: f64 = (0..count).map(|_| cost.sample(&mut singly)).sum();
-            assert_eq!(stock.take(count, &mut ahead), expected);
-        }
-    }
 
     #[test]
     fn a_log_normal_has_its_stated_quantiles_and_the_mean_that_follows() {

@@ -1,162 +1,181 @@
-//! A discrete-event engine for any protocol: a clock, links, hardware, faults and a trace.
+//! A discrete-event engine for any protocol that elects a leader: a clock and its agenda, links,
+//! machines, a script of faults and a trace. A protocol implements the traits of [`node`], and
+//! calls [`Engine::advance`] until it has seen enough.
 
 mod agenda;
+pub mod clock;
+mod dealer;
 pub mod distribution;
+pub mod fault;
 mod hardware;
+mod host;
 mod links;
 pub mod node;
+mod queue;
 pub mod script;
+#[cfg(test)]
+mod tests;
 pub mod trace;
+mod transport;
 
 use rand_pcg::Pcg64Mcg;
 
-pub use agenda::Agenda;
-pub use hardware::Hardware;
+use agenda::{Agenda, Due};
+use clock::Time;
+use dealer::Dealer;
+use distribution::Distribution;
+pub use hardware::Costs;
+use hardware::{Health, Machine, Waiting};
+pub use host::Host;
+use host::Turn;
 pub use links::Latency;
 use links::Links;
-use node::{Effect, Id, Input, Node, Protocol, Thread};
-use script::Step;
-use trace::{Entry, Record};
+use node::{Id, Input, Node, Protocol};
+use script::Script;
+use trace::Record;
 
-const STEPS_TO_CLOSE: usize = 7;
-
-/// `f64::max` without its care for NaN, which lengthens the simulator's critical path.
-fn later(a: f64, b: f64) -> f64 {
-    if a > b { a } else { b }
+/// What the nodes run on.
+#[derive(Clone, Copy)]
+pub struct Platform<'a> {
+    /// How many of the nodes, the first, could lead. The others talk only to those.
+    pub hubs: Id,
+    pub latency: &'a Latency,
+    pub costs: Costs<'a>,
+    /// One step of sending or handling a message.
+    pub processing: &'a Distribution,
+    /// Steps that are added to every message's own.
+    pub crowding: usize,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Health {
-    Running,
-    Frozen,
-    Crashed,
+/// Memory that passes from one engine to the next, which spares most of their allocations.
+pub struct Memory<P: Protocol> {
+    agenda: Agenda<P>,
+    links: Links,
+    waiting: Vec<Waiting<P>>,
+    trace: Vec<Record<P::Note>>,
+}
+
+impl<P: Protocol> Default for Memory<P> {
+    fn default() -> Self {
+        Self {
+            agenda: Agenda::default(),
+            links: Links::default(),
+            waiting: Vec::new(),
+            trace: Vec::new(),
+        }
+    }
 }
 
 pub struct Engine<'a, P: Protocol, N> {
     pub nodes: Vec<N>,
-    pub rng: Pcg64Mcg,
-    pub agenda: &'a mut Agenda<P>,
-    pub trace: Vec<Record<P::Note>>,
-    /// The steps still to come, last first.
-    pub script: Vec<Step>,
-    /// Messages on their way, routine ones aside.
-    pub in_flight: usize,
-    latency: &'a Latency,
-    hardware: Hardware<'a>,
-    links: Links,
-    health: Vec<Health>,
-    /// By node, when each of its threads is next free.
-    free_at: Vec<[f64; Thread::COUNT]>,
+    pub host: Host<'a, P>,
 }
 
-impl<'a, P: Protocol, N: Node<P>> Engine<'a, P, N> {
+impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
     pub fn new(
         nodes: Vec<N>,
-        latency: &'a Latency,
-        hardware: Hardware<'a>,
-        mut script: Vec<Step>,
-        rng: Pcg64Mcg,
-        agenda: &'a mut Agenda<P>,
+        Platform { hubs, latency, costs, processing, crowding }: Platform<'a>,
+        script: Script<'a>,
+        mut rng: Pcg64Mcg,
+        Memory { agenda, links, waiting, trace }: &'a mut Memory<P>,
     ) -> Self {
         agenda.clear();
-        script.reverse();
-        let count = nodes.len();
-        Self {
-            nodes,
+        trace.clear();
+        waiting.resize_with(nodes.len(), Waiting::new);
+        links.reset(hubs, nodes.len() as Id);
+        let host = Host {
+            processing: Dealer::new(processing, &mut rng),
             rng,
-            agenda,
-            trace: Vec::new(),
             script,
-            in_flight: 0,
+            trace,
+            agenda,
+            machines: waiting.iter_mut().map(|waiting| Machine::new(costs, waiting)).collect(),
+            costs,
+            crowding,
             latency,
-            hardware,
-            links: Links::new(count),
-            health: vec![Health::Running; count],
-            free_at: vec![[0.0; Thread::COUNT]; count],
-        }
-    }
-
-    pub fn is_running(&self, node: Id) -> bool {
-        self.health[usize::from(node)] == Health::Running
-    }
-
-    /// Handles the next input on arrival, and dates its effects from when the node will get to it.
-    /// Inputs are handled in order of arrival, so that gives the same history as queueing it.
-    #[inline(always)]
-    pub fn deliver(&mut self, now: f64) {
-        let Some((id, input)) = self.agenda.pop() else { return };
-        let steps = match input {
-            Input::Message { message, .. } => {
-                self.in_flight -= usize::from(!P::is_routine(message));
-                1
-            }
-            Input::Timer(timer) => P::steps_to_fire(timer),
-            Input::Disconnected(_) => 0,
+            links,
+            is_network_whole: true,
+            in_flight: 0,
+            held: Vec::new(),
+            turn: Turn::default(),
         };
-        let thread = self.nodes[usize::from(id)].handle(input);
-        let free_at = self.free_at[usize::from(id)][thread as usize];
-        let start = later(free_at, now) + self.hardware.process(steps, &mut self.rng);
-        self.free_at[usize::from(id)][thread as usize] = self.carry_out(id, thread, start);
+        Self { nodes, host }
     }
 
-    /// Carries out a node's effects from `time` on, and returns when it is done.
+    /// Lets a node act before the clock starts, to set the timers that it had running.
+    pub fn prepare(&mut self, node: Id) -> (&mut N, &mut Host<'a, P>) {
+        self.host.turn = Turn { node, ..Turn::default() };
+        (&mut self.nodes[usize::from(node)], &mut self.host)
+    }
+
+    /// When the next thing happens, or [`clock::NEVER`].
     #[inline(always)]
-    pub fn carry_out(&mut self, id: Id, thread: Thread, mut time: f64) -> f64 {
-        let mut effects = std::mem::take(self.nodes[usize::from(id)].effects());
-        for effect in &effects {
-            match *effect {
-                Effect::Send { to, ref message } => {
-                    time += self.hardware.process(1, &mut self.rng);
-                    self.send(time, id, thread, to, message);
-                }
-                Effect::SetTimer { after, timer } => {
-                    self.agenda.set_timer(time + after as f64, id, timer)
-                }
-                Effect::Write => time += self.hardware.disk.sample(&mut self.rng),
-                Effect::Process(steps) => time += self.hardware.process(steps, &mut self.rng),
-                Effect::Compute(timer) => {
-                    let done = time + self.hardware.compute.sample(&mut self.rng);
-                    self.agenda.set_timer(done, id, timer);
-                }
-                Effect::Note(note) => {
-                    self.trace.push(Record { time, node: id, entry: Entry::Note(note) })
-                }
-            }
-        }
-        effects.clear();
-        *self.nodes[usize::from(id)].effects() = effects;
-        time
+    pub fn next_time(&self) -> Time {
+        self.host.agenda.next_time().min(self.host.script.next)
     }
 
+    /// Lets it happen, given that time. Returns false if it was only a step of the script.
     #[inline(always)]
-    fn send(&mut self, mut time: f64, from: Id, thread: Thread, to: Id, message: &P::Message) {
-        if from != to {
-            if self.is_closed(from, to) {
-                return self.agenda.arrive(time, from, to, None);
-            }
-            if !self.is_running(to) {
-                return;
-            }
-            time += self.latency(from, to);
+    pub fn advance(&mut self, now: Time) -> bool {
+        if now >= self.host.script.next {
+            self.play_step();
+            return false;
         }
-        self.in_flight += usize::from(!P::is_routine(message));
-        let time = self.links.get(from, to).in_order(thread, time);
-        self.agenda.arrive(time, to, from, Some(*message));
+        let Some(&due) = self.host.agenda.pop() else { return false };
+        self.host.in_flight -= usize::from(due.is_news);
+        self.hand_over(now, &due);
+        true
     }
 
-    fn is_closed(&mut self, from: Id, to: Id) -> bool {
-        self.links.get(from, to).is_cut || self.health[usize::from(to)] == Health::Crashed
-    }
-
-    /// Tells `node` if its connection to `peer` has closed.
-    pub fn notice(&mut self, node: Id, peer: Id) {
-        if self.is_closed(node, peer) {
-            let noticed = self.hardware.process(STEPS_TO_CLOSE, &mut self.rng);
-            self.agenda.arrive(noticed, node, peer, None);
+    /// Gives a node what is due, unless that must wait for a write or a thaw.
+    ///
+    /// A node processes one thing at a time. That is brief, so an input does not wait for it: it is
+    /// handled at once, and its effects are dated from when the node is free. Real machines have
+    /// cores to spare for the rest, which needs no lock and comes from a timer, is routine, or comes
+    /// from one of the many nodes that are no hubs.
+    #[inline(always)]
+    fn hand_over(&mut self, now: Time, due: &Due<P>) {
+        let (node, host) = (&mut self.nodes[usize::from(due.node)], &mut self.host);
+        let machine = &mut host.machines[usize::from(due.node)];
+        if machine.health != Health::Running {
+            return machine.waiting.backlog.push_back(*due);
+        }
+        let Some(input) = due.input() else { return self.end_write(now, due.node) };
+        if machine.is_writing && node.needs_lock(input) {
+            return machine.waiting.backlog.push_back(*due);
+        }
+        let is_queued = due.is_news && due.peer < host.links.hubs || node.needs_lock(input);
+        let start = if is_queued { machine.free_at.max(now) } else { now };
+        let time = start + host.process(usize::from(matches!(input, Input::Message { .. })));
+        host.turn = Turn { node: due.node, time, has_written: false };
+        node.handle(input, host);
+        if is_queued {
+            host.machine(due.node).free_at = host.turn.time.min(clock::NEVER);
         }
     }
 
-    pub fn latency(&mut self, from: Id, to: Id) -> f64 {
-        self.latency.between(from.into(), to.into()).sample(&mut self.rng)
+    /// For what does not come straight from the agenda.
+    #[inline(never)]
+    fn take_in(&mut self, now: Time, due: Due<P>) {
+        self.hand_over(now, &due);
+    }
+
+    #[inline(never)]
+    fn end_write(&mut self, now: Time, node: Id) {
+        let machine = self.host.machine(node);
+        let (time, waiting) = (machine.free_at.max(now), machine.waiting.effects.len());
+        machine.is_writing = false;
+        self.host.turn = Turn { node, time, has_written: false };
+        // Those behind a second write join the same queue again.
+        for _ in 0..waiting {
+            let effect = self.host.machine(node).waiting.effects.pop_front();
+            effect.into_iter().for_each(|effect| self.host.act(effect));
+        }
+        self.host.machine(node).free_at = self.host.turn.time;
+        while !self.host.machine(node).is_writing
+            && let Some(due) = self.host.machine(node).waiting.backlog.pop_front()
+        {
+            self.take_in(now, due);
+        }
     }
 }

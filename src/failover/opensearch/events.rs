@@ -23,7 +23,7 @@ macro_rules! event_kinds {
 event_kinds! {
     /// It failed, or was cut off. `peer` is the leader of the time.
     Down "down",
-    /// It can be reached again.
+    /// It booted, or can be reached again.
     Up "up",
     /// It gave up on its leader, `peer`.
     LeaderLost "leader_lost",
@@ -55,19 +55,33 @@ event_kinds! {
     Accept "accept",
     /// Its publication was committed, with a voting configuration of `detail` nodes.
     Commit "commit",
-    /// It applied version `detail`.
+    /// It finished applying version `detail`, which `peer` published.
     Apply "apply",
     /// As leader, it learnt that `peer` voted for another node in this term.
     MissingVote "missing_vote",
     /// As leader, it stood down to start a higher term.
     TermBump "term_bump",
+    /// As an excluded leader, it had every member vote for `peer`.
+    Abdicate "abdicate",
+    /// As a candidate, it finished applying a state, which took away its election timer.
+    SchedulerClosed "scheduler_closed",
+    /// A partition put it in group number `detail`. `peer` is the leader of the time.
+    Cut "cut",
+    /// It began to lose `detail` percent of its packets. `peer` is the leader of the time.
+    Lossy "lossy",
+    /// It was given other costs. `peer` is the leader of the time.
+    Slow "slow",
+    /// An operator asked to exclude it from voting. `peer` is the leader of the time.
+    Excluded "excluded",
+    /// Its partition, loss or slowness ended.
+    Healed "healed",
 }
 
 /// One line of a trace.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Event {
-    /// Milliseconds since the failure.
+    /// Milliseconds from 0.
     pub time: f64,
     /// Where it happened, counted from 0.
     pub node: usize,

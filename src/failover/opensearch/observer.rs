@@ -1,81 +1,227 @@
 //! Gathers a trial's outcome from its events.
 
+use super::Engine;
 use super::events::{Event, EventKind};
+use super::node::messages::Note;
+use super::node::set::{Id, NodeSet};
 use crate::failover::Outcome;
+use crate::failover::engine::clock;
+use crate::failover::engine::trace::{Change, Entry, Record};
+use crate::prevote::Configuration;
 
-pub(super) struct Observer<'a> {
-    /// Its `stable_commit` is the first commit of the highest term so far, while that can last.
+/// A leader's time in office, from the first commit of its term.
+#[derive(Clone, Copy)]
+pub struct Reign {
+    pub leader: Id,
+    pub term: u64,
+    pub commit: f64,
+    /// When it had applied that state, or infinity.
+    applied: f64,
+    /// When it began the publication under way.
+    publishing: Option<f64>,
+}
+
+pub struct Observer<'a> {
+    /// Its counts and first times. The rest is filled in at the end.
     pub outcome: Outcome,
-    /// How many more nodes must lose the leader before a quorum has.
-    undetected: usize,
+    /// The latest, until its leader stands down or crashes.
+    reign: Option<Reign>,
+    /// Whether that leader runs and could commit a state now.
+    is_in_power: bool,
     /// A term whose leader is bound to stand down.
     doomed: Option<u64>,
+    /// Since when a leader has been serving, and how long earlier ones did within the horizon.
+    serving_since: Option<f64>,
+    served: f64,
+    horizon: f64,
+    eligible: NodeSet,
+    quorum: usize,
+    /// The eligible nodes that have lost their leader, or booted with none.
+    orphans: NodeSet,
     trace: Option<&'a mut Vec<Event>>,
 }
 
 impl<'a> Observer<'a> {
-    pub fn new(quorum: usize, leader_survives: bool, trace: Option<&'a mut Vec<Event>>) -> Self {
-        let stable_commit = if leader_survives { 0.0 } else { f64::INFINITY };
-        let outcome = Outcome { stable_commit, ..Outcome::NOT_REACHED };
-        Self { outcome, undetected: quorum, doomed: None, trace }
+    pub fn new(
+        leader: Id,
+        eligible: NodeSet,
+        quorum: usize,
+        horizon: f64,
+        trace: Option<&'a mut Vec<Event>>,
+    ) -> Self {
+        Self {
+            outcome: Outcome::without_quorum(horizon),
+            reign: Some(Reign { leader, term: 0, commit: 0.0, applied: 0.0, publishing: None }),
+            is_in_power: true,
+            doomed: None,
+            serving_since: Some(0.0),
+            served: 0.0,
+            horizon,
+            eligible,
+            quorum,
+            orphans: NodeSet::EMPTY,
+            trace,
+        }
     }
 
-    /// Whether [`Self::see`] does more with such an event than trace it.
+    /// Whether [`Self::see`] does more with such an event than trace it, given whether its node leads.
     #[inline(always)]
-    pub fn needs(kind: EventKind) -> bool {
+    pub fn needs(kind: EventKind, is_leading: bool) -> bool {
         use EventKind::*;
-        !matches!(
-            kind,
-            Candidate | Schedule | PreVote | PreVoteRefused | Follower | Publish | Accept | Apply
-        )
+        match kind {
+            Schedule | PreVote | PreVoteRefused | FollowerLost => false,
+            Accept | Apply => is_leading,
+            _ => true,
+        }
     }
 
-    pub fn see(&mut self, event: Event) {
-        let outcome = &mut self.outcome;
-        let latest = event.term == u64::from(outcome.terms);
-        match event.kind {
-            EventKind::LeaderLost if self.undetected > 0 => {
-                self.undetected -= 1;
-                if self.undetected == 0 {
-                    outcome.detection = outcome.detection.min(event.time);
+    /// The reign that will be the last if nothing else happens, even if its leader is frozen or cut
+    /// off for now.
+    #[inline(always)]
+    pub fn lasting_reign(&self) -> Option<Reign> {
+        self.reign.filter(|reign| self.doomed != Some(reign.term))
+    }
+
+    /// That reign, if its leader is in power. Its first commit is the stable commit.
+    #[inline(always)]
+    pub fn stable_reign(&self) -> Option<Reign> {
+        self.lasting_reign().filter(|_| self.is_in_power)
+    }
+
+    /// Takes in what the engine has recorded since the last call.
+    pub fn read(&mut self, engine: &mut Engine) {
+        for &Record { time, node, ref entry } in engine.host.trace.iter() {
+            let time = clock::millis(time);
+            let note = match *entry {
+                Entry::Note(note) => note,
+                Entry::Fault { change, leader } => {
+                    self.see_fault(time, node, change, engine);
+                    let (kind, detail) = name(change);
+                    let peer =
+                        (!matches!(kind, EventKind::Up | EventKind::Healed)).then_some(leader);
+                    Note { kind, term: engine.nodes[usize::from(node)].term(), peer, detail }
                 }
+            };
+            self.see(time, node, note, engine);
+            if let Some(trace) = &mut self.trace {
+                let (Note { kind, term, detail, .. }, peer) = (note, note.peer.map(usize::from));
+                trace.push(Event { time, node: node.into(), kind, term, peer, detail });
             }
-            // A leader that stands down by itself is lost to nobody in particular.
-            EventKind::Election => outcome.detection = outcome.detection.min(event.time),
-            EventKind::Vote if event.term > u64::from(outcome.terms) => {
-                (outcome.terms, outcome.stable_commit) = (event.term as u32, f64::INFINITY);
+        }
+        engine.host.trace.clear();
+    }
+
+    fn see_fault(&mut self, time: f64, node: Id, change: Change, engine: &Engine) {
+        match change {
+            Change::Crashed => {
+                self.orphans.remove(node);
+                self.reign.take_if(|reign| reign.leader == node);
             }
-            EventKind::MissingVote if latest => {
-                (self.doomed, outcome.stable_commit) = (Some(event.term), f64::INFINITY);
-            }
-            EventKind::Commit if latest && self.doomed != Some(event.term) => {
-                outcome.stable_commit = outcome.stable_commit.min(event.time);
-            }
-            EventKind::Leader => outcome.first_leader = outcome.first_leader.min(event.time),
-            EventKind::TermBump => outcome.term_bumps += 1,
-            EventKind::Resend => outcome.resends += 1,
-            EventKind::VoteRefused => outcome.refused_votes += 1,
+            Change::Booted => self.orphan(time, node),
             _ => {}
         }
-        if let Some(trace) = &mut self.trace {
-            trace.push(event);
+        self.review(time, engine);
+    }
+
+    #[inline(always)]
+    fn see(&mut self, time: f64, node: Id, Note { kind, term, peer, .. }: Note, engine: &Engine) {
+        let outcome = &mut self.outcome;
+        let is_later = self.reign.is_none_or(|reign| reign.term < term);
+        let own_reign = self.reign.as_mut().filter(|reign| reign.leader == node);
+        match (kind, own_reign) {
+            (EventKind::LeaderLost, _) => self.orphan(time, node),
+            (EventKind::Follower, _) => self.orphans.remove(node),
+            // A leader that stands down by itself is lost to nobody in particular.
+            (EventKind::Election | EventKind::Abdicate, _) => {
+                outcome.detection = outcome.detection.min(time)
+            }
+            (EventKind::Vote, _) => {
+                outcome.terms = outcome.terms.max(term as u32);
+                if self.reign.is_some_and(|reign| reign.term < term) {
+                    self.review(time, engine);
+                }
+            }
+            (EventKind::Leader, _) => outcome.first_leader = outcome.first_leader.min(time),
+            (EventKind::Commit, _) if is_later => {
+                let (leader, applied) = (node, f64::INFINITY);
+                self.reign = Some(Reign { leader, term, commit: time, applied, publishing: None });
+                self.review(time, engine);
+            }
+            (EventKind::Publish, Some(reign)) => reign.publishing = Some(time),
+            // The state may have other voters, whom it cannot reach.
+            (EventKind::Accept, Some(_)) => self.review(time, engine),
+            (EventKind::Apply, Some(reign)) if peer == Some(node) => {
+                (reign.publishing, reign.applied) = (None, reign.applied.min(time));
+                self.review(time, engine);
+            }
+            (EventKind::Candidate, Some(reign)) => {
+                // It has been of no use since it began the publication that it could not finish.
+                let since = reign.publishing.unwrap_or(time);
+                self.reign = None;
+                self.review(since, engine);
+            }
+            (EventKind::MissingVote, _) => self.doomed = self.doomed.max(Some(term)),
+            (EventKind::TermBump, _) => outcome.term_bumps += 1,
+            (EventKind::Resend, _) => outcome.resends += 1,
+            (EventKind::VoteRefused, _) => outcome.refused_votes += 1,
+            _ => {}
         }
     }
 
-    pub fn finish(self, horizon: f64) -> Outcome {
-        let mut outcome = self.outcome;
-        if outcome.abandoned {
-            outcome.stable_commit = f64::INFINITY;
-        } else if outcome.terms == 0 && outcome.stable_commit == 0.0 {
-            // The leader was never lost.
-            (outcome.detection, outcome.first_leader) = (0.0, 0.0);
+    fn orphan(&mut self, time: f64, node: Id) {
+        self.orphans.insert(node);
+        if (self.orphans & self.eligible).size() >= self.quorum {
+            self.outcome.detection = self.outcome.detection.min(time);
         }
-        for time in [&mut outcome.detection, &mut outcome.first_leader, &mut outcome.stable_commit]
-        {
-            if *time > horizon {
+    }
+
+    /// Works out afresh whether a leader is in power, and keeps count of the time served.
+    fn review(&mut self, time: f64, engine: &Engine) {
+        self.is_in_power = self.reign.is_some_and(|Reign { leader, term, .. }| {
+            let would_accept = |&node: &Id| {
+                engine.host.reaches(leader, node) && engine.nodes[usize::from(node)].term() <= term
+            };
+            let state = engine.nodes[usize::from(leader)].accepted();
+            would_accept(&leader)
+                && state.has_quorum(self.eligible.iter().filter(would_accept).collect())
+        });
+        if self.is_in_power && self.reign.is_some_and(|reign| reign.applied.is_finite()) {
+            self.serving_since.get_or_insert(time);
+        } else if let Some(since) = self.serving_since.take() {
+            self.served += (time.min(self.horizon) - since).max(0.0);
+        }
+    }
+
+    pub fn finish(self) -> Outcome {
+        let mut outcome = self.outcome;
+        if let Some(reign) = self.stable_reign().filter(|_| !outcome.abandoned) {
+            (outcome.stable_commit, outcome.serving) = (reign.commit, reign.applied);
+            if reign.term == 0 {
+                // The leader was never lost.
+                (outcome.detection, outcome.first_leader) = (0.0, 0.0);
+            }
+        }
+        let last_outage_ends = self.serving_since.unwrap_or(self.horizon).min(self.horizon);
+        outcome.leaderless = (last_outage_ends - self.served).max(0.0);
+        let Outcome { detection, first_leader, stable_commit, serving, .. } = &mut outcome;
+        for time in [detection, first_leader, stable_commit, serving] {
+            if *time > self.horizon {
                 *time = f64::INFINITY;
             }
         }
         outcome
+    }
+}
+
+/// The kind and detail under which a trace shows what the script did.
+fn name(change: Change) -> (EventKind, u64) {
+    match change {
+        Change::Crashed | Change::Down => (EventKind::Down, 0),
+        Change::Booted | Change::Up => (EventKind::Up, 0),
+        Change::Cut(side) => (EventKind::Cut, side as u64),
+        Change::Lossy(rate) => (EventKind::Lossy, (100.0 * rate).round() as u64),
+        Change::Slow => (EventKind::Slow, 0),
+        Change::Healed => (EventKind::Healed, 0),
+        Change::Excluded => (EventKind::Excluded, 0),
     }
 }

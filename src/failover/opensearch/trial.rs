@@ -1,179 +1,209 @@
-//! One trial: the failure, and the clock that hands the nodes their inputs until they settle.
+//! One trial: a healthy cluster, a script, and the engine running until the end is known.
 
-use rand::seq::SliceRandom;
-use rand::{Rng, RngExt};
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rand::RngExt;
 use rand_pcg::Pcg64Mcg;
 
-use super::events::{Event, EventKind};
-use super::node::protocol::{ClusterState, Coordination, Note, Thread};
+use super::Engine;
+use super::events::Event;
+use super::node::messages::{ClusterState, Coordination};
 use super::node::set::{Id, NodeSet};
-use super::node::{Buffers, Node, Start, voters_among};
-use super::observer::Observer;
+use super::node::{Buffers, Config, Handler, Node};
+use super::observer::{Observer, Reign};
+use super::rules::Rules;
+use super::steps;
 use crate::error::Result;
-use crate::failover::engine::script::{Action, Step};
-use crate::failover::engine::trace::{Entry, Record};
-use crate::failover::engine::{Agenda, Engine, Hardware};
-use crate::failover::{Down, Failure, Outcome, Simulation};
-use crate::model::settings::Setting;
+use crate::failover::engine::clock;
+use crate::failover::engine::script::Script;
+use crate::failover::engine::{Costs, Memory, Platform};
+use crate::failover::failure::Cast;
+use crate::failover::{Cluster, Outcome, Simulation};
 use crate::prevote::AcceptedState;
 use crate::run::Watch;
 
-/// A commit that has stood for this many milliseconds is stable, even if followers come and go.
+/// A commit that has stood for this many milliseconds after the script's end is stable, even if
+/// followers come and go.
 const LONG_ENOUGH: f64 = 600_000.0;
+/// A quorum that is there after the script seldom goes, so look for one only every so many events.
+const BETWEEN_QUORUM_CHECKS: u32 = 4_096;
 
 /// Memory that a thread passes from trial to trial, which spares most of their allocations.
 #[derive(Default)]
 pub struct Storage {
-    agenda: Agenda<Coordination>,
+    memory: Memory<Coordination>,
     spare: Vec<Buffers>,
 }
 
-pub struct Trial<'a> {
+pub fn play(
+    simulation: &Simulation,
+    mut rng: Pcg64Mcg,
+    Storage { memory, spare }: &mut Storage,
+    trace: Option<&mut Vec<Event>>,
+    watch: &mut Watch,
+) -> Result<Outcome> {
+    let cluster = &simulation.cluster;
+    let cast = Cast::draw(cluster, &simulation.down, &mut rng);
+    let drawn = simulation.plot.draw(cluster, &cast, &mut rng);
+    let script = Script::new(drawn.iter().chain(simulation.plot.given()), &cluster.zones);
+
+    let (leader, eligible) = (cast.leader() as Id, NodeSet::all(cluster.nodes));
+    let config = Config {
+        settings: &cluster.settings,
+        rules: Rules::of(cluster.settings.server()),
+        nodes: cluster.nodes,
+        eligible,
+        probe_round_trips: cluster.probe_round_trips as u8,
+        is_traced: trace.is_some(),
+        published: RefCell::default(),
+    };
+    let voters = cast.voters().iter().map(|&node| node as Id).collect();
+    let state = Rc::new(ClusterState {
+        coordination: AcceptedState { term: 0, version: 0, committed: voters, accepted: voters },
+        members: (0..cluster.size() as Id).collect(),
+        excluded: NodeSet::EMPTY,
+    });
+    let node = |id| {
+        let peers = if eligible.contains(id) { cluster.size() } else { cluster.nodes };
+        let buffers = spare.pop().unwrap_or_default();
+        Node::healthy(id, &config, (leader, &state), peers, rng.random(), buffers)
+    };
+    let nodes = (0..cluster.size() as Id).map(node).collect();
+    let mut trial = Trial {
+        simulation,
+        engine: Engine::new(nodes, platform(cluster), script, rng, memory),
+        observer: Observer::new(leader, eligible, cluster.quorum(), simulation.horizon, trace),
+        eligible,
+    };
+    for follower in (0..cluster.size() as Id).filter(|&node| node != leader) {
+        trial.resume_check(follower, leader);
+        trial.resume_check(leader, follower);
+    }
+    trial.run(watch)?;
+    let Trial { engine, observer, .. } = trial;
+    // Reversed, so that each node gets back the buffers that fit it.
+    spare.extend(engine.nodes.into_iter().rev().map(Node::into_buffers));
+    Ok(observer.finish())
+}
+
+fn platform(cluster: &Cluster) -> Platform<'_> {
+    let Cluster { nodes, compute, disk, apply, latency, processing, .. } = cluster;
+    let (costs, crowding) = (Costs { compute, disk, apply }, steps::crowding(*nodes));
+    Platform { hubs: *nodes as Id, latency, costs, processing, crowding }
+}
+
+struct Trial<'a> {
     simulation: &'a Simulation,
-    engine: Engine<'a, Coordination, Node<'a>>,
+    engine: Engine<'a>,
     observer: Observer<'a>,
-    spare: &'a mut Vec<Buffers>,
-    leader: Id,
-    live: NodeSet,
+    eligible: NodeSet,
 }
 
 impl<'a> Trial<'a> {
-    /// The moment of the failure.
-    pub fn new(
-        simulation: &'a Simulation,
-        mut rng: Pcg64Mcg,
-        Storage { agenda, spare }: &'a mut Storage,
-        trace: Option<&'a mut Vec<Event>>,
-    ) -> Self {
-        let (cluster, failure) = (&simulation.cluster, simulation.failure);
-        let (n, order) = (cluster.nodes, cast_roles(simulation, &mut rng));
-        let leader = order[0];
-        let down: NodeSet = order[1..][..simulation.down.count()].iter().copied().collect();
-        let voters = order[..voters_among(n)].iter().copied().collect();
-        let coordination =
-            AcceptedState { term: 0, version: 0, committed: voters, accepted: voters };
-        let state = ClusterState { coordination, members: NodeSet::all(n) };
-        let start = Start {
-            leader,
-            state,
-            settings: &cluster.settings,
-            probe_round_trips: cluster.probe_round_trips as u8,
-            is_traced: trace.is_some(),
-        };
-        let node = |id| Node::new(id, start, rng.random(), spare.pop().unwrap_or_default());
-        let nodes = (0..n as Id).map(node).collect();
-
-        let victim =
-            if failure == Failure::Rejoin { order[1 + simulation.down.count()] } else { leader };
-        let action = |node| match failure {
-            Failure::Silent if node == victim => Action::Freeze(node),
-            Failure::Rejoin if node == victim => Action::Unplug(node),
-            _ => Action::Crash(node),
-        };
-        let failed = down | NodeSet::only(victim);
-        let mut script: Vec<_> =
-            failed.iter().map(|node| Step { at: 0.0, action: action(node) }).collect();
-        if failure == Failure::Rejoin {
-            // Long enough to be removed, and at a random point in its search for peers.
-            let away = cluster.settings.get(Setting::FindPeersInterval) as f64
-                * rng.random_range(1.0..2.0);
-            let at = away + 2.0 * cluster.election_time();
-            script.push(Step { at, action: Action::Heal(victim) });
-        }
-        let hardware = Hardware::new([&cluster.disk, &cluster.compute, &cluster.processing]);
-        let mut engine = Engine::new(nodes, &cluster.latency, hardware, script, rng, agenda);
-        engine.play(0.0);
-        let live: NodeSet = state.members.iter().filter(|&node| engine.is_running(node)).collect();
-        let observer = Observer::new(cluster.quorum(), victim != leader, trace);
-        let mut trial = Self { simulation, engine, observer, spare, leader, live };
-        trial.observe();
-        live.iter().for_each(|node| trial.connect(node, leader));
-        trial
-    }
-
-    /// Gives a node the checks that it was running, and tells it of connections that have closed.
-    fn connect(&mut self, node: Id, leader: Id) {
+    /// Checks have drifted apart, so the last one to arrive did so at a random point in a cycle.
+    fn resume_check(&mut self, node: Id, peer: Id) {
         let engine = &mut self.engine;
-        let peers =
-            if node == leader { NodeSet::all(engine.nodes.len()) } else { NodeSet::only(leader) };
-        for peer in (peers - NodeSet::only(node)).iter() {
-            // Checks have drifted apart, so the last one to arrive did so at a random point in a cycle.
-            let [there, back] =
-                [(node, peer), (peer, node)].map(|(from, to)| engine.latency(from, to));
-            let interval = engine.nodes[usize::from(node)].check_interval() as f64;
-            let due = back + interval - (there + back + interval) * engine.rng.random::<f64>();
-            engine.nodes[usize::from(node)].resume_check(peer, due.round() as u64);
-            engine.carry_out(node, Thread::Locked, 0.0);
-            engine.notice(node, peer);
-        }
+        let [there, back] =
+            [engine.host.latency(node, peer), engine.host.latency(peer, node)].map(clock::millis);
+        let interval = engine.nodes[usize::from(node)].check_interval() as f64;
+        let due = back + interval - (there + back + interval) * engine.host.rng.random::<f64>();
+        let (node, host) = engine.prepare(node);
+        Handler { node, host }.resume_check(peer, due.round() as u64);
     }
 
-    pub fn run(mut self, watch: &mut Watch) -> Result<Outcome> {
-        let (horizon, allowance) = (self.simulation.horizon, self.simulation.allowance());
-        while let Some(now) = self.engine.agenda.next_time() {
-            // A commit before the horizon is followed up beyond it, to learn whether it lasts.
-            let commit = self.observer.outcome.stable_commit;
-            if (now > horizon && commit > horizon) || now > commit + LONG_ENOUGH {
+    fn run(&mut self, watch: &mut Watch) -> Result<()> {
+        let Simulation { horizon, ref plot, .. } = *self.simulation;
+        let (allowance, stays_lossy) = (self.simulation.allowance(), plot.stays_lossy());
+        let (mut events, mut next_look, mut next_quorum_check) = (0, 0, 0);
+        let soonest_end = clock::from_millis(horizon.min(LONG_ENOUGH));
+        loop {
+            let now = self.engine.next_time();
+            if now > soonest_end && self.is_late(clock::millis(now), stays_lossy) {
                 break;
             }
-            self.engine.play(now);
-            self.observe();
-            self.engine.deliver(now);
-            self.observe();
-            let events = self.observer.outcome.events + 1;
-            self.observer.outcome.events = events;
-            if self.engine.in_flight == 0 && self.has_settled() {
-                break;
+            events += u32::from(self.engine.advance(now));
+            if !self.engine.host.trace.is_empty() {
+                self.observer.read(&mut self.engine);
+            }
+            if self.engine.host.is_quiet()
+                && events >= next_look
+                && self.engine.host.script.is_over()
+            {
+                // A look visits every node, so a large cluster gets one only now and then.
+                next_look = events + self.engine.nodes.len() as u32 / 8;
+                if let Some(reign) = self.observer.stable_reign() {
+                    if !stays_lossy && self.is_at_rest(reign) {
+                        break;
+                    }
+                } else if events >= next_quorum_check {
+                    next_quorum_check = events + BETWEEN_QUORUM_CHECKS;
+                    if !self.has_quorum() && !self.engine.host.is_writing() {
+                        break;
+                    }
+                }
             }
             if events >= allowance {
                 self.observer.outcome.abandoned = true;
                 break;
             }
-            if events.is_multiple_of(1 << 14) {
+            if events % (1 << 14) == 1 << 13 {
                 watch.check()?;
             }
         }
-        self.spare.extend(self.engine.nodes.into_iter().map(Node::into_buffers));
-        Ok(self.observer.finish(horizon))
+        self.observer.outcome.events = events;
+        let is_stable = self.observer.stable_reign().is_some();
+        self.observer.outcome.has_quorum = is_stable || self.has_quorum();
+        self.observer.outcome.stalled =
+            !is_stable && self.running().any(|n| self.node(n).is_stalled());
+        Ok(())
     }
 
-    fn observe(&mut self) {
-        for Record { time, node, entry } in self.engine.trace.drain(..) {
-            let term = self.engine.nodes[usize::from(node)].term();
-            let Note { kind, term, peer, detail } = match entry {
-                Entry::Note(note) => note,
-                Entry::Down => {
-                    Note { kind: EventKind::Down, term, peer: Some(self.leader), detail: 0 }
-                }
-                Entry::Up => Note { kind: EventKind::Up, term, peer: None, detail: 0 },
-            };
-            let peer = peer.map(usize::from);
-            self.observer.see(Event { time, node: node.into(), kind, term, peer, detail });
+    /// A commit before the horizon is followed up beyond it, to learn whether it lasts. Under a loss
+    /// that never ends none does for ever, so there the horizon is the end.
+    fn is_late(&self, now: f64, stays_lossy: bool) -> bool {
+        let (horizon, is_over) = (self.simulation.horizon, self.engine.host.script.is_over());
+        let reign =
+            if is_over { self.observer.stable_reign() } else { self.observer.lasting_reign() };
+        match reign.filter(|reign| reign.commit <= horizon && !stays_lossy) {
+            Some(reign) => {
+                is_over && now > reign.commit.max(self.simulation.plot.end()) + LONG_ENOUGH
+            }
+            None => now > horizon,
         }
     }
 
-    /// Whether every live node is at rest under one live leader, which has committed in its term.
-    fn has_settled(&self) -> bool {
-        let outcome = &self.observer.outcome;
-        outcome.stable_commit.is_finite()
-            && self.engine.script.is_empty()
-            && self.live.iter().map(|id| &self.engine.nodes[usize::from(id)]).all(|node| {
-                let led = node.leader().is_some_and(|leader| self.live.contains(leader));
-                led && node.term() == u64::from(outcome.terms) && node.is_at_rest(self.live)
-            })
+    fn node(&self, id: Id) -> &Node<'a> {
+        &self.engine.nodes[usize::from(id)]
     }
-}
 
-/// The nodes in order of role: the leader, those that are down, and then the rest at random.
-/// In a cluster of even size the last has no vote, so those that are down cost a vote each.
-fn cast_roles(simulation: &Simulation, rng: &mut impl Rng) -> Vec<Id> {
-    let mut order: Vec<usize> = (0..simulation.cluster.nodes).collect();
-    order.shuffle(rng);
-    let named = match &simulation.down {
-        Down::Nodes(nodes) => &nodes[..],
-        Down::Any(_) => &[],
-    };
-    let leader = simulation.cluster.leader.or(order.iter().copied().find(|id| !named.contains(id)));
-    order.sort_by_key(|id| (Some(*id) != leader, !named.contains(id)));
-    order.into_iter().map(|id| id as Id).collect()
+    fn running(&self) -> impl Iterator<Item = Id> {
+        self.eligible.iter().filter(|&node| self.engine.host.is_running(node))
+    }
+
+    /// Whether any node reaches enough voters to be elected.
+    fn has_quorum(&self) -> bool {
+        self.running().any(|node| {
+            let in_reach =
+                self.eligible.iter().filter(|&peer| self.engine.host.reaches(node, peer));
+            self.node(node).accepted().has_quorum(in_reach.collect())
+        })
+    }
+
+    /// Whether nothing can disturb this leader any more. The nodes that it reaches follow it and
+    /// refuse pre-votes, so the others can start no election.
+    fn is_at_rest(&self, Reign { leader, term, .. }: Reign) -> bool {
+        let reaches = |node| self.engine.host.reaches(leader, node);
+        let is_content = |id| {
+            let node = self.node(id);
+            if reaches(id) {
+                (node.leader(), node.term()) == (Some(leader), term) && node.check_passes(leader)
+            } else {
+                node.leader().is_none() || !self.engine.host.is_running(id)
+            }
+        };
+        self.node(leader).leads_at_rest(reaches)
+            && (0..self.engine.nodes.len() as Id).all(|id| id == leader || is_content(id))
+            && !self.engine.host.is_writing()
+    }
 }

@@ -4,7 +4,9 @@ mod ladder;
 mod search;
 
 use super::Simulation;
-use super::cluster::Failure;
+use super::engine::distribution::{Distribution, LONGEST, check_time};
+use super::engine::fault::Fault;
+use super::failure::{Failure, Plot};
 use super::outcome::{Outcome, quantile};
 use crate::error::{Result, require};
 use crate::model::settings::{Setting, Settings};
@@ -14,7 +16,7 @@ use search::Search;
 
 /// Advice must hold up when latency and local costs are this many times what was stated.
 pub(crate) const STRESS: f64 = 3.0;
-/// Detection dominates when it is this share of the median failover.
+/// Detection dominates when it is this share of the median time to a stable commit.
 const DOMINANT: f64 = 0.7;
 /// About the most events that one prediction may take, so that a looping cluster is judged quickly.
 const PREDICTION_EVENTS: f64 = 1e7;
@@ -23,7 +25,7 @@ const PREDICTION_EVENTS: f64 = 1e7;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Goal {
-    /// Of `stable_commit`.
+    /// Of `serving`.
     pub quantile: f64,
     /// In milliseconds.
     pub min_gain: f64,
@@ -48,7 +50,7 @@ impl Goal {
             (0.0..=1.0).contains(&share),
             "min_relative_gain must be from 0 to 1, got {share}"
         );
-        super::distribution::check_time("min_gain", min_gain)
+        check_time("min_gain", min_gain)
     }
 
     fn is_met(&self, before: f64, after: f64) -> bool {
@@ -105,7 +107,7 @@ pub struct Advice {
     pub after: Prediction,
 }
 
-/// Searches round values of the election settings for the lowest quantile of `stable_commit`.
+/// Searches round values of the election settings for the lowest quantile of `serving`.
 ///
 /// The horizon of `simulation` is replaced by one that suits the cluster.
 pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice> {
@@ -118,21 +120,21 @@ pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice
         before: before.clone(),
         after: before.clone(),
     };
-    if !current.has_quorum() {
+    let hopeless = |outcome: &Outcome| f64::from(!outcome.has_quorum);
+    if quantile_of(&before.outcomes, goal.quantile, hopeless) > 0.0 {
         return Ok(keep(Verdict::NoQuorum));
     }
     let detection = quantile_of(&before.outcomes, 0.5, |outcome| outcome.detection);
-    if current.failure == Failure::Silent
-        && detection >= DOMINANT * stable_commit(&before.outcomes, 0.5)
-    {
+    let commit = quantile_of(&before.outcomes, 0.5, |outcome| outcome.stable_commit);
+    if current.is_silent() && detection >= DOMINANT * commit {
         return Ok(keep(Verdict::DetectionDominates));
     }
-    let value = stable_commit(&before.outcomes, goal.quantile);
+    let value = serving(&before.outcomes, goal.quantile);
     let best =
         if goal.is_met(value, 0.0) { Search::new(&current, goal, run).best()? } else { Vec::new() };
     for settings in best {
         let after = predict(&current.with_settings(settings), goal, run)?;
-        if goal.is_met(value, stable_commit(&after.outcomes, goal.quantile))
+        if goal.is_met(value, serving(&after.outcomes, goal.quantile))
             && after.stressed <= before.stressed
         {
             return Ok(Advice { verdict: Verdict::Change, settings, before, after });
@@ -147,11 +149,13 @@ fn horizon(simulation: &Simulation) -> f64 {
     let get = |setting| simulation.cluster.settings.get(setting) as f64;
     let mut time = (100.0 * simulation.cluster.election_time())
         .max(5.0 * (get(InitialTimeout) + get(Duration)));
-    if simulation.failure == Failure::Silent {
+    time += simulation.plot.end() + 10.0 * simulation.cluster.apply.median();
+    if simulation.is_silent() || matches!(simulation.plot, Plot::Script(_)) {
         time += get(LeaderCheckRetryCount) * (get(LeaderCheckTimeout) + get(LeaderCheckInterval));
         time += 3.0 * get(PublishTimeout).min(60_000.0);
     }
-    (time / 60_000.0).ceil().clamp(1.0, 480.0) * 60_000.0
+    let longest = 480.0 + (simulation.plot.end() / 60_000.0).ceil();
+    ((time / 60_000.0).ceil().clamp(1.0, longest) * 60_000.0).min(LONGEST)
 }
 
 fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Prediction> {
@@ -160,13 +164,13 @@ fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Predict
         let events: f64 = pilot.iter().map(|outcome| f64::from(outcome.events)).sum();
         let affordable = PREDICTION_EVENTS * pilot.len() as f64 / events;
         // A few trials are enough to show that a cluster loops.
-        let loops = pilot.iter().all(|outcome| outcome.stable_commit.is_infinite());
+        let loops = pilot.iter().all(|outcome| outcome.serving.is_infinite());
         let least = if loops { 20.0 } else { goal.trials(2.0) };
         let trials = affordable.clamp(least, goal.trials(100.0));
         simulation.run(0..(trials / 20.0).round() as u64 * 20, run)
     };
     let outcomes = sized_run(simulation)?;
-    let stressed = stable_commit(&sized_run(&simulation.stressed().reseeded(2))?, goal.quantile);
+    let stressed = serving(&sized_run(&simulation.stressed().reseeded(2))?, goal.quantile);
     Ok(Prediction { simulation: simulation.clone(), outcomes, stressed })
 }
 
@@ -174,11 +178,15 @@ fn quantile_of(outcomes: &[Outcome], level: f64, measure: fn(&Outcome) -> f64) -
     quantile(&mut outcomes.iter().map(measure).collect::<Vec<_>>(), level)
 }
 
-fn stable_commit(outcomes: &[Outcome], level: f64) -> f64 {
-    quantile_of(outcomes, level, |outcome| outcome.stable_commit)
+fn serving(outcomes: &[Outcome], level: f64) -> f64 {
+    quantile_of(outcomes, level, |outcome| outcome.serving)
 }
 
 impl Simulation {
+    fn is_silent(&self) -> bool {
+        self.is(Failure::Silent) || self.is(Failure::Zone)
+    }
+
     fn with_settings(&self, settings: Settings) -> Self {
         let mut changed = self.clone();
         changed.cluster.settings = settings;
@@ -186,7 +194,17 @@ impl Simulation {
     }
 
     fn stressed(&self) -> Self {
+        let mut plot = self.plot.clone();
+        if let Plot::Script(steps) = &mut plot {
+            for (_, fault) in steps {
+                if let Fault::Slow { compute, disk, apply, .. } = fault {
+                    let costs = [compute, disk, apply].into_iter().flatten();
+                    costs.for_each(|cost: &mut Distribution| *cost = cost.scaled(STRESS));
+                }
+            }
+        }
         Self {
+            plot,
             cluster: self.cluster.slowed(STRESS),
             horizon: self.horizon * STRESS,
             ..self.clone()

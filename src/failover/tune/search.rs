@@ -1,7 +1,7 @@
 //! A race between settings: many on a few trials, then the best of them on more.
 
 use super::ladder::{TUNED, grid, neighbours};
-use super::{Goal, stable_commit};
+use super::{Goal, serving};
 use crate::error::Result;
 use crate::failover::Simulation;
 use crate::model::settings::Settings;
@@ -155,8 +155,8 @@ impl<'s, 'a> Search<'s, 'a> {
             let done = outcomes.len() as u64;
             let next = (2 * done).clamp(Simulation::ALIGNMENT, heat.trials);
             outcomes.extend(simulation.run(done..next, self.run)?);
-            let late = outcomes.iter().filter(|outcome| outcome.stable_commit.is_infinite()).count()
-                as f64;
+            let late =
+                outcomes.iter().filter(|outcome| outcome.serving.is_infinite()).count() as f64;
             let [expected, allowed] =
                 [next, heat.trials].map(|trials| (1.0 - heat.level) * trials as f64);
             if late > allowed.min(expected + 3.0 * expected.sqrt() + 2.0) {
@@ -166,6 +166,6 @@ impl<'s, 'a> Search<'s, 'a> {
                 break;
             }
         }
-        Ok(Some(stable_commit(&outcomes, heat.level)).filter(|score| score.is_finite()))
+        Ok(Some(serving(&outcomes, heat.level)).filter(|score| score.is_finite()))
     }
 }

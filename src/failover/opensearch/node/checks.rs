@@ -1,8 +1,9 @@
 //! Failure detection: followers check their leader, and the leader checks its members.
 
-use super::protocol::{Effect, Message, Timer, Token};
-use super::set::{Id, NodeSet};
-use super::{Mode, Node};
+use super::messages::{Message, Timer, Token};
+use super::modes::Mode;
+use super::set::{Id, Members};
+use super::{Handler, Node};
 use crate::failover::opensearch::events::EventKind;
 use crate::model::settings::Setting;
 
@@ -31,9 +32,23 @@ impl Node<'_> {
     }
 
     pub fn check_interval(&self) -> u64 {
-        self.settings.get(self.check_settings().interval)
+        self.setting(self.check_settings().interval)
     }
 
+    pub fn check_passes(&self, peer: Id) -> bool {
+        self.peers[usize::from(peer)].check.is_some_and(|check| check.last_passed)
+    }
+
+    pub(super) fn awaits_check(&self, peer: Id, token: Token) -> bool {
+        self.current_check(peer, token).is_some()
+    }
+
+    fn current_check(&self, peer: Id, token: Token) -> Option<Check> {
+        self.peers[usize::from(peer)].check.filter(|check| check.token == token)
+    }
+}
+
+impl Handler<'_, '_> {
     /// Takes up the checks of a healthy cluster: `peer` passed the last, and the next is due `after`.
     pub fn resume_check(&mut self, peer: Id, after: u64) {
         self.wait_to_check(peer, Check { last_passed: true, ..Check::default() }, after);
@@ -41,12 +56,8 @@ impl Node<'_> {
 
     fn wait_to_check(&mut self, peer: Id, check: Check, after: u64) {
         let token = self.new_token();
-        self.checks[usize::from(peer)] = Some(Check { token, ..check });
-        self.effects.push(Effect::SetTimer { after, timer: Timer::CheckDue { peer, token } });
-    }
-
-    pub(super) fn check_passes(&self, peer: Id) -> bool {
-        self.checks[usize::from(peer)].is_some_and(|check| check.last_passed)
+        self.peer(peer).check = Some(Check { token, ..check });
+        self.set_timer(after, Timer::CheckDue { peer, token });
     }
 
     pub(super) fn start_check(&mut self, peer: Id) {
@@ -54,16 +65,16 @@ impl Node<'_> {
     }
 
     /// A leader's checks follow the members of what it publishes, so none precedes its first state.
-    pub(super) fn check_members(&mut self, members: NodeSet) {
-        (self.led - members).iter().for_each(|peer| self.checks[usize::from(peer)] = None);
-        (members - self.led - NodeSet::only(self.id))
-            .iter()
-            .for_each(|peer| self.start_check(peer));
-        (self.led, self.faulty) = (members, self.faulty & members);
-    }
-
-    fn current_check(&self, peer: Id, token: Token) -> Option<Check> {
-        self.checks[usize::from(peer)].filter(|check| check.token == token)
+    pub(super) fn check_members(&mut self, members: &Members) {
+        let before = std::mem::replace(&mut self.led, members.clone());
+        for peer in before.without(members).iter() {
+            self.peer(peer).check = None;
+            self.faulty.remove(peer);
+        }
+        let itself = self.id;
+        for peer in members.without(&before).iter().filter(|&peer| peer != itself) {
+            self.start_check(peer);
+        }
     }
 
     pub(super) fn on_check_due(&mut self, peer: Id, token: Token) {
@@ -74,19 +85,22 @@ impl Node<'_> {
 
     fn send_check(&mut self, peer: Id, check: Check) {
         let token = self.new_token();
-        self.checks[usize::from(peer)] = Some(Check { token, ..check });
+        self.peer(peer).check = Some(Check { token, ..check });
         let message = match self.mode {
             Mode::Leader => Message::FollowerCheck { token, term: self.term },
             _ => Message::LeaderCheck { token },
         };
-        self.send(peer, message);
-        self.set_timer(self.check_settings().timeout, Timer::CheckTimeout { peer, token });
+        self.request(peer, message);
+        self.set_timer(
+            self.setting(self.check_settings().timeout),
+            Timer::CheckTimeout { peer, token },
+        );
     }
 
     pub(super) fn finish_check(&mut self, peer: Id, token: Token, passed: bool) {
         let Some(check) = self.current_check(peer, token) else { return };
         let failures = if passed { 0 } else { check.failures + 1 };
-        if failures >= self.settings.get(self.check_settings().retry_count) {
+        if failures >= self.setting(self.check_settings().retry_count) {
             self.declare_failed(peer);
         } else {
             self.wait_to_check(
@@ -103,7 +117,7 @@ impl Node<'_> {
             return self.become_candidate();
         }
         self.note(EventKind::FollowerLost, peer);
-        self.checks[usize::from(peer)] = None;
+        self.peer(peer).check = None;
         self.faulty.insert(peer);
         // A publication under way still waits for it, if need be until the publish timeout.
         self.tasks.removals.insert(peer);
@@ -120,8 +134,7 @@ impl Node<'_> {
             // This is what silences the winner's rivals, often before its state arrives.
             self.become_follower(leader);
         }
-        let passed =
-            self.follows_in(term) || (term == self.term && !self.unanswered_joins.is_empty());
+        let passed = self.follows_in(term) || (term == self.term && self.is_joining());
         self.send(leader, Message::CheckReply { token, passed });
     }
 }

@@ -1,49 +1,85 @@
 //! Publishing and committing a cluster state, on both ends.
 
-use super::leadership::Draft;
-use super::protocol::{ClusterState, Effect, JoinRequest, Message, PublishAnswer, Stamp, Timer};
-use super::set::{Id, NodeSet};
-use super::{Mode, Node};
+use std::rc::Rc;
+
+use super::applier::Job;
+use super::messages::{
+    ClusterState, Effect, Joins, Message, PublishAnswer, Published, Stamp, Timer,
+};
+use super::modes::Mode;
+use super::set::{Id, Members, NodeSet};
+use super::tasks::Work;
+use super::{Handler, Node};
 use crate::failover::opensearch::events::EventKind;
+use crate::failover::opensearch::steps;
 use crate::model::settings::Setting;
 use crate::prevote::Configuration;
 
-const STEPS_TO_SERIALISE_A_MEMBER: usize = 3;
-
 pub struct Publication {
-    state: ClusterState,
-    pub joins: Vec<(Id, JoinRequest)>,
+    state: Rc<ClusterState>,
+    place: Published,
+    joins: Joins,
     /// Targets that have neither applied the state nor failed.
-    active: NodeSet,
-    acknowledged: NodeSet,
+    active: Members,
+    acknowledged: Members,
     /// Votes that came with acknowledgements. They count when the publication ends.
     votes: NodeSet,
     committed: bool,
+    /// Whether the leader has taken in its own commit. If it has not by the end, it has failed.
+    is_own_done: bool,
 }
 
 impl Node<'_> {
-    pub(super) fn publish(&mut self, Draft { state, joins }: Draft) {
+    /// Whether it is sent a whole state, or a diff against the one that it holds.
+    pub(super) fn can_read(&self, leader: Id, base: Option<Stamp>) -> bool {
+        base.is_none_or(|base| {
+            base == self.accepted.stamp() && (self.has_base || leader == self.id)
+        })
+    }
+}
+
+impl Handler<'_, '_> {
+    pub(super) fn publish(&mut self, state: ClusterState, joins: Joins) {
+        let (state, place) = (Rc::new(state), self.config.published.borrow().len() as Published);
+        self.config.published.borrow_mut().push(state.clone());
+        self.host.act(Effect::Process(steps::before_publishing(self.config.nodes)));
         self.note_with(EventKind::Publish, None, state.coordination.version);
-        self.check_members(state.members);
-        self.set_timer(Setting::PublishTimeout, Timer::PublishTimeout(state.stamp()));
-        let active = state.members - self.faulty;
-        for target in active.iter() {
+        self.check_members(&state.members);
+        self.set_timer(self.setting(Setting::PublishTimeout), Timer::PublishTimeout(state.stamp()));
+        let active = state.members.without(&self.faulty);
+        // If too many are known to be faulty, it gives up before it has sent anything.
+        let may_commit = state.has_quorum(active.first);
+        for target in active.iter().take_while(|_| may_commit) {
             let base = self.accepted.members.contains(target).then_some(self.accepted.stamp());
-            self.send(target, Message::Publish { state, base });
+            self.request(target, Message::Publish { state: place, base });
         }
-        let (acknowledged, votes) = (NodeSet::EMPTY, NodeSet::EMPTY);
-        self.publication =
-            Some(Publication { state, joins, active, acknowledged, votes, committed: false });
+        self.tasks.work = Work::Publishing(Publication {
+            state,
+            place,
+            joins,
+            active,
+            acknowledged: Members::default(),
+            votes: NodeSet::EMPTY,
+            committed: false,
+            is_own_done: false,
+        });
         self.review_publication();
     }
 
-    pub(super) fn on_publish(&mut self, leader: Id, state: &ClusterState, base: Option<Stamp>) {
+    pub(super) fn on_publish(&mut self, leader: Id, place: Published, base: Option<Stamp>) {
+        let state = self.config.published.borrow()[place as usize].clone();
+        let stamp = state.stamp();
         let answer = self.accept(leader, state, base);
-        self.send(leader, Message::PublishReply { stamp: state.stamp(), answer });
+        self.send(leader, Message::PublishReply { stamp, answer });
     }
 
-    fn accept(&mut self, leader: Id, state: &ClusterState, base: Option<Stamp>) -> PublishAnswer {
-        if base.is_some_and(|base| base != self.accepted.stamp()) {
+    fn accept(
+        &mut self,
+        leader: Id,
+        state: Rc<ClusterState>,
+        base: Option<Stamp>,
+    ) -> PublishAnswer {
+        if !self.can_read(leader, base) {
             return PublishAnswer::NeedsFullState;
         }
         let (term, version) = state.stamp();
@@ -52,21 +88,30 @@ impl Node<'_> {
         if term != self.term || state.stamp() <= self.accepted.stamp() || deposed {
             return PublishAnswer::Refused;
         }
-        self.accepted = *state;
+        let in_full = self.accepted.coordination.term < term;
+        (self.accepted, self.has_base) = (state, true);
         self.note_with(EventKind::Accept, leader, version);
-        let steps = STEPS_TO_SERIALISE_A_MEMBER * self.checks.len();
-        self.effects.extend([Effect::Process(steps), Effect::Write]);
+        let steps = steps::before_writing_state(in_full, self.config.nodes);
+        self.write(steps);
         if leader != self.id {
             self.become_follower(leader);
         }
         PublishAnswer::Accepted { with_vote: self.vote_for(leader, term).is_some() }
     }
 
+    fn publication(&mut self) -> Option<&mut Publication> {
+        match &mut self.tasks.work {
+            Work::Publishing(publication) => Some(publication),
+            _ => None,
+        }
+    }
+
     fn publication_of(&mut self, stamp: Stamp) -> Option<&mut Publication> {
-        self.publication.as_mut().filter(|publication| publication.state.stamp() == stamp)
+        self.publication().filter(|publication| publication.state.stamp() == stamp)
     }
 
     pub(super) fn on_publish_reply(&mut self, from: Id, stamp: Stamp, answer: PublishAnswer) {
+        let vote = NodeSet::only(from) & self.config.eligible;
         let Some(publication) = self.publication_of(stamp).filter(|p| p.active.contains(from))
         else {
             return;
@@ -74,17 +119,17 @@ impl Node<'_> {
         match answer {
             PublishAnswer::Refused => self.finish_target(from),
             PublishAnswer::NeedsFullState => {
-                let state = publication.state;
+                let state = publication.place;
                 self.note_with(EventKind::Resend, from, stamp.1);
-                self.send(from, Message::Publish { state, base: None });
+                self.request(from, Message::Publish { state, base: None });
             }
             PublishAnswer::Accepted { with_vote } => {
                 publication.acknowledged.insert(from);
                 if with_vote {
-                    publication.votes.insert(from);
+                    publication.votes = publication.votes | vote;
                 }
                 self.on_acknowledged(from, stamp);
-                if !with_vote && !self.votes.contains(from) {
+                if !with_vote && !(vote - self.votes).is_empty() {
                     // It voted for the loser, and only a new term lets it vote again.
                     self.note(EventKind::MissingVote, from);
                     self.see_term(stamp.0 + 1);
@@ -94,71 +139,83 @@ impl Node<'_> {
     }
 
     fn on_acknowledged(&mut self, from: Id, stamp: Stamp) {
-        let Some(publication) = &mut self.publication else { return };
+        let Some(publication) = self.publication() else { return };
         if publication.committed {
-            self.send(from, Message::Commit(stamp));
-        } else if publication.state.has_quorum(publication.acknowledged) {
+            self.request(from, Message::Commit(stamp));
+        } else if publication.state.has_quorum(publication.acknowledged.first) {
             publication.committed = true;
-            let targets = publication.acknowledged & publication.active;
+            let failed = publication.acknowledged.without(&publication.active);
+            let targets = publication.acknowledged.without(&failed);
             let voters = publication.state.coordination.accepted.size() as u64;
             self.note_with(EventKind::Commit, None, voters);
-            targets.iter().for_each(|target| self.send(target, Message::Commit(stamp)));
+            targets.iter().for_each(|target| self.request(target, Message::Commit(stamp)));
         }
     }
 
+    /// A follower replies once it has applied the state. The leader applies it last.
     pub(super) fn on_commit(&mut self, leader: Id, stamp: Stamp) {
         if stamp == self.accepted.stamp() && stamp.0 == self.term {
-            let coordination = &mut self.accepted.coordination;
-            if coordination.committed != coordination.accepted {
-                coordination.committed = coordination.accepted;
-                self.effects.push(Effect::Write);
+            let voters = self.accepted.coordination.accepted;
+            if self.accepted.coordination.committed != voters {
+                Rc::make_mut(&mut self.accepted).coordination.committed = voters;
+                self.write(0);
             }
-            if matches!(self.mode, Mode::Follower(_)) {
-                self.apply(stamp);
+            self.want_accepted_state();
+            if leader != self.id {
+                return self.queue_job(Job::Commit(leader, stamp));
             }
         }
         self.send(leader, Message::CommitReply(stamp));
     }
 
-    fn apply(&mut self, (_, version): Stamp) {
-        self.note_with(EventKind::Apply, None, version);
-        self.scheduler = None;
-    }
-
     pub(super) fn on_commit_reply(&mut self, from: Id, stamp: Stamp) {
-        if self.publication_of(stamp).is_some() {
+        let is_own = from == self.id;
+        if let Some(publication) = self.publication_of(stamp) {
+            publication.is_own_done |= is_own;
             self.finish_target(from);
         }
     }
 
     /// The target has applied the state, or failed.
     pub(super) fn finish_target(&mut self, target: Id) {
-        if let Some(publication) = &mut self.publication {
+        if let Some(publication) = self.publication() {
             publication.active.remove(target);
             self.review_publication();
         }
     }
 
     pub(super) fn on_publish_timeout(&mut self, stamp: Stamp) {
-        if let Some(publication) = self.publication_of(stamp) {
-            publication.active = NodeSet::EMPTY;
-            self.review_publication();
+        if self.publication_of(stamp).is_some() {
+            self.end_publication();
         }
     }
 
     /// Ends the publication if it is complete, or can no longer commit.
     fn review_publication(&mut self) {
-        if self.publication.as_ref().is_some_and(|p| !p.committed && !p.state.has_quorum(p.active))
-        {
-            return self.become_candidate();
+        let is_over = |p: &mut Publication| {
+            p.active.is_empty() || !p.committed && !p.state.has_quorum(p.active.first)
+        };
+        if self.publication().is_some_and(is_over) {
+            self.end_publication();
         }
-        if let Some(publication) = self.publication.take_if(|p| p.active.is_empty()) {
-            self.votes = self.votes | publication.votes;
-            self.apply(publication.state.stamp());
-            self.answer_joins(publication.joins);
-            // A bump that had to wait for the publication happens now.
-            self.see_term(self.term);
-            self.start_next_task();
+    }
+
+    /// Waits for no more targets. The leader applies the state, or stands down if it cannot.
+    pub(super) fn end_publication(&mut self) {
+        let publication = match std::mem::take(&mut self.tasks.work) {
+            Work::Publishing(publication) => publication,
+            other => return self.tasks.work = other,
+        };
+        let stamp = publication.state.stamp();
+        if publication.is_own_done {
+            if stamp.0 == self.term {
+                self.votes = self.votes | publication.votes;
+            }
+            self.tasks.work = Work::Applying(publication.joins);
+            self.queue_job(Job::Own(stamp));
+        } else {
+            self.become_candidate();
+            self.end_task(publication.joins);
         }
     }
 }

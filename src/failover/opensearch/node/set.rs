@@ -1,28 +1,34 @@
-//! Sets of nodes, as bits.
+//! Sets of nodes.
 
+use std::collections::BTreeSet;
 use std::ops::{BitAnd, BitOr, Sub};
+use std::rc::Rc;
 
 pub use crate::failover::engine::node::Id;
-use crate::prevote::Configuration;
+use crate::prevote::{Configuration, is_majority};
 
+/// Nodes numbered below 128, as every eligible one is, as bits.
+///
 /// Two words rather than a `u128`, whose shifts are slow and whose alignment would pad messages.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct NodeSet([u64; 2]);
 
 impl NodeSet {
     pub const EMPTY: Self = Self([0; 2]);
+    const END: Id = 128;
 
     pub fn all(nodes: usize) -> Self {
         let bits = (1u128 << nodes) - 1;
         Self([bits as u64, (bits >> 64) as u64])
     }
 
+    /// Empty for a node that is past the end.
     pub fn only(id: Id) -> Self {
-        Self([id < 64, id >= 64].map(|here| u64::from(here) << (id % 64)))
+        Self([0, 1].map(|word| u64::from(id / 64 == word) << (id % 64)))
     }
 
     pub fn contains(self, id: Id) -> bool {
-        self.0[usize::from(id >= 64)] >> (id % 64) & 1 == 1
+        self.0.get(usize::from(id / 64)).is_some_and(|word| word >> (id % 64) & 1 == 1)
     }
 
     pub fn insert(&mut self, id: Id) {
@@ -35,6 +41,11 @@ impl NodeSet {
 
     pub fn is_empty(self) -> bool {
         self.0[0] | self.0[1] == 0
+    }
+
+    /// Whether the `nodes` are a quorum of this configuration.
+    pub fn is_carried_by(self, nodes: Self) -> bool {
+        is_majority((self & nodes).size(), self.size())
     }
 
     pub fn iter(self) -> impl Iterator<Item = Id> + Clone {
@@ -95,6 +106,66 @@ impl Sub for NodeSet {
     }
 }
 
+/// Any nodes, data nodes too. A small cluster's need no allocation, and copies of a large one's
+/// share theirs until they are changed.
+#[derive(Debug, Clone, Default)]
+pub struct Members {
+    /// Those below 128, and so all that are eligible.
+    pub first: NodeSet,
+    rest: Option<Rc<BTreeSet<Id>>>,
+}
+
+impl Members {
+    pub fn contains(&self, id: Id) -> bool {
+        self.first.contains(id) || self.rest.as_ref().is_some_and(|rest| rest.contains(&id))
+    }
+
+    #[inline]
+    pub fn insert(&mut self, id: Id) {
+        if id < NodeSet::END {
+            self.first.insert(id);
+        } else {
+            Rc::make_mut(self.rest.get_or_insert_default()).insert(id);
+        }
+    }
+
+    pub fn remove(&mut self, id: Id) {
+        if id < NodeSet::END {
+            self.first.remove(id);
+        } else if let Some(rest) = &mut self.rest {
+            Rc::make_mut(rest).remove(&id);
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.first.is_empty() && self.rest.as_ref().is_none_or(|rest| rest.is_empty())
+    }
+
+    /// In order, so eligible nodes come first.
+    pub fn iter(&self) -> impl Iterator<Item = Id> {
+        let (mut first, mut rest) = (self.first.iter(), self.rest.as_deref().map(BTreeSet::iter));
+        std::iter::from_fn(move || first.next().or_else(|| rest.as_mut()?.next().copied()))
+    }
+
+    #[inline]
+    pub fn without(&self, other: &Self) -> Self {
+        let rest = match (&self.rest, &other.rest) {
+            (Some(ours), Some(theirs)) if Rc::ptr_eq(ours, theirs) => None,
+            (Some(ours), Some(theirs)) => Some(Rc::new(&**ours - &**theirs)),
+            (ours, _) => ours.clone(),
+        };
+        Self { first: self.first - other.first, rest }
+    }
+}
+
+impl FromIterator<Id> for Members {
+    fn from_iter<I: IntoIterator<Item = Id>>(ids: I) -> Self {
+        let mut members = Self::default();
+        ids.into_iter().for_each(|id| members.insert(id));
+        members
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -106,5 +177,15 @@ mod tests {
         assert!(set.iter().eq(ids) && (0..128).all(|id| set.contains(id) == ids.contains(&id)));
         assert!((set - NodeSet::all(64)).iter().eq([64, 99]));
         assert_eq!([set, set & NodeSet::all(65), NodeSet::all(100)].map(|s| s.size()), [5, 4, 100]);
+    }
+
+    #[test]
+    fn members_go_past_the_bits_and_a_copy_keeps_its_own() {
+        let all: Members = [3, 127, 128, 900].into_iter().collect();
+        let mut some = all.clone();
+        assert!(all.without(&some).is_empty());
+        [3, 900].into_iter().for_each(|id| some.remove(id));
+        assert!(some.iter().eq([127, 128]) && all.without(&some).iter().eq([3, 900]));
+        assert!(all.contains(900) && !some.contains(900) && !all.contains(3 + 128));
     }
 }

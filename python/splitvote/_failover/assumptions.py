@@ -1,0 +1,113 @@
+"""What an answer took for granted, and whether real clusters have been recorded in that regime."""
+
+from __future__ import annotations
+
+from .. import _core
+from .._config.keys import specs_on
+from .._text import duration
+from ..faults import Heal, Partition
+from .cluster import COSTS, Cluster
+from .distributions import Distribution, LogNormal, Samples, median, p99
+from .latency import link_medians
+from .scenario import Scenario
+from .wording import counted, listed, server_title
+
+# The reach of the recordings in docs/validation.md. A slowed step has its own cost on top.
+RECORDED_NODES = range(3, 6)
+RECORDED_DATA_NODES = 2
+RECORDED_LATENCY = 100
+RECORDED_SLEEPS = {"disk": 100, "compute": 1000, "apply": 800}
+
+
+def assumptions(scenario: Scenario) -> list[str]:
+    """Sentences for the end of a summary."""
+    cluster, is_current = scenario.cluster, scenario.model_version == _core.MODEL_VERSION
+    names = [name for name in COSTS if name != "apply" or scenario.model_version > 1]
+    costs = "; ".join(_cost(name, getattr(cluster, name)) for name in names)
+    trips = counted(cluster.probe_round_trips, "round trip")
+    notes = [f"Assumed: {_server(cluster)}. Costs: {costs}. A probe takes {trips}."]
+    notes += (_not_one_a_node(name, cluster) for name in RECORDED_SLEEPS)
+    if not is_current:
+        notes.append(
+            f"These results come from version {scenario.model_version} of the model, and this "
+            f"release has version {_core.MODEL_VERSION}. Simulate again before you act on them."
+        )
+    elif beyond := only_modelled(scenario):
+        notes.append(
+            f"Only modelled: no recording of a real cluster covers {listed(beyond, 'or')}."
+        )
+    else:
+        notes.append("Validated: real clusters were recorded within this range, and they match.")
+    return list(filter(None, notes))
+
+
+def only_modelled(scenario: Scenario) -> list[str]:
+    """Each way in which the scenario lies outside the recordings."""
+    cluster = scenario.cluster
+    is_recorded = {
+        server_title(cluster.settings.server): cluster.settings.server == _core.SERVER,
+        counted(cluster.nodes, "eligible node"): cluster.nodes in RECORDED_NODES,
+        counted(cluster.data_nodes, "data node"): cluster.data_nodes <= RECORDED_DATA_NODES,
+        "unequal or jittering links": _is_steady(cluster),
+        "this latency": max(link_medians(cluster.latency)) <= RECORDED_LATENCY,
+        "TLS": cluster.probe_round_trips <= _core.DEFAULT_PROBE_ROUND_TRIPS,
+        **{
+            f"this cost of {name}": _is_recorded_cost(name, getattr(cluster, name))
+            for name in COSTS
+        },
+        "this failure": _is_recorded_failure(scenario),
+        "further nodes down": not scenario.others_down,
+    }
+    return [what for what, recorded in is_recorded.items() if not recorded]
+
+
+def _is_steady(cluster: Cluster) -> bool:
+    links = link_medians(cluster.latency)
+    rows = cluster.latency if isinstance(cluster.latency, tuple) else [[cluster.latency]]
+    return min(links) == max(links) and all(median(t) == p99(t) for row in rows for t in row)
+
+
+def _is_recorded_cost(name: str, cost: Distribution) -> bool:
+    default = COSTS[name]
+    if name not in RECORDED_SLEEPS:
+        return cost == default
+    # The recordings added a fixed sleep, so their costs hardly vary.
+    is_narrow = p99(cost) - median(cost) <= default.p99
+    return is_narrow and median(cost) <= RECORDED_SLEEPS[name] + default.p99
+
+
+def _is_recorded_failure(scenario: Scenario) -> bool:
+    match scenario.failure:
+        case "crash" | "silent" | (Partition(silent=False),) | (Partition(silent=False), Heal()):
+            return True
+    return False
+
+
+def _server(cluster: Cluster) -> str:
+    settings = cluster.settings
+    values = ((spec, getattr(settings, name)) for name, spec in specs_on(settings.server).items())
+    changed = [f"{spec.key} {spec.format(v)}" for spec, v in values if v != spec.default]
+    rest = f"{', '.join(changed)}, and otherwise its" if changed else "its"
+    return f"{server_title(settings.server)}, with {rest} default settings"
+
+
+def _cost(name: str, cost: Distribution) -> str:
+    if isinstance(cost, Samples):
+        span = f"{duration(cost.values.min())} to {duration(cost.values.max())}"
+        return f"{name} drawn from {counted(len(cost.values), 'sample')} of {span} on every node"
+    if isinstance(cost, LogNormal):
+        default = "default, " if cost == COSTS[name] else ""
+        return f"{name} {duration(cost.median)} ({default}p99 {duration(cost.p99)})"
+    return f"{name} {duration(cost)}"
+
+
+def _not_one_a_node(name: str, cluster: Cluster) -> str:
+    """A list as long as the cluster was probably meant as one cost for each node."""
+    cost, sizes = getattr(cluster, name), (cluster.nodes, cluster.nodes + cluster.data_nodes)
+    if not isinstance(cost, Samples) or len(cost.values) not in sizes or cluster.nodes == 1:
+        return ""
+    slowest = f"{cost.values.argmax()}, {name}={cost.values.max():g}"
+    return (
+        f"The {len(cost.values)} values of {name} are samples that all nodes draw from, not one "
+        f"cost a node. To slow a single node, put faults.Slow({slowest}) in the failure."
+    )

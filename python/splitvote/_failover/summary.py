@@ -1,0 +1,97 @@
+"""Simulated failovers as a table and a few sentences."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .._report import Report
+from .._text import duration
+from .assumptions import assumptions
+from .causes import causes, vital_zones
+from .outcomes import LEVELS, TIMES, Outcomes
+
+
+def summary(found: Outcomes) -> Report:
+    heading = f"{found._scenario.describe()}. {found.trials:,} trials, seed {found.seed}."
+    notes, zones = causes(found), vital_zones(found.cluster)
+    if not any(zones in note for note in notes):
+        notes.append(zones)
+    rows = []
+    if stayed := leader_stayed(found):
+        notes.insert(0, stayed)
+    elif found.has_quorum:
+        rows = [["", *LEVELS, "95% interval of p99"], *(_row(found, of) for of in _shown(found))]
+        notes = [_in_words(found), _outage(found), *notes, _terms(found), *_shortfalls(found)]
+    return Report(heading, rows, list(filter(None, [*notes, *assumptions(found._scenario)])))
+
+
+def leader_stayed(found: Outcomes) -> str:
+    """Empty unless it did in every trial."""
+    if found.stable_commit.any():
+        return ""
+    outage = _outage(found) if (found.leaderless > 0).any() else ""
+    return f"The leader stayed in every trial, with no election. {outage}".rstrip()
+
+
+def _shown(found: Outcomes) -> list[str]:
+    """After a single failure, the time with no leader serving mostly repeats the headline."""
+    is_script = not isinstance(found.failure, str)
+    return [of for of in TIMES if found._has(of) and (is_script or of != "leaderless")]
+
+
+def _row(found: Outcomes, of: str) -> list[str]:
+    quantiles = [found.quantile(level, of) for level in LEVELS.values()]
+    low, high = quantiles[-1].confidence_interval()
+    interval = f"{duration(low)} to {duration(high)}"
+    if np.isinf(high):
+        interval = "" if np.isinf(low) else f"over {duration(low)}"
+    return [TIMES[of], *(duration(q.value) for q in quantiles), interval]
+
+
+def _in_words(found: Outcomes) -> str:
+    of = found._headline
+    median, p99 = (found.quantile(LEVELS[name], of).value for name in ("median", "p99"))
+    goal = "serves again" if of == "serving" else "has a stable leader"
+    if np.isinf(median):
+        return f"In most trials the cluster never {goal} in the time simulated."
+    tail = f"1 in 100 takes over {duration(p99)}"
+    if np.isinf(p99):
+        tail = "in some it does not in the time simulated"
+    elif found.trials < 100:
+        tail = f"the slowest of these few took {duration(p99)}"
+    if median == 0:
+        return f"In most trials the leader stays; {tail}." if p99 else "The leader mostly stays."
+    return f"In half of all trials the cluster {goal} within {duration(median)}; {tail}."
+
+
+def _outage(found: Outcomes) -> str:
+    if isinstance(found.failure, str):
+        return ""
+    median, p99 = (duration(found.quantile(q, "leaderless").value) for q in (0.5, 0.99))
+    return f"Over the whole script, no leader serves for a median of {median}, and a p99 of {p99}."
+
+
+def _terms(found: Outcomes) -> str:
+    if not found.terms.any():
+        return ""
+    return (
+        f"A trial takes {found.terms.mean():,.1f} terms on average, "
+        f"and {(found.terms > 1).sum():,} of {found.trials:,} took more than one."
+    )
+
+
+def _shortfalls(found: Outcomes) -> list[str]:
+    """Trials with no quorum have been explained already."""
+    unsettled, horizon = np.isinf(found.stable_commit), duration(found.horizon)
+    late = unsettled & found._has_quorum & ~found.abandoned
+    unnoticed = late & np.isinf(found.detection)
+    endings = {
+        f"did not settle within {horizon}": late & ~unnoticed,
+        f"did not settle within {horizon}, by when no quorum had noticed the failure": unnoticed,
+        f"had a stable commit within {horizon}, but no leader serving yet": (
+            ~unsettled & np.isinf(found.serving)
+        ),
+        "did not settle before they were cut short, having used up their events": found.abandoned,
+    }
+    counts = ((int(trials.sum()), ending) for ending, trials in endings.items())
+    return [f"{count:,} of {found.trials:,} trials {ending}." for count, ending in counts if count]

@@ -1,0 +1,240 @@
+//! What goes wrong in a trial: a named failure or a user's script, and further nodes down.
+
+use rand::seq::SliceRandom;
+use rand::{Rng, RngExt};
+
+use super::cluster::Cluster;
+use super::engine::distribution::check_time;
+use super::engine::fault::{Fault, Who};
+use super::engine::script::named;
+use super::opensearch::voters_among;
+use crate::error::{Result, require};
+use crate::limits::{self, Limit};
+use crate::model::settings::Setting;
+
+/// The nodes of a cold start boot within this many milliseconds.
+const BOOT_SPREAD: f64 = 1_000.0;
+
+/// A script that has a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Failure {
+    /// The leader dies and its connections close.
+    Crash,
+    /// The leader stops answering, which only timeouts reveal.
+    Silent,
+    /// A follower is cut off, and later returns.
+    Rejoin,
+    /// Every node boots, with its stored state, within a second.
+    ColdStart,
+    /// Every node in the leader's zone stops answering.
+    Zone,
+}
+
+impl Failure {
+    /// Each one, with its name in Python and on the command line, and its story.
+    #[cfg(feature = "python")]
+    pub(crate) const ALL: [(Self, &str, &str); 5] = [
+        (Self::Crash, "crash", "the leader crashes"),
+        (Self::Silent, "silent", "the leader falls silent"),
+        (Self::Rejoin, "rejoin", "a cut-off follower returns"),
+        (Self::ColdStart, "cold_start", "every node boots within a second"),
+        (Self::Zone, "zone", "the leader's zone falls silent"),
+    ];
+}
+
+/// Further nodes that crash at time 0.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Down {
+    /// This many, drawn for each trial.
+    Any(usize),
+    /// These, counted from 0.
+    Nodes(Vec<usize>),
+}
+
+impl Down {
+    pub(super) fn count(&self) -> usize {
+        match self {
+            Self::Any(count) => *count,
+            Self::Nodes(nodes) => nodes.len(),
+        }
+    }
+}
+
+/// The eligible nodes of one trial in order of role: the leader, those that are down, and then the
+/// rest at random. In a cluster of even size the last has no vote, so each one down costs a vote.
+pub(super) struct Cast {
+    order: Vec<usize>,
+    down: usize,
+}
+
+impl Cast {
+    pub fn draw(cluster: &Cluster, down: &Down, rng: &mut impl Rng) -> Self {
+        let mut order: Vec<usize> = (0..cluster.nodes).collect();
+        order.shuffle(rng);
+        let named = match down {
+            Down::Nodes(nodes) => &nodes[..],
+            Down::Any(_) => &[],
+        };
+        let leader = cluster.leader.or(order.iter().copied().find(|id| !named.contains(id)));
+        order.sort_by_key(|id| (Some(*id) != leader, !named.contains(id)));
+        Self { order, down: down.count() }
+    }
+
+    pub fn leader(&self) -> usize {
+        self.order[0]
+    }
+
+    pub fn voters(&self) -> &[usize] {
+        &self.order[..voters_among(self.order.len())]
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(super) enum Plot {
+    Named(Failure),
+    /// In order of time.
+    Script(Vec<(f64, Fault)>),
+}
+
+impl Plot {
+    /// The steps that are the same in every trial.
+    pub fn given(&self) -> &[(f64, Fault)] {
+        match self {
+            Self::Named(_) => &[],
+            Self::Script(steps) => steps,
+        }
+    }
+
+    /// The steps that depend on the trial.
+    pub fn draw(&self, cluster: &Cluster, cast: &Cast, rng: &mut impl Rng) -> Vec<(f64, Fault)> {
+        let (leader, down) = (cast.leader(), &cast.order[1..][..cast.down]);
+        let only = |node| vec![Who::Node(node)];
+        let mut steps = match self {
+            Self::Script(_) => Vec::new(),
+            Self::Named(Failure::Crash) => vec![(0.0, Fault::Crash(only(leader)))],
+            Self::Named(Failure::Silent) => vec![(0.0, Fault::Freeze(only(leader)))],
+            Self::Named(Failure::Zone) => {
+                vec![(0.0, Fault::Freeze(vec![Who::Zone(cluster.zones[leader].clone())]))]
+            }
+            Self::Named(Failure::Rejoin) => {
+                // Long enough to be removed, and at a random point in its search for peers.
+                let search = cluster.settings.get(Setting::FindPeersInterval) as f64;
+                let away = search * rng.random_range(1.0..2.0) + 2.0 * cluster.election_time();
+                vec![(0.0, Fault::Disconnect(only(cast.order[1 + cast.down]))), (away, Fault::Heal)]
+            }
+            Self::Named(Failure::ColdStart) => {
+                let nodes = (0..cluster.size()).filter(|node| !down.contains(node));
+                let stop = (0.0, Fault::Crash(nodes.clone().map(Who::Node).collect()));
+                let boot = |node| (rng.random_range(0.0..BOOT_SPREAD), Fault::Start(only(node)));
+                [stop].into_iter().chain(nodes.map(boot)).collect()
+            }
+        };
+        if !down.is_empty() {
+            steps.insert(0, (0.0, Fault::Crash(down.iter().copied().map(Who::Node).collect())));
+        }
+        steps
+    }
+
+    /// When a user's script has played its last step.
+    pub fn end(&self) -> f64 {
+        self.given().last().map_or(0.0, |step| step.0)
+    }
+
+    /// Whether some packets are lost to the end, so that the cluster never comes to rest.
+    pub fn stays_lossy(&self) -> bool {
+        let faults = self.given().iter().rev().map(|step| &step.1);
+        let mut lasting = faults.take_while(|fault| !matches!(fault, Fault::Heal));
+        lasting.any(|fault| matches!(fault, Fault::Loss { rate, .. } if 0.0 < *rate && *rate < 1.0))
+    }
+
+    pub fn check(&self, cluster: &Cluster) -> Result<()> {
+        match self {
+            Self::Named(Failure::Rejoin) => {
+                require!(
+                    cluster.nodes > 1,
+                    "nodes must be at least 2 for a follower to rejoin, got 1"
+                );
+            }
+            Self::Named(Failure::Zone) => {
+                require!(
+                    !cluster.zones.is_empty(),
+                    "the failure of a zone needs a cluster in zones"
+                );
+            }
+            Self::Named(_) => {}
+            Self::Script(steps) => {
+                limits::FAULTS.check("the number of faults in failure", steps.len() as u64)?;
+                for (at, fault) in steps {
+                    check_time("at", *at)?;
+                    check_fault(fault, cluster)?;
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_fault(fault: &Fault, cluster: &Cluster) -> Result<()> {
+    for group in fault.groups() {
+        require!(!group.is_empty(), "each fault in failure must name at least one node");
+        group.iter().try_for_each(|who| check_who(who, cluster))?;
+    }
+    match fault {
+        Fault::Loss { rate, .. } => {
+            require!((0.0..=1.0).contains(rate), "rate must be from 0 to 1, got {rate}");
+        }
+        Fault::Slow { compute, disk, apply, .. } => {
+            require!(
+                compute.is_some() || disk.is_some() || apply.is_some(),
+                "a slow node needs at least one of compute, disk and apply"
+            );
+        }
+        Fault::Partition { groups, .. } => check_partition(groups, cluster)?,
+        _ => {}
+    }
+    Ok(())
+}
+
+fn check_who(who: &Who, cluster: &Cluster) -> Result<()> {
+    match who {
+        Who::Node(node) => {
+            Limit::new(0, cluster.size() as u64 - 1).check("each node in failure", *node as u64)?
+        }
+        Who::Zone(zone) => {
+            let zones = cluster.zone_sizes().into_iter().map(|(zone, _)| format!("{zone:?}"));
+            let zones = zones.reduce(|all, zone| format!("{all}, {zone}"));
+            require!(
+                cluster.zones.contains(zone),
+                "failure names the zone {:?}, but the cluster has {:.200}",
+                format!("{zone:.60}"),
+                zones.as_deref().unwrap_or("no zones")
+            );
+        }
+        Who::Leader => {}
+    }
+    Ok(())
+}
+
+fn check_partition(groups: &[Vec<Who>], cluster: &Cluster) -> Result<()> {
+    require!(
+        groups.len() > 1,
+        "groups must be at least two, since a node in no group keeps all its links, got {}",
+        groups.len()
+    );
+    // The leader differs from trial to trial, so it is checked as a node of its own.
+    let (leader, mut sides) = (cluster.size(), vec![None; cluster.size() + 1]);
+    for (side, group) in groups.iter().enumerate() {
+        for node in group.iter().flat_map(|who| named(who, leader, cluster.size(), &cluster.zones))
+        {
+            let node = usize::from(node);
+            require!(
+                *sides[node].get_or_insert(side) == side,
+                "a partition in failure has {} in two groups",
+                if node == leader { "the leader".to_owned() } else { format!("node {node}") }
+            );
+        }
+    }
+    Ok(())
+}

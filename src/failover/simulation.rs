@@ -1,0 +1,191 @@
+//! A numbered sequence of trials, and running a range of them.
+
+use std::ops::Range;
+
+use super::cluster::Cluster;
+use super::engine::distribution::check_time;
+use super::engine::fault::Fault;
+use super::failure::{Down, Failure, Plot};
+use super::opensearch::events::Event;
+use super::opensearch::trial::{self, Storage};
+use super::opensearch::voters_among;
+use super::outcome::Outcome;
+use crate::error::{Result, require};
+use crate::limits::{self, Limit};
+use crate::model::settings::Setting;
+use crate::run::{Batch, Run, Watch};
+use crate::seed::Seed;
+
+/// Ten minutes.
+pub(crate) const HORIZON: f64 = 600_000.0;
+
+/// A cluster, a failure and a seed: an endless, numbered sequence of failovers.
+#[derive(Debug, Clone)]
+pub struct Simulation {
+    pub(super) cluster: Cluster,
+    pub(super) plot: Plot,
+    pub(super) down: Down,
+    pub(crate) horizon: f64,
+    pub(crate) seed: u64,
+}
+
+impl Simulation {
+    /// Ranges given to [`Self::run`] must start at a multiple of this.
+    pub const ALIGNMENT: u64 = 8;
+
+    /// With no further nodes down, and a horizon of ten minutes.
+    pub fn new(cluster: Cluster, failure: Failure, seed: u64) -> Result<Self> {
+        Self::of(cluster, Plot::Named(failure), seed)
+    }
+
+    /// With these faults, each at its milliseconds from 0, and a horizon ten minutes after the last.
+    ///
+    /// ```
+    /// use splitvote::Run;
+    /// use splitvote::failover::{Cluster, Distribution, Fault, Latency, Simulation, Who};
+    ///
+    /// let cluster = Cluster::new(3, Latency::Uniform(Distribution::constant(1.0)?))?;
+    /// let pause = [(0.0, Fault::Freeze(vec![Who::Leader])), (5_000.0, Fault::Heal)];
+    /// let outcome = Simulation::scripted(cluster, pause, 1)?.run(0..1, &mut Run::default())?[0];
+    /// assert_eq!((outcome.terms, outcome.leaderless), (0, 5_000.0));
+    /// # Ok::<(), splitvote::Error>(())
+    /// ```
+    pub fn scripted(
+        cluster: Cluster,
+        script: impl IntoIterator<Item = (f64, Fault)>,
+        seed: u64,
+    ) -> Result<Self> {
+        // One more than the limit is enough to refuse a script that never ends.
+        let mut steps: Vec<_> = script.into_iter().take(limits::FAULTS.max as usize + 1).collect();
+        steps.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Self::of(cluster, Plot::Script(steps), seed)
+    }
+
+    fn of(cluster: Cluster, plot: Plot, seed: u64) -> Result<Self> {
+        cluster.check()?;
+        plot.check(&cluster)?;
+        Ok(Self { horizon: plot.end() + HORIZON, cluster, plot, down: Down::Any(0), seed })
+    }
+
+    pub(super) fn is(&self, failure: Failure) -> bool {
+        matches!(self.plot, Plot::Named(named) if named == failure)
+    }
+
+    /// Has further nodes crash at time 0.
+    pub fn down(self, down: Down) -> Result<Self> {
+        let others = self.cluster.nodes - 1 - usize::from(self.is(Failure::Rejoin));
+        Limit::new(0, others as u64).check("the number of nodes down", down.count() as u64)?;
+        if let Down::Nodes(nodes) = &down {
+            for (index, &node) in nodes.iter().enumerate() {
+                Limit::new(0, self.cluster.nodes as u64 - 1)
+                    .check("each node in down", node as u64)?;
+                require!(!nodes[..index].contains(&node), "down names node {node} twice");
+                require!(
+                    self.cluster.leader != Some(node),
+                    "down must not name the leader, node {node}"
+                );
+            }
+        }
+        Ok(Self { down, ..self })
+    }
+
+    /// Counts a trial as unsettled if its stable commit has not come after this many milliseconds.
+    pub fn horizon(self, horizon: f64) -> Result<Self> {
+        check_time("horizon", horizon)?;
+        require!(horizon > 0.0, "horizon must be above 0, got {horizon}");
+        let end = self.plot.end();
+        require!(end < horizon, "horizon must be after the last fault, at {end} ms, got {horizon}");
+        Ok(Self { horizon, ..self })
+    }
+
+    /// False if the failure and the nodes down are sure to leave too few voters to elect anybody.
+    /// For a zone or a script that can differ between trials: see [`Outcome::has_quorum`].
+    pub fn has_quorum(&self) -> bool {
+        let leader = match self.plot {
+            Plot::Script(_) => return true,
+            Plot::Named(Failure::Rejoin | Failure::ColdStart) => 0,
+            Plot::Named(Failure::Crash | Failure::Silent | Failure::Zone) => 1,
+        };
+        voters_among(self.cluster.nodes) >= self.cluster.quorum() + self.down.count() + leader
+    }
+
+    /// The outcome of each of these trials.
+    pub fn run(&self, trials: Range<u64>, run: &mut Run) -> Result<Vec<Outcome>> {
+        limits::FAILOVERS.check("trials", trials.end)?;
+        let (first, step) = (trials.start, Self::ALIGNMENT);
+        require!(
+            first.is_multiple_of(step),
+            "trials must start at a multiple of {step}, got {first}"
+        );
+        if !self.has_quorum() {
+            return Ok(trials.map(|_| Outcome::without_quorum(self.horizon)).collect());
+        }
+        // One trial can take seconds, so each is a batch: threads stay busy, and progress shows.
+        type Share = (Storage, Vec<(u64, Outcome)>);
+        let play = |(storage, outcomes): &mut Share, batch: Batch, watch: &mut Watch| {
+            outcomes.push((batch.index, self.trial(batch.index, storage, None, watch)?));
+            Ok(())
+        };
+        let shares = run.batches(trials, 1, Share::default, play)?;
+        let count = shares.iter().map(|share| share.1.len()).sum();
+        let mut outcomes = vec![Outcome::without_quorum(self.horizon); count];
+        for (trial, outcome) in shares.into_iter().flat_map(|share| share.1) {
+            outcomes[(trial - first) as usize] = outcome;
+        }
+        Ok(outcomes)
+    }
+
+    /// Replays one trial, and returns its events in order of time.
+    pub fn trace(&self, trial: u64, run: &mut Run) -> Result<Vec<Event>> {
+        let mut events = Vec::new();
+        self.trial(trial, &mut Storage::default(), Some(&mut events), &mut run.watch())?;
+        events.sort_by(|a, b| a.time.total_cmp(&b.time));
+        Ok(events)
+    }
+
+    fn trial(
+        &self,
+        trial: u64,
+        storage: &mut Storage,
+        trace: Option<&mut Vec<Event>>,
+        watch: &mut Watch,
+    ) -> Result<Outcome> {
+        trial::play(self, Seed::new(self.seed).child(trial).generator(), storage, trace, watch)
+    }
+
+    /// The most events that one trial may take. A term's traffic grows with the square of the nodes,
+    /// and checks and probes go on for as long as a script keeps the trial running.
+    pub(super) fn allowance(&self) -> u32 {
+        use Setting::*;
+        let links = (self.cluster.nodes * self.cluster.size()) as f64;
+        let span = if self.plot.stays_lossy() { self.horizon } else { self.plot.end() };
+        let rounds = [LeaderCheckInterval, FollowerCheckInterval, FindPeersInterval]
+            .map(|interval| span / self.cluster.settings.get(interval) as f64);
+        (1e6 + links * (2_000.0 + 10.0 * rounds.iter().sum::<f64>())).min(1e9) as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::failover::{Distribution, Latency};
+
+    #[test]
+    fn a_trial_inherits_nothing_from_the_one_before() {
+        let latency = Latency::Uniform(Distribution::log_normal(25.0, 500.0).unwrap());
+        let (mut cluster, run) = (Cluster::new(5, latency).unwrap(), &mut Run::default());
+        cluster.data_nodes = 2;
+        for failure in [Failure::Crash, Failure::Silent, Failure::Rejoin, Failure::ColdStart] {
+            // A short horizon cuts trials off with probes and joins under way.
+            for horizon in [300.0, 1_000.0, HORIZON] {
+                let simulation =
+                    Simulation { horizon, ..Simulation::new(cluster.clone(), failure, 1).unwrap() };
+                for (trial, outcome) in (0..).zip(simulation.run(0..200, run).unwrap()) {
+                    let alone =
+                        simulation.trial(trial, &mut Storage::default(), None, &mut run.watch());
+                    assert_eq!(alone.unwrap(), outcome);
+                }
+            }
+        }
+    }
+}

@@ -17,7 +17,7 @@ from .scenario import Scenario
 
 FOLDER = Path(__file__).parents[2] / "tests/data/recordings"
 MOST_DISTANCE, MOST_TERMS_ERROR = 0.1, 0.15
-# Above this many terms on average, a few ms of cost change the time by tens of percent. The recorded
+# Above this many terms on average, a few ms of cost change the time by tens of percent. The
 # nodes' own costs varied that much with the host's load, so the sleep may be moved by these shares.
 LOOP_TERMS = 10
 LOOP_SHIFTS = (0, 0.05, -0.05, 0.1, -0.1)
@@ -50,10 +50,12 @@ def _scenarios() -> dict[str, Scenario]:
         "compute100_n5_d5": Scenario(5, 5, slow_ms={"compute": 100}, cap_s=60),
         "apply400_n5_d25": Scenario(5, 25, slow_ms={"apply": 400}),
         "even_n4_d25": Scenario(4, 25),
+        "seven_n7_d50": Scenario(7, 50),
         "blackout_n5_d10": Scenario(5, 10, "blackout"),
         "partial_n5_d25": Scenario(5, 25, "partial"),
         "silent_n5_d25": Scenario(5, 25, "silent", settings("silent_n5_d25")),
         "silent_n3_d1": Scenario(3, 1, "silent", settings("silent_n5_d25")),
+        "silent_2s_n3_d1": Scenario(3, 1, "silent", settings("silent_2s_n3_d1")),
         "advised_a_n3_d100": Scenario(3, 100, "crash", settings("advised_a_n3_d100")),
         "advised_b_n3_d100": Scenario(3, 100, "crash", settings("advised_b_n3_d100")),
     }

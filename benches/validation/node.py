@@ -119,7 +119,7 @@ class Node:
         identity: dict[str, Any] = {}
         self.user = os.geteuid()
         if self.user == 0:
-            # OpenSearch refuses to run as root. With an id each, the nodes' sockets tell them apart.
+            # OpenSearch refuses to run as root. An id each also shows whose a socket is.
             self.user = FIRST_USER + ports.transport % 1000
             identity = {"user": self.user, "group": self.user, "extra_groups": []}
             for path in [folder, *folder.rglob("*")]:

@@ -70,7 +70,7 @@ def test_a_list_of_costs_stays_samples_for_all_and_points_to_slow():
     [
         ({}, "crash", None),
         ({"nodes": 5, "compute": 150, "data_nodes": 2}, "silent", None),
-        ({"nodes": 7}, "crash", "7 eligible nodes"),
+        ({"nodes": 9}, "crash", "9 eligible nodes"),
         ({"data_nodes": 50}, "crash", "50 data nodes"),
         ({"latency": sv.LogNormal(1, 9)}, "crash", "unequal or jittering links"),
         ({"apply": 5000}, "crash", "this cost of apply"),

@@ -13,7 +13,7 @@ from .scenario import Scenario
 from .wording import counted, listed, server_title
 
 # The reach of the recordings in docs/validation.md. A slowed step has its own cost on top.
-RECORDED_NODES = range(3, 6)
+RECORDED_NODES = range(3, 8)
 RECORDED_DATA_NODES = 2
 RECORDED_LATENCY = 100
 RECORDED_SLEEPS = {"disk": 100, "compute": 1000, "apply": 800}

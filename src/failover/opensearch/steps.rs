@@ -17,7 +17,8 @@ pub fn crowding(nodes: usize) -> usize {
     nodes.clamp(3, 7) - 3
 }
 
-/// Writing and serialising were much slower with five nodes than with three, but hardly more so with seven.
+/// Writing and serialising were much slower with five nodes than with three. The recording of
+/// seven needs no more than that.
 fn state_crowding(nodes: usize) -> usize {
     crowding(nodes.min(5))
 }
@@ -26,9 +27,10 @@ pub fn before_writing_term(nodes: usize) -> usize {
     1 + 2 * state_crowding(nodes)
 }
 
-/// Serialising a state. Until that is done, nothing has told the winner's rivals of it.
+/// Serialising a state. Until that is done, nothing has told the winner's rivals of it. Five
+/// recorded nodes took from 3 to 12 ms from winning to accepting it, and this gives about 6.
 pub fn before_publishing(nodes: usize) -> usize {
-    2 + 4 * state_crowding(nodes)
+    2 + state_crowding(nodes)
 }
 
 /// A term's first state is written in full, and later ones as changes.

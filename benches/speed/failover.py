@@ -54,5 +54,6 @@ def tune() -> None:
         start = time.perf_counter()
         advice = sv.tune(cluster, rng=1, progress=False)
         taken = time.perf_counter() - start
-        now, advised = (span(f.quantile(0.99).value / 1000) for f in (advice.before, advice.after))
+        tails = (f.quantile(0.99, "serving").value for f in (advice.before, advice.after))
+        now, advised = (span(millis / 1000) for millis in tails)
         row(name, now, "keep" if advice.keep_current else advised, span(taken))

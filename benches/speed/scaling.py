@@ -37,6 +37,7 @@ CASES = [
     ),
     ("failovers", 10**4, "sv.simulate_failover(sv.Cluster(5, 25), k, **one)"),
     ("nodes", 5, "sv.simulate_failover(sv.Cluster(k, 25), 200, **one)"),
+    ("data nodes", 50, "sv.simulate_failover(sv.Cluster(3, 1, data_nodes=k), 200, **one)"),
 ]
 CHILD = """
 import pathlib, time, splitvote as sv

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -18,6 +19,9 @@ from .scenario import FailureLike, Scenario
 QUANTILE, MIN_GAIN, MIN_RELATIVE_GAIN = _core.GOAL
 # Even the shortest search takes about this many trials.
 LEAST_TRIALS = 1000
+# Beyond this many eligible nodes, the first trials say nothing of a search's length: the later
+# ones, under stress, loop and cost many times as much.
+MANY_NODES = 50
 
 
 def tune(
@@ -47,6 +51,13 @@ def tune(
         real("min_relative_gain", min_relative_gain),
     )
     scenario = Scenario.of(cluster, failure, down, "1d", rng)  # the core picks its own horizon
+    if cluster.nodes > MANY_NODES:
+        warnings.warn(
+            f"A search for {cluster.nodes} eligible nodes can take from minutes to hours. "
+            "If most of them only hold data, count those as data_nodes.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     pace = Pace(LEAST_TRIALS, "a search", "Each trial of this cluster is that costly.")
     with Execution(threads, None, progress, "failovers", pace) as execution:
         execution.progress.report(0)

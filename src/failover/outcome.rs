@@ -26,9 +26,9 @@ pub struct Outcome {
     pub serving: f64,
     /// For how long, within the horizon, no leader was serving.
     pub leaderless: f64,
-    /// Whether any node could reach enough voters at the end. If none can, a trial ends at once.
+    /// False if, after the script, no node could win enough votes. The trial then ends at once.
     pub has_quorum: bool,
-    /// Whether it ended with no leader, and a candidate that had found a quorum but had no timer.
+    /// Whether it ended with no leader, and with no timer on the candidates that could have won.
     pub stalled: bool,
 }
 

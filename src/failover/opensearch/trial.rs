@@ -153,9 +153,11 @@ impl<'a> Trial<'a> {
         }
         self.observer.outcome.events = events;
         let is_stable = self.observer.stable_reign().is_some();
-        self.observer.outcome.has_quorum = is_stable || self.has_quorum();
-        self.observer.outcome.stalled =
-            !is_stable && self.running().any(|n| self.node(n).is_stalled());
+        // The horizon may come before the nodes of a named script are back.
+        let is_over = self.engine.host.script.is_over();
+        self.observer.outcome.has_quorum = is_stable || !is_over || self.has_quorum();
+        // Under loss, connections come and go, and each change starts the timers again.
+        self.observer.outcome.stalled = !is_stable && !stays_lossy && self.is_stalled();
         Ok(())
     }
 
@@ -181,13 +183,26 @@ impl<'a> Trial<'a> {
         self.eligible.iter().filter(|&node| self.engine.host.is_running(node))
     }
 
-    /// Whether any node reaches enough voters to be elected.
-    fn has_quorum(&self) -> bool {
-        self.running().any(|node| {
-            let in_reach =
-                self.eligible.iter().filter(|&peer| self.engine.host.reaches(node, peer));
-            self.node(node).accepted().has_quorum(in_reach.collect())
+    /// The nodes that reach enough voters to be elected. A fresher node's vote does not count, so one
+    /// that returns with an outdated list of voters is not among them.
+    fn electable(&self) -> impl Iterator<Item = Id> {
+        self.running().filter(|&node| {
+            let state = self.node(node).accepted();
+            let would_vote = |&peer: &Id| {
+                self.engine.host.reaches(node, peer)
+                    && self.node(peer).accepted().stamp() <= state.stamp()
+            };
+            state.lets_win(node)
+                && state.has_quorum(self.eligible.iter().filter(would_vote).collect())
         })
+    }
+
+    fn has_quorum(&self) -> bool {
+        self.electable().next().is_some()
+    }
+
+    fn is_stalled(&self) -> bool {
+        self.has_quorum() && self.electable().all(|node| self.node(node).is_stalled())
     }
 
     /// Whether nothing can disturb this leader any more. The nodes that it reaches follow it and

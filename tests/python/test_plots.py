@@ -64,6 +64,16 @@ def test_a_timeline_has_a_lane_for_each_node_and_marks_each_election():
     assert draws(ax, trace.node[trace.event == "election"])
 
 
+def test_a_node_with_no_event_has_its_lane_and_data_nodes_are_named():
+    cluster, pause = (
+        sv.Cluster(3, 1, leader=0, data_nodes=1),
+        [sv.faults.Freeze(0), sv.faults.Heal(50)],
+    )
+    ax = sv.plot.timeline(sv.simulate_failover(cluster, 1, failure=pause, rng=1).trace(0))
+    lanes = [tick.get_text() for tick in ax.get_yticklabels()]
+    assert lanes == ["node 0", "node 1", "node 2", "data node 3"]
+
+
 def test_a_timeline_leaves_out_the_wait_for_a_silent_leader():
     found = sv.simulate_failover(sv.Cluster(3, 25), 1, failure="silent", rng=1)
     left, right = sv.plot.timeline(found.trace(0)).get_xlim()

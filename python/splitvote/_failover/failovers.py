@@ -51,7 +51,10 @@ class Failovers(Outcomes):
         trial = whole("i", i, (-self.trials, self.trials - 1)) % self.trials
         columns = ["time", "node", "event", "term", "peer", "detail"]
         events = pandas.DataFrame(self._scenario.native.trace(trial), columns=columns)
-        return events.astype({"peer": "Int64"})
+        events = events.astype({"peer": "Int64"})
+        # A node may have no event at all, and a timeline still needs its lane.
+        events.attrs.update(nodes=self.cluster.nodes, data_nodes=self.cluster.data_nodes)
+        return events
 
     def to_dataframe(self) -> pandas.DataFrame:
         """The arrays as columns, with a row for each trial."""

@@ -60,16 +60,20 @@ def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
     if trace.empty:
         raise ValueError("trace has no events")
     nodes = _lanes(trace)
+    eligible = trace.attrs.get("nodes", len(nodes))
     is_early = (trace["event"] == "election").cumsum() <= MOST_ELECTIONS
     shown = trace[is_early & (trace["node"] < len(nodes))]
     own, [ax] = ax is None, canvas(ax, size=(10, min(2 + 0.55 * len(nodes), 24)))
     start, last = shown["time"].min(), shown["time"].max()
     end = last + 0.03 * (last - start) if last > start else last + 1
 
-    keys = _draw_modes(ax, shown, nodes, end) | _draw_marks(ax, shown) | _draw_votes(ax, shown)
+    keys = _draw_modes(ax, shown, nodes, end) | _draw_marks(ax, shown)
+    keys |= _draw_votes(ax, shown[shown["node"] < eligible])  # a data node's counts for nothing
     bottom = len(nodes) * (1 if has_room_outside(ax) else 1.45) - 0.5  # or room for the legend
-    ax.set(xlim=_view(shown, start, end), ylim=(bottom, -0.7), xlabel="time since the failure (ms)")
-    ax.set_yticks(nodes, [f"node {node}" for node in nodes])
+    is_late = (trace["time"][trace["event"].isin(FAULTS)] > 0).any()
+    label = "time in the script (ms)" if is_late else "time since the failure (ms)"
+    ax.set(xlim=_view(shown, start, end), ylim=(bottom, -0.7), xlabel=label)
+    ax.set_yticks(nodes, [f"{'data ' * (node >= eligible)}node {node}" for node in nodes])
     ax.tick_params(axis="y", length=0)
     ax.spines[["top", "right", "left"]].set_visible(False)
     if len(shown) < len(trace):
@@ -81,6 +85,10 @@ def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
 
 def _lanes(trace: DataFrame) -> range:
     """Eligible nodes are numbered first, so the rest can be left off the end."""
+    if eligible := trace.attrs.get("nodes"):
+        count = eligible + trace.attrs["data_nodes"]
+        return range(count if count <= MOST_LANES else eligible)
+    # A trace that was saved as CSV has lost its attributes.
     count = int(max(trace["node"].max(), trace["peer"].fillna(0).max())) + 1
     timers = trace["node"][trace["event"] == "schedule"]
     if count <= MOST_LANES or timers.empty:

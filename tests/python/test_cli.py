@@ -116,7 +116,7 @@ def test_the_example_in_each_help_runs(command, run, tmp_path):
         ("failover --nodes 3", 2, "--latency"),
         ("failover --nodes 3 --latency 1 --ping 2", 2, "not allowed with"),
         ("failover --nodes 3 --ping 1 --within 1", 2, "--zones"),
-        ("failover --nodes 3 --ping 1 --failure zone", 1, "zones"),
+        ("failover --nodes 3 --ping 1 --failure zone", 2, "needs --zones"),
         ("failover --nodes 3 --ping 1 --server solr", 1, "server"),
         ("failover --zones a=1,a=2 --ping 1", 2, "twice"),
         ("failover --zones a=1,b=2 --within 1", 2, "--between"),

@@ -75,6 +75,8 @@ def missing(options: Namespace) -> str:
         return "--zones needs --latency or --ping, or --within and --between" if is_lacking else ""
     if options.within is not None or options.between:
         return "--within and --between need --zones"
+    if options.failure == "zone":
+        return "--failure zone needs --zones, as in --zones a=2,b=2,c=1"
     needed = {"--nodes (or --zones)": options.nodes, "--latency (or --ping)": options.latency}
     absent = ", ".join(flag for flag, value in needed.items() if value is None)
     return absent and f"the following arguments are required: {absent}"
@@ -134,5 +136,8 @@ def _pair(text: str, read_time: Callable[[str], object]) -> tuple[tuple[str, ...
     names, _, time = text.rpartition("=")
     pair = tuple(name.strip() for name in names.split(","))
     if len(pair) != 2:
-        raise ArgumentTypeError(f"write two zones and a time, as in a,b=2ms, got {shown(text)}")
+        raise ArgumentTypeError(
+            f"write two zones and a time, as in a,b=2ms, got {shown(text)}; "
+            "--latency or --ping sets one time between all zones"
+        )
     return pair, read_time(time)

@@ -115,7 +115,8 @@ class Cluster(Value):
         """
         if not isinstance(zones, Mapping):
             raise wrong_type("zones", "a dict from names to numbers of nodes", zones)
-        sizes = {_zone_name(z): whole("zones", size, _core.NODES) for z, size in zones.items()}
+        each = "the eligible nodes of each of the zones"
+        sizes = {_zone_name(z): whole(each, size, _core.NODES) for z, size in zones.items()}
         nodes = whole("the number of nodes in zones", sum(sizes.values()), _core.NODES)
         names = [zone for zone, size in sizes.items() for _ in range(size)]
         return cls(nodes, zone_matrix(names, within, between), zones=names, **keywords)

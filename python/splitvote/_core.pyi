@@ -12,7 +12,7 @@ _Response: TypeAlias = tuple[int, int, int]
 _Columns: TypeAlias = dict[str, NDArray[Any]]
 _Kept: TypeAlias = list[tuple[_Node, _Response]]
 _Names: TypeAlias = Sequence[int | str | None]
-_Prediction: TypeAlias = tuple[float, _Columns, float]
+_Prediction: TypeAlias = tuple[float, _Columns, float, float]
 
 VERSION: str
 
@@ -195,6 +195,8 @@ class Simulation:
         horizon: float,
         seed: int,
     ) -> Self: ...
+    def is_silent(self) -> bool: ...
+    def stays_lossy(self) -> bool: ...
     def run(self, trials: tuple[int, int], how: _How) -> _Columns: ...
     def trace(self, trial: int) -> list[tuple[float, int, str, int, int | None, int]]: ...
     def tune(

@@ -92,7 +92,7 @@ impl Cast {
 }
 
 #[derive(Debug, Clone)]
-pub(super) enum Plot {
+pub(crate) enum Plot {
     Named(Failure),
     /// In order of time.
     Script(Vec<(f64, Fault)>),
@@ -108,7 +108,12 @@ impl Plot {
     }
 
     /// The steps that depend on the trial.
-    pub fn draw(&self, cluster: &Cluster, cast: &Cast, rng: &mut impl Rng) -> Vec<(f64, Fault)> {
+    pub(super) fn draw(
+        &self,
+        cluster: &Cluster,
+        cast: &Cast,
+        rng: &mut impl Rng,
+    ) -> Vec<(f64, Fault)> {
         let (leader, down) = (cast.leader(), &cast.order[1..][..cast.down]);
         let only = |node| vec![Who::Node(node)];
         let mut steps = match self {
@@ -137,9 +142,26 @@ impl Plot {
         steps
     }
 
+    /// When a user's script plays its first step.
+    pub fn onset(&self) -> f64 {
+        self.given().first().map_or(0.0, |step| step.0)
+    }
+
     /// When a user's script has played its last step.
     pub fn end(&self) -> f64 {
         self.given().last().map_or(0.0, |step| step.0)
+    }
+
+    /// Whether a node or a link falls silent, which only timeouts reveal.
+    pub fn is_silent(&self) -> bool {
+        let is_silent = |(_, fault): &(f64, Fault)| match *fault {
+            Fault::Freeze(_) => true,
+            Fault::Partition { silent, .. } => silent,
+            Fault::Loss { rate, .. } => rate == 1.0,
+            _ => false,
+        };
+        matches!(self, Self::Named(Failure::Silent | Failure::Zone))
+            || self.given().iter().any(is_silent)
     }
 
     /// Whether some packets are lost to the end, so that the cluster never comes to rest.
@@ -205,9 +227,11 @@ fn check_who(who: &Who, cluster: &Cluster) -> Result<()> {
         Who::Zone(zone) => {
             let zones = cluster.zone_sizes().into_iter().map(|(zone, _)| format!("{zone:?}"));
             let zones = zones.reduce(|all, zone| format!("{all}, {zone}"));
+            let is_role = zone.eq_ignore_ascii_case("leader");
+            let hint = if is_role { "; for the leader, use faults.LEADER" } else { "" };
             require!(
                 cluster.zones.contains(zone),
-                "failure names the zone {:?}, but the cluster has {:.200}",
+                "failure names the zone {:?}, but the cluster has {:.200}{hint}",
                 format!("{zone:.60}"),
                 zones.as_deref().unwrap_or("no zones")
             );

@@ -23,7 +23,7 @@ pub(crate) const HORIZON: f64 = 600_000.0;
 #[derive(Debug, Clone)]
 pub struct Simulation {
     pub(super) cluster: Cluster,
-    pub(super) plot: Plot,
+    pub(crate) plot: Plot,
     pub(super) down: Down,
     pub(crate) horizon: f64,
     pub(crate) seed: u64,

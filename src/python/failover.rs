@@ -42,8 +42,8 @@ enum NodesDown {
 
 /// Time, node, kind, term, peer and detail.
 type EventFields = (f64, usize, &'static str, u64, Option<usize>, u64);
-/// Horizon, outcomes and the quantile under stress.
-type PredictionFields<'py> = (f64, Bound<'py, PyDict>, f64);
+/// Horizon, outcomes, the goal's quantile, and that under stress.
+type PredictionFields<'py> = (f64, Bound<'py, PyDict>, f64, f64);
 
 #[pyclass(frozen)]
 struct Simulation(failover::Simulation);
@@ -76,6 +76,14 @@ impl Simulation {
         Ok(Self(simulation.horizon(horizon)?))
     }
 
+    fn is_silent(&self) -> bool {
+        self.0.plot.is_silent()
+    }
+
+    fn stays_lossy(&self) -> bool {
+        self.0.plot.stays_lossy()
+    }
+
     fn run<'py>(
         &self,
         py: Python<'py>,
@@ -102,7 +110,8 @@ impl Simulation {
         let goal = Goal { quantile: goal.0, min_gain: goal.1, min_relative_gain: goal.2 };
         let advice = how.run(py, |run| failover::tune(&self.0, goal, run))?;
         let fields = |p: &Prediction| {
-            columns(py, &p.outcomes).map(|columns| (p.simulation.horizon, columns, p.stressed))
+            columns(py, &p.outcomes)
+                .map(|columns| (p.simulation.horizon, columns, p.value, p.stressed))
         };
         Ok((
             format!("{:?}", advice.verdict),

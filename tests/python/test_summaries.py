@@ -38,6 +38,12 @@ def test_the_cause_is_named_when_nothing_settles(cluster, options, cause):
     assert cause not in said(THREE)
 
 
+def test_timers_that_outrun_a_round_trip_are_named():
+    hasty = sv.Settings(initial_timeout=1, back_off_time=1, duration=1)
+    assert "A round trip takes 50 ms, but" in said(THREE.replace(settings=hasty))
+    assert "pre-votes" not in said(THREE)
+
+
 def test_trials_that_were_cut_short_are_not_said_to_have_reached_the_horizon():
     words = said(sv.Cluster(5, 1, compute=1000), 2, horizon="1h")
     assert "2 of 2 trials did not settle before they were cut short" in words
@@ -94,3 +100,78 @@ def test_a_run_that_would_take_hours_says_so_while_it_can_still_be_stopped(monke
 def test_a_search_for_a_hundred_nodes_says_at_once_that_it_may_be_long():
     with pytest.raises(RuntimeWarning, match="100 eligible nodes can take from minutes to hours"):
         sv.tune(sv.Cluster(100, 0.5))
+
+
+def test_a_loop_is_not_called_a_match():
+    words = said(sv.Cluster(5, 5, compute=102))
+    assert "Trust that it loops, not for how long" in words
+    assert "they match" not in words
+
+
+def test_settings_that_no_recording_had_are_only_modelled():
+    assert "covers these settings" in said(THREE.replace(settings=sv.Settings(back_off_time=1)))
+    assert "they match" in said(THREE.replace(settings=sv.Settings(initial_timeout="1s")))
+
+
+@pytest.mark.parametrize(("failure", "down"), [("cold_start", 0), ("rejoin", 1)])
+def test_nodes_that_are_still_to_come_are_no_lost_quorum(failure, down):
+    words = said(THREE, failure=failure, down=down, horizon=100)
+    assert "No quorum" not in words
+    late = re.findall(r"(\d+) of 200 trials did not settle within 100 ms", words)
+    assert sum(map(int, late)) == 200
+
+
+def test_a_node_with_an_outdated_list_of_voters_makes_no_quorum():
+    script = [
+        faults.Crash(2),
+        faults.Exclude(2, at=100),
+        faults.Crash(1, at=5000),
+        faults.Start(2, at=6000),
+    ]
+    with pytest.warns(RuntimeWarning, match="No quorum is left, so"):
+        sv.simulate_failover(THREE.replace(leader=1), 20, failure=script, rng=1)
+
+
+@pytest.mark.parametrize("fault", [faults.Partition([0], [1], [2]), faults.Loss(range(3), 1)])
+def test_the_remedy_for_cut_links_is_not_to_bring_a_node_back(fault):
+    with pytest.warns(RuntimeWarning, match="will not help: restore the links[^,]*$"):
+        sv.simulate_failover(THREE, 8, failure=[fault], rng=1)
+
+
+def test_a_lasting_loss_is_told_as_outages_that_recur():
+    words = said(sv.Cluster(3, 1), 100, failure=[faults.Loss(range(3), 0.3)], horizon="30m")
+    assert "outages can recur" in words
+    assert not re.search("serves again within|stalls|loop", words)
+
+
+def test_the_healthy_time_before_a_fault_is_not_told_as_an_outage():
+    words = said(sv.Cluster(3, 1), 100, failure=[faults.Crash(faults.LEADER, at="5m")])
+    assert re.search(r"no leader serves for a median of [\d.]+ ms.*last step is at 300 s", words)
+    assert "serves again within" not in words
+
+
+@pytest.mark.parametrize("cost", ["compute", "disk", "apply"])
+def test_a_slow_leader_that_stays_is_no_all_clear(cost):
+    script = [faults.Slow(faults.LEADER, **{cost: "20s"})]
+    assert "needs about 20 s for each task" in said(THREE, 8, failure=script)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "name", "fault", "cause"),
+    [
+        (sv.Cluster(5, 1, compute=120), "crash", faults.Crash, "Elections loop for a while"),
+        (sv.Cluster(5, 25), "silent", faults.Freeze, "can run no task for 29.9 s"),
+        (sv.Cluster(5, 25), "silent", faults.Freeze, "and then starts another election"),
+    ],
+)
+@pytest.mark.parametrize("at", [0, 5000])
+def test_a_script_has_the_causes_of_its_named_twin(cluster, name, fault, cause, at):
+    assert cause in said(cluster, 100, failure=name)
+    assert cause in said(cluster, 100, failure=[fault(faults.LEADER, at=at)])
+
+
+def test_many_healthy_failovers_in_one_script_are_no_loop():
+    script = [faults.Start(faults.LEADER, at=10_000 * turn) for turn in range(20)]
+    failovers = sv.simulate_failover(THREE, 20, failure=script, rng=1)
+    assert failovers.terms.min() >= 20
+    assert "loop" not in repr(failovers)

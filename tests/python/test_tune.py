@@ -64,9 +64,21 @@ def test_advice_that_could_not_be_tried_under_stress_says_so():
     assert re.search("no margin.*handshake_timeout", sv.tune(sv.Cluster(3, 200), rng=1).reason)
 
 
-def test_a_script_is_tuned_for_as_a_named_failure_is():
-    late = sv.tune(DISTANT, failure=[sv.faults.Crash(sv.faults.LEADER, at="1s")], rng=1)
+@pytest.mark.parametrize("at", [0, "1m", "5m"])
+def test_a_script_is_tuned_for_as_a_named_failure_is_whenever_it_begins(at):
+    late = sv.tune(DISTANT, failure=[sv.faults.Crash(sv.faults.LEADER, at=at)], rng=1)
     assert p99(DISTANT, late.settings) <= 0.85 * p99(DISTANT, sv.Settings())
+    assert re.search(r"p99 outage falls from \d\.\d+ s", late.reason)
+
+
+def test_the_healthy_time_between_faults_does_not_hide_a_gain():
+    script = [sv.faults.Start(sv.faults.LEADER, at=at) for at in (0, "1m")]
+    advice = sv.tune(DISTANT, failure=script, rng=1)
+    old, new = (
+        sv.simulate_failover(f.cluster, 2000, failure=script, rng=99).quantile(0.99, "leaderless")
+        for f in (advice.before, advice.after)
+    )
+    assert new.value <= 0.9 * old.value
 
 
 def test_what_gets_worse_is_shown():
@@ -85,6 +97,8 @@ def test_what_gets_worse_is_shown():
         (DISTANT, {"min_relative_gain": 0.9}, "90%"),
         (DISTANT, {"failure": "silent"}, "will not help.*leader_check.timeout"),
         (sv.Cluster(5, 25), {"failure": "silent"}, "waits out cluster.publish.timeout"),
+        (DISTANT, {"failure": sv.faults.Freeze(sv.faults.LEADER, "1m")}, r"median of 3\d\.\d s"),
+        (DISTANT, {"failure": sv.faults.Slow(sv.faults.LEADER, apply="1m")}, "60 s for each task"),
         (sv.Cluster(3, 600), {}, "will not help.*handshake_timeout"),
         (DISTANT, {"failure": "rejoin"}, "leader stayed"),
         (DISTANT, {"down": 1}, "No quorum.*will not help"),

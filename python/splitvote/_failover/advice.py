@@ -18,6 +18,7 @@ from .causes import (
     no_quorum,
     silent_wait,
     slow_detection,
+    slow_leader,
     slow_writes,
     stall,
     stalled_publications,
@@ -40,7 +41,7 @@ class Advice(Value):
         settings: The settings to run with: the current ones, if `keep_current`.
         keep_current: Whether to leave the settings alone.
         reason: Why, in words.
-        quantile: The quantile of ``serving`` that was minimised.
+        quantile: The quantile of ``serving``, or for a script of ``leaderless``, to be minimised.
         before: Failovers with the current settings, from trials that played no part in the search.
         after: The same with `settings`.
         stressed_before: That quantile, in ms, with latency and local costs tripled.
@@ -64,7 +65,7 @@ class Advice(Value):
 
     def _report(self) -> Report:
         heading = f"{self.before._scenario.describe()}. Seed {self.before.seed}."
-        notes = [self.reason, *assumptions(self.before._scenario)]
+        notes = [self.reason, *assumptions(self.before)]
         if not self.before.has_quorum or leader_stayed(self.before):
             return Report(heading, notes=notes)
         current = self._measures(self.before, self.stressed_before)
@@ -88,10 +89,11 @@ class Advice(Value):
     def _measures(self, failovers: Failovers, stressed: float) -> dict[str, tuple[float, str]]:
         """Each measure's value and text. Lower is better."""
         levels = sorted({0.1, *LEVELS.values(), self.quantile})
-        of = failovers._headline
+        is_script = failovers._scenario.is_script
+        of = "leaderless" if is_script else failovers._headline
         times = {f"{TIMES[of]}, {level_name(q)}": failovers.quantile(q, of).value for q in levels}
-        times["stable commit, median"] = failovers.quantile(0.5).value
-        times["first leader, median"] = failovers.quantile(0.5, "first_leader").value
+        for other in ["serving"] if is_script else ["stable_commit", "first_leader"]:
+            times[f"{TIMES[other]}, median"] = failovers.quantile(0.5, other).value
         times[f"{level_name(self.quantile)} if all is {_core.STRESS:g} times slower"] = stressed
         terms, unsettled = float(failovers.terms.mean()), failovers.unsettled / failovers.trials
         return {label: (time, duration(time)) for label, time in times.items()} | {
@@ -109,22 +111,26 @@ def explain(
     before: Failovers,
     after: Failovers,
     goal: tuple[float, float, float],
+    values: tuple[float, float],
     stressed: float,
 ) -> str:
-    """The core's verdict in words. `stressed` is the quantile under stress, after the advice."""
-    words = _about_the_verdict(verdict, before, after, goal)
+    """The core's verdict in words.
+
+    `values` are the goal's quantile before and after the advice; `stressed` is after, under stress.
+    """
+    words = _about_the_verdict(verdict, before, goal, *values)
     if verdict == "Change" and math.isinf(stressed):
         words += _about_the_margin(before)
-    causes = (cause(after) for cause in (silent_wait, stalled_publications, stall))
-    return " ".join(filter(None, [words, *causes]))
+    lasting = (slow_writes, slow_leader, silent_wait, stalled_publications, stall)
+    causes = (cause(after) for cause in lasting)
+    return " ".join([words, *(cause for cause in causes if cause not in words)])
 
 
 def _about_the_verdict(
-    verdict: str, before: Failovers, after: Failovers, goal: tuple[float, float, float]
+    verdict: str, before: Failovers, goal: tuple[float, float, float], old: float, new: float
 ) -> str:
     quantile, min_gain, min_relative_gain = goal
-    old, new = (failovers.quantile(quantile, "serving").value for failovers in (before, after))
-    measure = f"the {level_name(quantile)} failover"
+    measure = f"the {level_name(quantile)} {'outage' if before._scenario.is_script else 'failover'}"
     if verdict == "NoQuorum":
         return no_quorum(before)
     if stayed := leader_stayed(before):

@@ -5,10 +5,12 @@ from __future__ import annotations
 from .. import _core
 from .._config.keys import specs_on
 from .._text import duration
+from .._timers.settings import Settings
 from ..faults import Heal, Partition
 from .cluster import COSTS, Cluster
 from .distributions import Distribution, LogNormal, Samples, median, p99
 from .latency import link_medians
+from .outcomes import Outcomes
 from .scenario import Scenario
 from .wording import counted, listed, server_title
 
@@ -17,10 +19,30 @@ RECORDED_NODES = range(3, 8)
 RECORDED_DATA_NODES = 2
 RECORDED_LATENCY = 100
 RECORDED_SLEEPS = {"disk": 100, "compute": 1000, "apply": 800}
+# The lowest and highest value of each setting that a recording changed.
+RECORDED_SETTINGS = {
+    "initial_timeout": (100, 2000),
+    "back_off_time": (100, 400),
+    "duration": (200, 500),
+    "publish_timeout": (2000, 30_000),
+    **{
+        f"{check}_check_{part}": span
+        for check in ("leader", "follower")
+        for part, span in [
+            ("interval", (500, 1000)),
+            ("timeout", (1000, 10_000)),
+            ("retry_count", (2, 3)),
+        ]
+    },
+}
+# Above this many terms on average, a recording matches only once its slowed cost is shifted.
+SENSITIVE_TERMS = 10
 
 
-def assumptions(scenario: Scenario) -> list[str]:
+def assumptions(found: Outcomes) -> list[str]:
     """Sentences for the end of a summary."""
+    scenario = found._scenario
+    is_sensitive = found.terms.mean() > SENSITIVE_TERMS * max(len(scenario.faults), 1)
     cluster, is_current = scenario.cluster, scenario.model_version == _core.MODEL_VERSION
     names = [name for name in COSTS if name != "apply" or scenario.model_version > 1]
     costs = "; ".join(_cost(name, getattr(cluster, name)) for name in names)
@@ -35,6 +57,11 @@ def assumptions(scenario: Scenario) -> list[str]:
     elif beyond := only_modelled(scenario):
         notes.append(
             f"Only modelled: no recording of a real cluster covers {listed(beyond, 'or')}."
+        )
+    elif is_sensitive:
+        notes.append(
+            "Validated only roughly: real clusters in this range need many terms too, but have "
+            "taken about half as many again as predicted. Trust that it loops, not for how long."
         )
     else:
         notes.append("Validated: real clusters were recorded within this range, and they match.")
@@ -55,6 +82,7 @@ def only_modelled(scenario: Scenario) -> list[str]:
             f"this cost of {name}": _is_recorded_cost(name, getattr(cluster, name))
             for name in COSTS
         },
+        "these settings": _are_recorded_settings(cluster.settings),
         "this failure": _is_recorded_failure(scenario),
         "further nodes down": not scenario.others_down,
     }
@@ -74,6 +102,14 @@ def _is_recorded_cost(name: str, cost: Distribution) -> bool:
     # The recordings added a fixed sleep, so their costs hardly vary.
     is_narrow = p99(cost) - median(cost) <= default.p99
     return is_narrow and median(cost) <= RECORDED_SLEEPS[name] + default.p99
+
+
+def _are_recorded_settings(settings: Settings) -> bool:
+    def is_recorded(name: str, default: int) -> bool:
+        low, high = RECORDED_SETTINGS.get(name, (default, default))
+        return bool(low <= getattr(settings, name) <= high)
+
+    return all(is_recorded(name, spec.default) for name, spec in specs_on(settings.server).items())
 
 
 def _is_recorded_failure(scenario: Scenario) -> bool:

@@ -7,11 +7,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._text import duration, shown
-from ..faults import Slow
+from ..faults import Crash, Freeze, Heal, Loss, Partition, Slow
 from .cluster import Cluster
-from .distributions import p99
+from .distributions import median, p99
 from .latency import link_medians
 from .outcomes import Outcomes
+from .scenario import Scenario
 from .wording import listed, now
 
 if TYPE_CHECKING:
@@ -21,12 +22,14 @@ if TYPE_CHECKING:
 LEAST_SHARE = 0.005
 # A healthy cluster seldom needs even half as many terms.
 LOOPING_TERMS = 20
+# Milliseconds: a slowed leader's tasks go unmentioned if they are quicker.
+SLOW_TASK = 1000
 
 
 def causes(found: Outcomes) -> list[str]:
     """Those that are present. A probe or a write that cannot finish also makes elections loop."""
     never = failed_probes(found) or slow_writes(found) or loop(found)
-    delays = [silent_wait(found), stalled_publications(found)]
+    delays = [f(found) for f in (hasty_timers, slow_leader, silent_wait, stalled_publications)]
     return list(filter(None, [no_quorum(found), never, stall(found), *delays]))
 
 
@@ -41,7 +44,7 @@ def no_quorum(found: Outcomes) -> str:
     if found._has_quorum.all():
         return ""
     where = f" in {_share(~found._has_quorum)}" if found.has_quorum else ""
-    remedy = "bring a node back, or run more cluster-manager-eligible nodes"
+    remedy = _way_to_a_quorum(found._scenario)
     zones = vital_zones(found.cluster) if found.failure == "zone" else ""
     if zones:
         remedy = "spread the eligible nodes so that a majority is left whichever zone is lost"
@@ -49,6 +52,15 @@ def no_quorum(found: Outcomes) -> str:
         f"No quorum is left{where}, so no leader can be elected. {zones}{' ' * bool(zones)}"
         f"Election timers will not help: {remedy}."
     )
+
+
+def _way_to_a_quorum(scenario: Scenario) -> str:
+    kinds = {type(fault) for fault in scenario.faults}
+    nodes = "bring a node back, or run more cluster-manager-eligible nodes"
+    if not kinds & {Partition, Loss}:
+        return nodes
+    links = "restore the links between a majority of the eligible nodes"
+    return f"{links}, {nodes}" if kinds & {Crash, Freeze} or scenario.others_down else links
 
 
 def vital_zones(cluster: Cluster) -> str:
@@ -66,8 +78,9 @@ def vital_zones(cluster: Cluster) -> str:
 
 def slow_detection(found: Outcomes) -> str:
     settings = found.cluster.settings
+    unnoticed = found.quantile(0.5, "detection").value - found._scenario.span[0]
     return (
-        f"Detection dominates, with a median of {duration(found.quantile(0.5, 'detection').value)} "
+        f"Detection dominates, with a median of {duration(unnoticed)} "
         "before the silence is noticed, and election timers will not help with that. To shorten "
         f"it, lower {now(settings, 'leader_check_timeout')} or "
         f"{now(settings, 'leader_check_retry_count')}, but keep their product above the longest "
@@ -106,13 +119,42 @@ def slow_writes(found: Outcomes) -> str:
     )
 
 
+def hasty_timers(found: Outcomes) -> str:
+    settings, trip = found.cluster.settings, 2 * min(link_medians(found.cluster.latency))
+    first_window = settings.duration + settings.max_delay(1)
+    if trip <= first_window or not found.terms.any():
+        return ""
+    return (
+        f"A round trip takes {duration(trip)}, but a node's first timer is followed by the next "
+        f"within {duration(first_window)}. It drops the pre-votes that it was waiting for, until "
+        "its back-off has grown. Longer election timers end that; see what tune advises."
+    )
+
+
+def slow_leader(found: Outcomes) -> str:
+    slowed = (fault._costs() for fault in found._scenario.faults if isinstance(fault, Slow))
+    tasks = (sum(median(cost) for cost in costs.values() if cost is not None) for costs in slowed)
+    task = max(tasks, default=0)
+    if task < SLOW_TASK or found.stable_commit.all():
+        return ""
+    return (
+        f"A leader with the slowed costs needs about {duration(task)} for each task, while the "
+        "other tasks wait. Its checks still pass, so it stays in office and counts as serving. "
+        "Exclude or restart it to move the leadership."
+    )
+
+
 def loop(found: Outcomes) -> str:
-    looping = found.terms >= LOOPING_TERMS
-    endless = looping & _unsettled(found) & ~found._stalled
+    faults = found._scenario.faults
+    # Each fault of a script may cost an election of its own, and lost packets any number.
+    strikes = sum(not isinstance(fault, Heal) for fault in faults)
+    looping = found.terms >= LOOPING_TERMS * max(strikes, 1)
+    if any(isinstance(fault, Loss) for fault in faults):
+        looping &= found.leaderless > found.horizon / 2
+    endless = (looping | found.abandoned & (found.terms >= LOOPING_TERMS)) & _unsettled(found)
+    endless &= ~found._stalled
     if not endless.any() and looping.mean() < LEAST_SHARE:
         return ""
-    if not isinstance(found.failure, str) and not endless.any():
-        return ""  # a script may well have that many elections
     trials, verb = (endless, "loop to the end") if endless.any() else (looping, "loop for a while")
     return (
         f"Elections {verb} in {_share(trials)}, through a median of "
@@ -134,9 +176,11 @@ def stall(found: Outcomes) -> str:
 
 def silent_wait(found: Outcomes) -> str:
     settings, served = found.cluster.settings, np.isfinite(found.serving)
-    if found.failure not in ("silent", "zone") or not served.any():
+    if not found._scenario.native.is_silent() or not served.any():
         return ""
     wait = float(np.median(found.serving[served] - found.stable_commit[served]))
+    if found._scenario.is_script and wait < 0.9 * settings.publish_timeout:
+        return ""  # the leader stayed, or the silence ended first
     return (
         f"After its first commit the new leader can run no task for {duration(wait)}, while it "
         f"waits for the silent nodes. Only {now(settings, 'publish_timeout')} ends that wait."
@@ -144,7 +188,9 @@ def silent_wait(found: Outcomes) -> str:
 
 
 def stalled_publications(found: Outcomes) -> str:
-    if found.failure not in ("silent", "zone"):
+    first, last = found._scenario.span
+    # A later fault would put a publish timeout between the first leader and the last one too.
+    if not found._scenario.native.is_silent() or first < last:
         return ""
     settings = found.cluster.settings
     late = found.stable_commit >= found.first_leader + settings.publish_timeout

@@ -21,8 +21,8 @@ def summary(found: Outcomes) -> Report:
         notes.insert(0, stayed)
     elif found.has_quorum:
         rows = [["", *LEVELS, "95% interval of p99"], *(_row(found, of) for of in _shown(found))]
-        notes = [_in_words(found), _outage(found), *notes, _terms(found), *_shortfalls(found)]
-    return Report(heading, rows, list(filter(None, [*notes, *assumptions(found._scenario)])))
+        notes = [*_headlines(found), *notes, _terms(found), *_shortfalls(found)]
+    return Report(heading, rows, list(filter(None, [*notes, *assumptions(found)])))
 
 
 def leader_stayed(found: Outcomes) -> str:
@@ -35,7 +35,7 @@ def leader_stayed(found: Outcomes) -> str:
 
 def _shown(found: Outcomes) -> list[str]:
     """After a single failure, the time with no leader serving mostly repeats the headline."""
-    is_script = not isinstance(found.failure, str)
+    is_script = found._scenario.is_script
     return [of for of in TIMES if found._has(of) and (is_script or of != "leaderless")]
 
 
@@ -46,6 +46,21 @@ def _row(found: Outcomes, of: str) -> list[str]:
     if np.isinf(high):
         interval = "" if np.isinf(low) else f"over {duration(low)}"
     return [TIMES[of], *(duration(q.value) for q in quantiles), interval]
+
+
+def _headlines(found: Outcomes) -> list[str]:
+    """`serving` is the length of an outage only if that began at 0, and was the only one."""
+    scenario = found._scenario
+    if scenario.native.stays_lossy():
+        recur = (
+            f"The loss never ends, so outages can recur. That is their sum over "
+            f"{duration(found.horizon)}, and the time of serving again is that of the last leader."
+        )
+        return [_outage(found), recur]
+    if (last := scenario.span[1]) and np.isfinite(found.quantile(0.5, "serving").value):
+        offset = f"The other times count from 0, and the script's last step is at {duration(last)}."
+        return [_outage(found), offset]
+    return [_in_words(found), _outage(found)]
 
 
 def _in_words(found: Outcomes) -> str:
@@ -65,7 +80,7 @@ def _in_words(found: Outcomes) -> str:
 
 
 def _outage(found: Outcomes) -> str:
-    if isinstance(found.failure, str):
+    if not found._scenario.is_script:
         return ""
     median, p99 = (duration(found.quantile(q, "leaderless").value) for q in (0.5, 0.99))
     return f"Over the whole script, no leader serves for a median of {median}, and a p99 of {p99}."

@@ -38,6 +38,7 @@ def tune(
 ) -> Advice:
     """Search round values of ``cluster.election.*`` for the lowest quantile of ``serving``.
 
+    For a script it is that of ``leaderless``, which leaves out the healthy time between faults.
     Other settings are advised only if they gain at least `min_gain` and `min_relative_gain`, and
     are no worse than the current ones when latency and local costs are three times as high.
     The remaining arguments are those of `simulate_failover`.
@@ -65,10 +66,10 @@ def tune(
     settings = cluster.settings._with_values_of(native)
 
     def failovers(settings: Settings, prediction: _core._Prediction) -> Failovers:
-        horizon, columns, _ = prediction
+        horizon, columns, *_ = prediction
         changed = replace(scenario, cluster=cluster.replace(settings=settings), horizon=horizon)
         return Failovers._of(changed, columns)
 
     before, after = failovers(cluster.settings, now), failovers(settings, advised)
-    reason = explain(verdict, before, after, goal, advised[2])
-    return Advice(settings, verdict != "Change", reason, goal[0], before, after, now[2], advised[2])
+    reason = explain(verdict, before, after, goal, (now[2], advised[2]), advised[3])
+    return Advice(settings, verdict != "Change", reason, goal[0], before, after, now[3], advised[3])

@@ -6,7 +6,7 @@ mod search;
 use super::Simulation;
 use super::engine::distribution::{Distribution, LONGEST, check_time};
 use super::engine::fault::Fault;
-use super::failure::{Failure, Plot};
+use super::failure::Plot;
 use super::outcome::{Outcome, quantile};
 use crate::error::{Result, require};
 use crate::model::settings::{Setting, Settings};
@@ -25,7 +25,7 @@ const PREDICTION_EVENTS: f64 = 1e7;
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Goal {
-    /// Of `serving`.
+    /// Of the outage: `serving` after a named failure, and `leaderless` under a script.
     pub quantile: f64,
     /// In milliseconds.
     pub min_gain: f64,
@@ -89,6 +89,8 @@ pub struct Prediction {
     pub simulation: Simulation,
     /// Of its first trials.
     pub outcomes: Vec<Outcome>,
+    /// The goal's quantile in those.
+    pub value: f64,
     /// The goal's quantile in further trials, with latency and local costs tripled.
     pub stressed: f64,
 }
@@ -107,7 +109,7 @@ pub struct Advice {
     pub after: Prediction,
 }
 
-/// Searches round values of the election settings for the lowest quantile of `serving`.
+/// Searches round values of the election settings for the lowest quantile of the outage.
 ///
 /// The horizon of `simulation` is replaced by one that suits the cluster.
 pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice> {
@@ -124,23 +126,30 @@ pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice
     if quantile_of(&before.outcomes, goal.quantile, hopeless) > 0.0 {
         return Ok(keep(Verdict::NoQuorum));
     }
-    let detection = quantile_of(&before.outcomes, 0.5, |outcome| outcome.detection);
-    let commit = quantile_of(&before.outcomes, 0.5, |outcome| outcome.stable_commit);
-    if current.is_silent() && detection >= DOMINANT * commit {
+    if detection_dominates(&before) {
         return Ok(keep(Verdict::DetectionDominates));
     }
-    let value = serving(&before.outcomes, goal.quantile);
-    let best =
-        if goal.is_met(value, 0.0) { Search::new(&current, goal, run).best()? } else { Vec::new() };
+    let value = before.value;
+    let best = if goal.is_met(value, 0.0) {
+        Search::new(&current.without_idle_start(), goal, run).best()?
+    } else {
+        Vec::new()
+    };
     for settings in best {
         let after = predict(&current.with_settings(settings), goal, run)?;
-        if goal.is_met(value, serving(&after.outcomes, goal.quantile))
-            && after.stressed <= before.stressed
-        {
+        if goal.is_met(value, after.value) && after.stressed <= before.stressed {
             return Ok(Advice { verdict: Verdict::Change, settings, before, after });
         }
     }
     Ok(keep(if value.is_finite() { Verdict::SmallGain } else { Verdict::NothingSettles }))
+}
+
+/// Only faults that all come at once have a single time of detection.
+fn detection_dominates(Prediction { simulation, outcomes, .. }: &Prediction) -> bool {
+    let plot = &simulation.plot;
+    let detection = quantile_of(outcomes, 0.5, |outcome| outcome.detection) - plot.onset();
+    let commit = quantile_of(outcomes, 0.5, |outcome| outcome.stable_commit) - plot.onset();
+    plot.is_silent() && plot.onset() == plot.end() && commit > 0.0 && detection >= DOMINANT * commit
 }
 
 /// Time to notice a silent leader, to bump a term and for many elections, in whole minutes.
@@ -150,7 +159,7 @@ fn horizon(simulation: &Simulation) -> f64 {
     let mut time = (100.0 * simulation.cluster.election_time())
         .max(5.0 * (get(InitialTimeout) + get(Duration)));
     time += simulation.plot.end() + 10.0 * simulation.cluster.apply.median();
-    if simulation.is_silent() || matches!(simulation.plot, Plot::Script(_)) {
+    if simulation.plot.is_silent() || matches!(simulation.plot, Plot::Script(_)) {
         time += get(LeaderCheckRetryCount) * (get(LeaderCheckTimeout) + get(LeaderCheckInterval));
         time += 3.0 * get(PublishTimeout).min(60_000.0);
     }
@@ -164,27 +173,50 @@ fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Predict
         let events: f64 = pilot.iter().map(|outcome| f64::from(outcome.events)).sum();
         let affordable = PREDICTION_EVENTS * pilot.len() as f64 / events;
         // A few trials are enough to show that a cluster loops.
-        let loops = pilot.iter().all(|outcome| outcome.serving.is_infinite());
+        let loops = pilot.iter().all(|outcome| simulation.outage(outcome).is_infinite());
         let least = if loops { 20.0 } else { goal.trials(2.0) };
         let trials = affordable.clamp(least, goal.trials(100.0));
         simulation.run(0..(trials / 20.0).round() as u64 * 20, run)
     };
     let outcomes = sized_run(simulation)?;
-    let stressed = serving(&sized_run(&simulation.stressed().reseeded(2))?, goal.quantile);
-    Ok(Prediction { simulation: simulation.clone(), outcomes, stressed })
+    let under_stress = sized_run(&simulation.stressed().reseeded(2))?;
+    let [value, stressed] = [&outcomes, &under_stress]
+        .map(|trials| quantile_of(trials, goal.quantile, |outcome| simulation.outage(outcome)));
+    Ok(Prediction { simulation: simulation.clone(), outcomes, value, stressed })
 }
 
-fn quantile_of(outcomes: &[Outcome], level: f64, measure: fn(&Outcome) -> f64) -> f64 {
+fn quantile_of(outcomes: &[Outcome], level: f64, measure: impl Fn(&Outcome) -> f64) -> f64 {
     quantile(&mut outcomes.iter().map(measure).collect::<Vec<_>>(), level)
 }
 
-fn serving(outcomes: &[Outcome], level: f64) -> f64 {
-    quantile_of(outcomes, level, |outcome| outcome.serving)
-}
-
 impl Simulation {
-    fn is_silent(&self) -> bool {
-        self.is(Failure::Silent) || self.is(Failure::Zone)
+    /// What to minimise. In a script, `serving` would count the healthy time before the last fault.
+    fn outage(&self, outcome: &Outcome) -> f64 {
+        // Under a lasting loss, it is chance whether the horizon falls in an outage.
+        let has_ended = outcome.serving.is_finite() || self.plot.stays_lossy();
+        match self.plot {
+            Plot::Named(_) => outcome.serving,
+            Plot::Script(_) if has_ended && !outcome.abandoned => outcome.leaderless,
+            Plot::Script(_) => f64::INFINITY,
+        }
+    }
+
+    /// With a horizon that spares the work of timing outages longer than `cutoff`.
+    fn cut_off(self, cutoff: f64) -> Self {
+        if self.plot.stays_lossy() {
+            return self;
+        }
+        Self { horizon: self.horizon.min(self.plot.end() + cutoff), ..self }
+    }
+
+    /// Nothing but checks happens before a script's first fault, unless further nodes are down.
+    fn without_idle_start(&self) -> Self {
+        let (mut early, idle) = (self.clone(), self.plot.onset());
+        if let (Plot::Script(steps), 0) = (&mut early.plot, self.down.count()) {
+            steps.iter_mut().for_each(|step| step.0 -= idle);
+            early.horizon -= idle;
+        }
+        early
     }
 
     fn with_settings(&self, settings: Settings) -> Self {

@@ -1,9 +1,10 @@
 //! A race between settings: many on a few trials, then the best of them on more.
 
+use super::Goal;
 use super::ladder::{TUNED, grid, neighbours};
-use super::{Goal, serving};
 use crate::error::Result;
 use crate::failover::Simulation;
+use crate::failover::outcome::quantile;
 use crate::model::settings::Settings;
 use crate::run::Run;
 
@@ -148,24 +149,26 @@ impl<'s, 'a> Search<'s, 'a> {
         cutoff: f64,
         budget: u64,
     ) -> Result<Option<f64>> {
-        let simulation =
-            Simulation { horizon: base.horizon.min(cutoff), ..base.with_settings(settings) };
-        let mut outcomes = Vec::new();
-        while (outcomes.len() as u64) < heat.trials {
-            let done = outcomes.len() as u64;
+        let simulation = base.with_settings(settings).cut_off(cutoff);
+        let (mut outages, mut events) = (Vec::new(), 0);
+        while (outages.len() as u64) < heat.trials {
+            let done = outages.len() as u64;
             let next = (2 * done).clamp(Simulation::ALIGNMENT, heat.trials);
-            outcomes.extend(simulation.run(done..next, self.run)?);
-            let late =
-                outcomes.iter().filter(|outcome| outcome.serving.is_infinite()).count() as f64;
+            for outcome in simulation.run(done..next, self.run)? {
+                let outage = simulation.outage(&outcome);
+                outages.push(if outage <= cutoff { outage } else { f64::INFINITY });
+                events += u64::from(outcome.events);
+            }
+            let late = outages.iter().filter(|outage| outage.is_infinite()).count() as f64;
             let [expected, allowed] =
                 [next, heat.trials].map(|trials| (1.0 - heat.level) * trials as f64);
             if late > allowed.min(expected + 3.0 * expected.sqrt() + 2.0) {
                 return Ok(None);
             }
-            if outcomes.iter().map(|outcome| u64::from(outcome.events)).sum::<u64>() > budget {
+            if events > budget {
                 break;
             }
         }
-        Ok(Some(serving(&outcomes, heat.level)).filter(|score| score.is_finite()))
+        Ok(Some(quantile(&mut outages, heat.level)).filter(|score| score.is_finite()))
     }
 }

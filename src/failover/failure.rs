@@ -164,6 +164,11 @@ impl Plot {
             || self.given().iter().any(is_silent)
     }
 
+    /// Whether that is so and no fault comes later, so that a trial's times tell of one failover.
+    pub fn falls_silent_at_once(&self) -> bool {
+        self.is_silent() && self.onset() == self.end()
+    }
+
     /// Whether some packets are lost to the end, so that the cluster never comes to rest.
     pub fn stays_lossy(&self) -> bool {
         let faults = self.given().iter().rev().map(|step| &step.1);

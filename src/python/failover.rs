@@ -80,6 +80,18 @@ impl Simulation {
         self.0.plot.is_silent()
     }
 
+    fn falls_silent_at_once(&self) -> bool {
+        self.0.plot.falls_silent_at_once()
+    }
+
+    fn onset(&self) -> f64 {
+        self.0.plot.onset()
+    }
+
+    fn end(&self) -> f64 {
+        self.0.plot.end()
+    }
+
     fn stays_lossy(&self) -> bool {
         self.0.plot.stays_lossy()
     }

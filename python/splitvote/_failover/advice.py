@@ -122,7 +122,8 @@ def explain(
     if verdict == "Change" and math.isinf(stressed):
         words += _about_the_margin(before)
     lasting = (slow_writes, slow_leader, silent_wait, stalled_publications, stall)
-    causes = (cause(after) for cause in lasting)
+    causes = filter(None, (cause(after) for cause in lasting))
+    # The verdict may have named one already.
     return " ".join([words, *(cause for cause in causes if cause not in words)])
 
 

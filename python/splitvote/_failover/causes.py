@@ -78,7 +78,7 @@ def vital_zones(cluster: Cluster) -> str:
 
 def slow_detection(found: Outcomes) -> str:
     settings = found.cluster.settings
-    unnoticed = found.quantile(0.5, "detection").value - found._scenario.span[0]
+    unnoticed = found.quantile(0.5, "detection").value - found._scenario.native.onset()
     return (
         f"Detection dominates, with a median of {duration(unnoticed)} "
         "before the silence is noticed, and election timers will not help with that. To shorten "
@@ -151,8 +151,8 @@ def loop(found: Outcomes) -> str:
     looping = found.terms >= LOOPING_TERMS * max(strikes, 1)
     if any(isinstance(fault, Loss) for fault in faults):
         looping &= found.leaderless > found.horizon / 2
-    endless = (looping | found.abandoned & (found.terms >= LOOPING_TERMS)) & _unsettled(found)
-    endless &= ~found._stalled
+    cut_short = found.abandoned & (found.terms >= LOOPING_TERMS)
+    endless = (looping | cut_short) & _unsettled(found) & ~found._stalled
     if not endless.any() and looping.mean() < LEAST_SHARE:
         return ""
     trials, verb = (endless, "loop to the end") if endless.any() else (looping, "loop for a while")
@@ -188,9 +188,8 @@ def silent_wait(found: Outcomes) -> str:
 
 
 def stalled_publications(found: Outcomes) -> str:
-    first, last = found._scenario.span
     # A later fault would put a publish timeout between the first leader and the last one too.
-    if not found._scenario.native.is_silent() or first < last:
+    if not found._scenario.native.falls_silent_at_once():
         return ""
     settings = found.cluster.settings
     late = found.stable_commit >= found.first_leader + settings.publish_timeout

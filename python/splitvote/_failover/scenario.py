@@ -83,12 +83,6 @@ class Scenario(Value):
         return not isinstance(self.failure, str)
 
     @property
-    def span(self) -> tuple[float, float]:
-        """When the first and the last fault of a user's script happen."""
-        times = [fault.at for fault in self.faults] or [0.0]
-        return min(times), max(times)
-
-    @property
     def others_down(self) -> int:
         return len(self.down) if isinstance(self.down, tuple) else self.down
 

@@ -57,7 +57,7 @@ def _headlines(found: Outcomes) -> list[str]:
             f"{duration(found.horizon)}, and the time of serving again is that of the last leader."
         )
         return [_outage(found), recur]
-    if (last := scenario.span[1]) and np.isfinite(found.quantile(0.5, "serving").value):
+    if (last := scenario.native.end()) and np.isfinite(found.quantile(0.5, "serving").value):
         offset = f"The other times count from 0, and the script's last step is at {duration(last)}."
         return [_outage(found), offset]
     return [_in_words(found), _outage(found)]

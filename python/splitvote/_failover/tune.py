@@ -65,11 +65,13 @@ def tune(
         verdict, native, now, advised = scenario.native.tune(goal, execution.how)
     settings = cluster.settings._with_values_of(native)
 
-    def failovers(settings: Settings, prediction: _core._Prediction) -> Failovers:
-        horizon, columns, *_ = prediction
+    def read(settings: Settings, prediction: _core._Prediction) -> tuple[Failovers, float, float]:
+        horizon, columns, value, stressed = prediction
         changed = replace(scenario, cluster=cluster.replace(settings=settings), horizon=horizon)
-        return Failovers._of(changed, columns)
+        return Failovers._of(changed, columns), value, stressed
 
-    before, after = failovers(cluster.settings, now), failovers(settings, advised)
-    reason = explain(verdict, before, after, goal, (now[2], advised[2]), advised[3])
-    return Advice(settings, verdict != "Change", reason, goal[0], before, after, now[3], advised[3])
+    before, old, stressed_before = read(cluster.settings, now)
+    after, new, stressed_after = read(settings, advised)
+    reason = explain(verdict, before, after, goal, (old, new), stressed_after)
+    keep = verdict != "Change"
+    return Advice(settings, keep, reason, goal[0], before, after, stressed_before, stressed_after)

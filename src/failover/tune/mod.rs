@@ -144,12 +144,11 @@ pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice
     Ok(keep(if value.is_finite() { Verdict::SmallGain } else { Verdict::NothingSettles }))
 }
 
-/// Only faults that all come at once have a single time of detection.
 fn detection_dominates(Prediction { simulation, outcomes, .. }: &Prediction) -> bool {
     let plot = &simulation.plot;
     let detection = quantile_of(outcomes, 0.5, |outcome| outcome.detection) - plot.onset();
     let commit = quantile_of(outcomes, 0.5, |outcome| outcome.stable_commit) - plot.onset();
-    plot.is_silent() && plot.onset() == plot.end() && commit > 0.0 && detection >= DOMINANT * commit
+    plot.falls_silent_at_once() && commit > 0.0 && detection >= DOMINANT * commit
 }
 
 /// Time to notice a silent leader, to bump a term and for many elections, in whole minutes.

@@ -46,6 +46,22 @@ LOGGING = {
     "logger.state.name": "org.opensearch.cluster.coordination.CoordinationState",
     "logger.state.level": "trace",
 }
+# A second file, in the server's own layout and with every line that `read_logs` can use.
+SERVER_LOG = {
+    "appender.server.type": "File",
+    "appender.server.name": "server",
+    "appender.server.fileName": "${sys:opensearch.logs.base_path}/server.log",
+    "appender.server.layout.type": "PatternLayout",
+    "appender.server.layout.pattern": "[%d{ISO8601}][%-5p][%-25c{1.}] [%node_name]%marker %m%n",
+    "rootLogger.appenderRef.server.ref": "server",
+    **{
+        f"logger.{key}.{field}": value
+        for key in ("coordination", "service")
+        for field, value in [("name", f"org.opensearch.cluster.{key}"), ("level", "debug")]
+    },
+    "logger.gateway.name": "org.opensearch.gateway.PersistedClusterStateService",
+    "logger.gateway.level": "debug",
+}
 DIRECT_HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -92,7 +108,13 @@ class View:
 
 class Node:
     def __init__(
-        self, name: str, ports: Ports, settings: dict[str, Any], prefix: Path, folder: Path
+        self,
+        name: str,
+        ports: Ports,
+        settings: dict[str, Any],
+        prefix: Path,
+        folder: Path,
+        keeps_log: bool,
     ) -> None:
         self.name, self.ports = name, ports
         config = folder / "config"
@@ -111,7 +133,9 @@ class Node:
         self._delays.write_bytes(bytes(4 * len(STEPS)))
         agent = f"-javaagent:{prefix / 'slow.jar'}={self._delays}"
         (config / "jvm.options").write_text("\n".join([*JVM_OPTIONS, agent]))
-        (config / "log4j2.properties").write_text("".join(f"{k}={v}\n" for k, v in LOGGING.items()))
+        logging = LOGGING | SERVER_LOG if keeps_log else LOGGING
+        (config / "log4j2.properties").write_text("".join(f"{k}={v}\n" for k, v in logging.items()))
+        self.server_log = folder / "server.log"
         (folder / "node.log").touch()
         self._log, self._unfinished = (folder / "node.log").open(), ""
         self.output = folder / "output"
@@ -126,6 +150,7 @@ class Node:
                 os.chown(path, self.user, self.user)
         environment = {
             "PATH": os.defpath,
+            "TZ": "UTC",
             "OPENSEARCH_JAVA_HOME": str(prefix / "env/lib/jvm"),
             "OPENSEARCH_PATH_CONF": str(config),
             "OPENSEARCH_TMPDIR": str(folder),

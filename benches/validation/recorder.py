@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gzip
 import random
 import re
 import statistics
@@ -12,11 +13,14 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
+from typing import TypeAlias
 
 from . import sockets
 from .node import Node, Ports, View
 from .proxy import LOOPBACK, DelayProxy
 from .scenario import BLACKOUT_MS, Scenario
+
+Row: TypeAlias = dict[str, float | str]
 
 WARM_UP_TRIALS = 12
 PATIENCE_S = 300
@@ -33,9 +37,12 @@ EVENT = re.compile(
 
 
 def record(
-    scenario: Scenario, trials: int, prefix: Path, base_port: int
-) -> Generator[dict[str, float]]:
-    """Start a cluster on loopback, yield one row a failover, and stop it."""
+    scenario: Scenario, trials: int, prefix: Path, base_port: int, logs: Path | None
+) -> Generator[Row]:
+    """Start a cluster on loopback, yield one row a failover, and stop it.
+
+    The folder `logs` gets what each node logged after the warm-up.
+    """
     sys.setswitchinterval(0.0002)  # the proxy's thread must not wait for this one
     roles = ["cluster_manager"] * scenario.nodes + ["data"] * scenario.data_nodes
     ports = [Ports(*range(base_port + 3 * i, base_port + 3 * i + 3)) for i in range(len(roles))]
@@ -52,16 +59,27 @@ def record(
         folder.chmod(0o755)
         cluster = []
         for name, role, own in zip(names, roles, ports, strict=True):
-            cluster.append(Node(name, own, shared | {"node.roles": [role]}, prefix, folder / name))
+            settings = shared | {"node.roles": [role]}
+            cluster.append(Node(name, own, settings, prefix, folder / name, logs is not None))
             stack.callback(cluster[-1].stop)
         warm_up = replace(scenario, latency_ms=5, failure="crash", slow_ms={})
         for _ in range(WARM_UP_TRIALS):
             _fail_over(cluster, proxy, warm_up)
+        if logs:
+            _wait_until_whole(cluster, scenario.nodes)
+            for node in cluster:
+                stack.callback(_keep_log, node, node.server_log.stat().st_size, logs)
         for _ in range(trials):
             yield _fail_over(cluster, proxy, scenario)
 
 
-def _fail_over(cluster: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -> dict[str, float]:
+def _keep_log(node: Node, start: int, folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+    packed = gzip.compress(node.server_log.read_bytes()[start:], mtime=0)
+    (folder / f"{node.name}.log.gz").write_bytes(packed)
+
+
+def _fail_over(cluster: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -> Row:
     before = _wait_until_whole(cluster, scenario.nodes)
     leader = next(node for node in cluster if node.name == before.leader)
     others = [node for node in cluster if node is not leader]
@@ -78,6 +96,7 @@ def _fail_over(cluster: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -
     start = _fail(leader, others, proxy, scenario)
     events = _watch(cluster, others, before, scenario, start + scenario.cap_s)
     measured_latency = statistics.fmean(proxy.holds_ms.copy())
+    after = _agreed_view(others)
 
     proxy.latency_ms, proxy.refuses = 0, None
     for node in cluster:
@@ -98,6 +117,9 @@ def _fail_over(cluster: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -
         "term_bumps": sum(bool(e["bump"]) for e in events),
         "refused_votes": sum(bool(e["refused_vote"]) for e in events),
         "latency_ms": round(measured_latency, 2),
+        "failed_at_ms": int(start * 1000),
+        "old_leader": before.leader,
+        "leader": after.leader if after else "",
     }
 
 

@@ -14,13 +14,14 @@
 //! # Ok::<(), splitvote::Error>(())
 //! ```
 //!
-//! [`failover`] simulates whole elections, and [`prevote`] is the pre-voting state machine.
+//! [`failover`] simulates whole elections, [`logs`] reads real ones, and [`prevote`] is the pre-voting state machine.
 
 mod error;
 mod exact;
 pub mod failover;
 mod interval;
 mod limits;
+pub mod logs;
 mod model;
 pub mod prevote;
 #[cfg(feature = "python")]

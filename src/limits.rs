@@ -37,4 +37,6 @@ pub(crate) const DATA_NODES: Limit = Limit::new(0, 5_000);
 pub(crate) const FAULTS: Limit = Limit::new(0, 10_000);
 /// Every failover is kept, so memory grows with their number.
 pub(crate) const FAILOVERS: Limit = Limit::new(1, 10_000_000);
+/// Lines about elections and members, which are all kept.
+pub(crate) const LOG_ENTRIES: Limit = Limit::new(0, 10_000_000);
 pub(crate) const PROBE_ROUND_TRIPS: Limit = Limit::new(1, 20);

@@ -114,7 +114,7 @@ impl Cluster {
     }
 
     /// Roughly how long an election takes from its timer to its commit, with no rival in the way.
-    pub(super) fn election_time(&self) -> f64 {
+    pub(crate) fn election_time(&self) -> f64 {
         let links = (0..self.nodes).flat_map(|from| (0..self.nodes).map(move |to| (from, to)));
         let latencies = links
             .filter(|(from, to)| from != to)
@@ -128,12 +128,7 @@ impl Cluster {
     /// With latency and local costs multiplied by `factor`.
     pub(super) fn slowed(&self, factor: f64) -> Self {
         let slow = |time: &Distribution| time.scaled(factor);
-        let latency = match &self.latency {
-            Latency::Uniform(latency) => Latency::Uniform(slow(latency)),
-            Latency::Matrix(rows) => {
-                Latency::Matrix(rows.iter().map(|row| row.iter().map(slow).collect()).collect())
-            }
-        };
+        let latency = self.latency.scaled(factor);
         let [disk, compute, apply, processing] =
             [&self.disk, &self.compute, &self.apply, &self.processing].map(slow);
         Self { latency, disk, compute, apply, processing, zones: self.zones.clone(), ..*self }

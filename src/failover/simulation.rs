@@ -27,6 +27,8 @@ pub struct Simulation {
     pub(super) down: Down,
     pub(crate) horizon: f64,
     pub(crate) seed: u64,
+    /// Whether a trace also has the moments at which a server logs a line.
+    pub(super) is_logged: bool,
 }
 
 impl Simulation {
@@ -64,7 +66,8 @@ impl Simulation {
     fn of(cluster: Cluster, plot: Plot, seed: u64) -> Result<Self> {
         cluster.check()?;
         plot.check(&cluster)?;
-        Ok(Self { horizon: plot.end() + HORIZON, cluster, plot, down: Down::Any(0), seed })
+        let horizon = plot.end() + HORIZON;
+        Ok(Self { horizon, cluster, plot, down: Down::Any(0), seed, is_logged: false })
     }
 
     pub(super) fn is(&self, failure: Failure) -> bool {
@@ -141,6 +144,26 @@ impl Simulation {
         self.trial(trial, &mut Storage::default(), Some(&mut events), &mut run.watch())?;
         events.sort_by(|a, b| a.time.total_cmp(&b.time));
         Ok(events)
+    }
+
+    /// What `digest` makes of each of the first trials, in no order. It is given a trace that also
+    /// has the moments at which a server logs a line.
+    pub(crate) fn logged<T: Send>(
+        mut self,
+        trials: u64,
+        run: &mut Run,
+        digest: impl Fn(&[Event]) -> T + Sync,
+    ) -> Result<Vec<T>> {
+        self.is_logged = true;
+        let play = |(storage, digests): &mut (Storage, Vec<T>), batch: Batch, watch: &mut Watch| {
+            let mut events = Vec::new();
+            self.trial(batch.index, storage, Some(&mut events), watch)?;
+            events.sort_by(|a, b| a.time.total_cmp(&b.time));
+            digests.push(digest(&events));
+            Ok(())
+        };
+        let shares = run.batches(0..trials, 1, Default::default, play)?;
+        Ok(shares.into_iter().flat_map(|share| share.1).collect())
     }
 
     fn trial(

@@ -162,6 +162,12 @@ impl Settings {
         Ok(self)
     }
 
+    /// With a value that the server might refuse, for a simulation that stands for no real one.
+    pub(crate) fn with_unchecked(mut self, setting: Setting, value: u64) -> Self {
+        self.values[setting as usize] = value;
+        self
+    }
+
     /// The value of one setting.
     pub fn get(&self, setting: Setting) -> u64 {
         self.values[setting as usize]

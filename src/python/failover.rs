@@ -41,7 +41,7 @@ enum NodesDown {
 }
 
 /// Time, node, kind, term, peer and detail.
-type EventFields = (f64, usize, &'static str, u64, Option<usize>, u64);
+pub type EventFields = (f64, usize, &'static str, u64, Option<usize>, u64);
 /// Horizon, outcomes, the goal's quantile, and that under stress.
 type PredictionFields<'py> = (f64, Bound<'py, PyDict>, f64, f64);
 
@@ -107,10 +107,7 @@ impl Simulation {
 
     fn trace(&self, py: Python, trial: u64) -> Result<Vec<EventFields>> {
         let events = How::default().run(py, |run| self.0.trace(trial, run))?;
-        Ok(events
-            .iter()
-            .map(|e| (e.time, e.node, e.kind.name(), e.term, e.peer, e.detail))
-            .collect())
+        Ok(rows(&events))
     }
 
     fn tune<'py>(
@@ -132,6 +129,10 @@ impl Simulation {
             fields(&advice.after)?,
         ))
     }
+}
+
+pub fn rows(events: &[failover::Event]) -> Vec<EventFields> {
+    events.iter().map(|e| (e.time, e.node, e.kind.name(), e.term, e.peer, e.detail)).collect()
 }
 
 fn columns<'py>(py: Python<'py>, outcomes: &[Outcome]) -> PyResult<Bound<'py, PyDict>> {

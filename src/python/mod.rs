@@ -3,6 +3,7 @@
 
 mod cluster;
 mod failover;
+mod logs;
 mod model;
 mod prevote;
 mod sampler;
@@ -22,7 +23,8 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     sampler::register(module)?;
     prevote::register(module)?;
     cluster::register(module)?;
-    failover::register(module)
+    failover::register(module)?;
+    logs::register(module)
 }
 
 thread_local! {

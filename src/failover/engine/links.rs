@@ -23,6 +23,16 @@ impl Latency {
             Self::Matrix(rows) => &rows[site(from, rows.len())][site(to, rows.len())],
         }
     }
+
+    pub(crate) fn scaled(&self, factor: f64) -> Self {
+        let scale = |link: &Distribution| link.scaled(factor);
+        match self {
+            Self::Uniform(latency) => Self::Uniform(scale(latency)),
+            Self::Matrix(rows) => {
+                Self::Matrix(rows.iter().map(|row| row.iter().map(scale).collect()).collect())
+            }
+        }
+    }
 }
 
 /// The hub whose latencies and zone a node has.

@@ -3,7 +3,7 @@
 macro_rules! event_kinds {
     ($($(#[$doc:meta])+ $variant:ident $name:literal,)+) => {
         /// What a node did.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum EventKind {
             $($(#[$doc])+ $variant,)+
@@ -75,6 +75,11 @@ event_kinds! {
     Excluded "excluded",
     /// Its partition, loss or slowness ended.
     Healed "healed",
+    /// It had won `term`, but could not commit a state. Only logs have this.
+    Deposed "deposed",
+    /// It began to apply version `detail`. Traces leave this out.
+    #[doc(hidden)]
+    Applying "applying",
 }
 
 /// One line of a trace.

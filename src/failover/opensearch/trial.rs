@@ -56,6 +56,7 @@ pub fn play(
         eligible,
         probe_round_trips: cluster.probe_round_trips as u8,
         is_traced: trace.is_some(),
+        is_logged: simulation.is_logged,
         published: RefCell::default(),
     };
     let voters = cast.voters().iter().map(|&node| node as Id).collect();

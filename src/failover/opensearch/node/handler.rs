@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
-use super::messages::{ClusterState, Effect, Host, Message, Note, Timer};
+use super::messages::{ClusterState, Effect, Host, Message, Note, Stamp, Timer};
 use super::set::{Id, Members};
 use super::{Buffers, Node};
 use crate::failover::opensearch::events::EventKind;
@@ -70,6 +70,13 @@ impl Handler<'_, '_> {
         if self.config.is_traced || Observer::needs(kind, self.leader() == Some(self.id)) {
             let note = Note { kind, term: self.term, peer: peer.into(), detail };
             self.host.act(Effect::Note(note));
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn log(&mut self, kind: EventKind, (term, version): Stamp) {
+        if self.config.is_logged {
+            self.host.act(Effect::Note(Note { kind, term, peer: None, detail: version }));
         }
     }
 }

@@ -7,11 +7,14 @@ use super::modes::Mode;
 use super::publication::Publication;
 use super::set::{Id, Members, NodeSet};
 use super::{Handler, Node};
+use crate::failover::opensearch::events::EventKind;
 
 /// Joins of one term that are queued together, and so share a computation and a publication.
 struct Batch {
     term: u64,
     joins: Joins,
+    /// Whether they are the votes that won the term.
+    is_win: bool,
 }
 
 #[derive(Default)]
@@ -32,6 +35,8 @@ pub struct Tasks {
     /// What operators have asked to exclude. They ask each leader in turn until one has done it.
     exclusions: NodeSet,
     has_request: bool,
+    /// The term whose win is being computed.
+    win: Option<u64>,
 }
 
 impl Tasks {
@@ -70,7 +75,7 @@ impl Node<'_> {
 impl Handler<'_, '_> {
     pub(super) fn queue_first_state(&mut self) {
         let joins = std::mem::take(&mut self.buffered_joins);
-        self.node.tasks.batches.push_back(Batch { term: self.node.term, joins });
+        self.node.tasks.batches.push_back(Batch { term: self.node.term, joins, is_win: true });
         self.start_next_task();
     }
 
@@ -78,7 +83,7 @@ impl Handler<'_, '_> {
         let (term, join) = (self.term, (from, request));
         match self.tasks.batches.back_mut().filter(|batch| batch.term == term) {
             Some(batch) => batch.joins.push(join),
-            None => self.tasks.batches.push_back(Batch { term, joins: vec![join] }),
+            None => self.tasks.batches.push_back(Batch { term, joins: vec![join], is_win: false }),
         }
         self.start_next_task();
     }
@@ -110,7 +115,7 @@ impl Handler<'_, '_> {
         }
     }
 
-    fn start_batch(&mut self, Batch { term, joins }: Batch) {
+    fn start_batch(&mut self, Batch { term, joins, is_win }: Batch) {
         if self.accepted.coordination.term > term {
             // It has a later leader's state, which the server does notice before it computes.
             return self.answer_joins(joins);
@@ -121,6 +126,7 @@ impl Handler<'_, '_> {
             state.members.insert(self.id);
             state
         });
+        self.tasks.win = is_win.then_some(term);
         self.compute(state, joins);
     }
 
@@ -145,11 +151,15 @@ impl Handler<'_, '_> {
 
     pub(super) fn on_computed(&mut self) {
         let Work::Computing(state, joins) = std::mem::take(&mut self.tasks.work) else { return };
+        let win = self.tasks.win.take();
         match state {
             Some(state) if self.mode == Mode::Leader && state.coordination.term == self.term => {
                 self.publish(state, joins)
             }
-            _ => self.end_task(joins),
+            _ => {
+                win.into_iter().for_each(|term| self.log(EventKind::Deposed, (term, 0)));
+                self.end_task(joins)
+            }
         }
     }
 

@@ -1,0 +1,178 @@
+//! The observed elections beside those that the calibrated model predicts.
+
+use statrs::distribution::{Beta, ContinuousCDF};
+
+use super::replay::MOST_DATA_NODES;
+use super::{Cost, Costs};
+use crate::error::Result;
+use crate::failover::engine::distribution::LONGEST;
+use crate::failover::outcome::quantile;
+use crate::failover::{Cluster, Distribution, Failure, Latency, Simulation};
+use crate::logs::Cause;
+use crate::logs::evidence::{Evidence, Measure, median};
+use crate::model::settings::Setting;
+use crate::run::Run;
+
+const TRIALS: u64 = 1_000;
+/// A trial that loops is costly, so there are fewer: enough to take about this many events.
+const EVENTS: u64 = 4_000_000;
+/// A loop is followed for this long at most, unless single steps are as slow.
+const LONGEST_LOOP: f64 = 120_000.0;
+/// How often chance alone may put the observed median beyond either end.
+const RARE: f64 = 0.005;
+/// The model may be off by this factor, and by this many milliseconds or terms on top.
+const TOLERANCE: f64 = 1.3;
+const SLACK: (f64, f64) = (30.0, 1.0);
+
+/// The elections after one kind of failure. Lengths are milliseconds from noticing it to serving.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// A crash, or a silent failure.
+    pub cause: Cause,
+    /// The length of each, which is infinite if the logs end first.
+    pub observed: Vec<f64>,
+    /// How many terms each took.
+    pub observed_terms: Vec<f64>,
+    /// The lengths of simulated ones, which are infinite beyond `horizon`.
+    pub predicted: Vec<f64>,
+    /// How many terms each of those took.
+    pub predicted_terms: Vec<f64>,
+    /// For how long they were followed.
+    pub horizon: f64,
+    /// Whether costs within their ranges give such lengths and terms as the observed medians.
+    pub is_explained: bool,
+}
+
+pub fn compare(
+    evidence: &Evidence,
+    cluster: &Cluster,
+    costs: &Costs<Cost>,
+    longest_latency: Option<f64>,
+    seed: u64,
+    run: &mut Run,
+) -> Result<Vec<Comparison>> {
+    use Measure::*;
+    let kinds = [
+        (Cause::Crash, Failure::Crash, [Crash, UnendedCrash, CrashTerms]),
+        (Cause::Silent, Failure::Silent, [Silent, UnendedSilent, SilentTerms]),
+    ];
+    let mut comparisons = Vec::new();
+    for (cause, failure, measures) in kinds {
+        let [ended, unended, terms] = measures.map(|measure| evidence.values(measure));
+        let at_least = [ended, unended].concat();
+        let observed = [ended, &vec![f64::INFINITY; unended.len()]].concat();
+        let Some(longest) = at_least.iter().copied().reduce(f64::max) else { continue };
+        let setting = |setting| cluster.settings.get(setting) as f64;
+        let check = setting(Setting::LeaderCheckInterval) + setting(Setting::LeaderCheckTimeout);
+        let noticing = if cause == Cause::Silent {
+            setting(Setting::LeaderCheckRetryCount) * check
+        } else {
+            0.0
+        };
+        let steps = 20.0 * (cluster.election_time() + cluster.apply.median())
+            + setting(Setting::PublishTimeout);
+        let horizon = (4.0 * longest).clamp(LONGEST_LOOP / 2.0, LONGEST_LOOP.max(steps));
+        let lag = evidence.median(Lag).unwrap_or(0.0);
+        let mut predict = |end: fn(&Cost) -> Option<f64>, latency: Option<f64>| {
+            let mut cluster = cluster.clone();
+            cluster.data_nodes = cluster.data_nodes.min(MOST_DATA_NODES);
+            if let Some(latency) = latency {
+                cluster.latency = Latency::Uniform(Distribution::constant(latency)?);
+            }
+            for (own, cost) in
+                [&mut cluster.compute, &mut cluster.disk, &mut cluster.apply].into_iter().zip(costs)
+            {
+                // A cost that the logs only cap has no reason to be near that cap.
+                if let Some(value) =
+                    end(cost).filter(|_| cost.fitted.is_some() && cost.high.is_finite())
+                {
+                    *own = own.scaled(value / own.median());
+                }
+            }
+            // The line that counts as serving comes early in the application.
+            let early = (cluster.apply.median() - lag).max(0.0);
+            let simulation = Simulation::new(cluster, failure, seed)?
+                .horizon((noticing + horizon).min(LONGEST))?;
+            failovers(&simulation, early, run)
+        };
+        let typical = predict(|_| None, None)?;
+        let seen = Seen {
+            at_least,
+            at_most: observed.clone(),
+            terms: terms.to_vec(),
+            is_cut: !unended.is_empty(),
+            horizon,
+        };
+        let is_explained = seen.lies_between(&[&typical])
+            || seen.lies_between(&[
+                &predict(|cost| Some(cost.low), None)?,
+                &typical,
+                &predict(|cost| Some(cost.high), longest_latency)?,
+            ]);
+        let [predicted, predicted_terms] = typical;
+        comparisons.push(Comparison {
+            cause,
+            observed,
+            observed_terms: seen.terms,
+            predicted,
+            predicted_terms,
+            horizon,
+            is_explained,
+        });
+    }
+    Ok(comparisons)
+}
+
+/// Their lengths, and their terms.
+fn failovers(simulation: &Simulation, early: f64, run: &mut Run) -> Result<[Vec<f64>; 2]> {
+    let (mut outcomes, mut events) = (Vec::new(), 0);
+    while (outcomes.len() as u64) < TRIALS && events < EVENTS {
+        let done = outcomes.len() as u64;
+        let more = simulation.run(done..TRIALS.min(done + done.max(Simulation::ALIGNMENT)), run)?;
+        events += more.iter().map(|outcome| u64::from(outcome.events)).sum::<u64>();
+        outcomes.extend(more);
+    }
+    let length = |serving: f64, noticed: f64| {
+        if serving.is_finite() { (serving - noticed - early).max(0.0) } else { serving }
+    };
+    Ok([
+        outcomes.iter().map(|outcome| length(outcome.serving, outcome.detection)).collect(),
+        outcomes.iter().map(|outcome| outcome.terms.into()).collect(),
+    ])
+}
+
+struct Seen {
+    /// The lengths, with those of unended spells as short and as long as they may be.
+    at_least: Vec<f64>,
+    at_most: Vec<f64>,
+    terms: Vec<f64>,
+    is_cut: bool,
+    horizon: f64,
+}
+
+impl Seen {
+    fn lies_between(&self, predictions: &[&[Vec<f64>; 2]]) -> bool {
+        // Among so many draws, the median's share of smaller values has this distribution.
+        let half = (self.at_least.len().min(200) as f64 + 1.0) / 2.0;
+        let level = Beta::new(half, half).map_or(RARE, |shares| shares.inverse_cdf(RARE));
+        let span = |measure: usize, slack: f64| {
+            let at = |level| {
+                predictions.iter().map(move |found| quantile(&mut found[measure].clone(), level))
+            };
+            let (low, high) =
+                (at(level).fold(f64::INFINITY, f64::min), at(1.0 - level).fold(0.0, f64::max));
+            (low / TOLERANCE - slack, high * TOLERANCE + slack)
+        };
+        let middle = |values: &[f64]| median(values.to_vec());
+        let ((shortest, longest), (fewest, most)) = (span(0, SLACK.0), span(1, SLACK.1));
+        let is_long_enough =
+            middle(&self.at_most).is_none_or(|length| length >= shortest.min(self.horizon));
+        let is_short_enough = middle(&self.at_least).is_none_or(|length| length <= longest);
+        // A loop that the logs or the horizon cut off has taken only some of its terms.
+        let has_its_terms = middle(&self.terms).is_none_or(|terms| {
+            (terms >= fewest || self.is_cut) && (terms <= most || longest.is_infinite())
+        });
+        is_long_enough && is_short_enough && has_its_terms
+    }
+}

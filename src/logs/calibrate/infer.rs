@@ -1,0 +1,254 @@
+//! The costs at which the simulator's gaps between lines are those of the logs.
+//!
+//! Every gap grows with each cost in it. So a cost is too high if a gap is too long even with the
+//! other costs at their lowest, and too low if one is too short with the others at their highest.
+//! What is left is its range. No prior enters, and a cost that no gap holds stays unknown.
+
+use super::observed::{Observed, PACE_ERROR, observed};
+use super::replay::{MOST_DATA_NODES, replay, undisturbed};
+use super::sample::p99;
+use super::{APPLY, COMPUTE, Cost, Costs, MATTERS};
+use crate::error::Result;
+use crate::failover::engine::distribution::LONGEST;
+use crate::failover::{Cluster, Distribution, Latency};
+use crate::logs::Basis;
+use crate::logs::evidence::{Evidence, Measure, median};
+use crate::logs::gaps::LOOP;
+use crate::run::Run;
+
+/// A cost below this many milliseconds cannot be told from none.
+pub const LEAST: f64 = 0.1;
+/// Searches end at this ratio.
+const PRECISION: f64 = 1.03;
+/// The model's own work was fitted on one machine, and a ping is not the whole of a link's delay.
+/// These are the least and most by which they may have to be multiplied.
+const PROCESSING: [f64; 2] = [0.0, 2.0];
+const LATENCY: [f64; 2] = [0.6, 1.25];
+/// A first state that has to be sent again, in full, takes five trips for three.
+const RESEND: f64 = 5.0 / 3.0;
+/// The slowest of several nodes varies less than each of them, by up to about this factor.
+const SLOWEST_OF_MANY: f64 = 1.6;
+/// A cost whose range begins at 0 is still fitted if it comes to this share of the range's end.
+const MAIN_PART: f64 = 0.25;
+
+/// What to assume of all that the logs leave open.
+#[derive(Clone, Copy, PartialEq)]
+enum Case {
+    Fastest,
+    Typical,
+    Slowest,
+}
+
+struct Inference<'c, 'r, 'a> {
+    observed: Vec<Observed>,
+    cluster: &'c Cluster,
+    longest_latency: Option<f64>,
+    /// The spread of each cost, for the typical and the slowest case.
+    spreads: Costs<(f64, f64)>,
+    lag: f64,
+    seed: u64,
+    run: &'r mut Run<'a>,
+}
+
+pub fn infer(
+    evidence: &Evidence,
+    cluster: &Cluster,
+    measured: Costs<Option<Cost>>,
+    longest_latency: Option<f64>,
+    seed: u64,
+    run: &mut Run,
+) -> Result<Costs<Cost>> {
+    // With one eligible node or two, a crash leaves nobody to elect.
+    let observed = if cluster.nodes > 2 { observed(evidence) } else { Vec::new() };
+    let main = |cost| {
+        observed
+            .iter()
+            .find(|seen| seen.costs[0] == cost)
+            .or_else(|| observed.iter().find(|seen| seen.costs.contains(&cost)))
+    };
+    let mains: Costs<_> = std::array::from_fn(|cost| main(cost).copied());
+    let spreads = mains.map(|main| match main {
+        // These vary with the timers, and say nothing of how the cost does.
+        Some(Observed {
+            measure: Measure::Pace | Measure::FirstWin | Measure::LateWin, ..
+        })
+        | None => (0.1, 0.5),
+        Some(Observed { measure: Measure::Removal, sample, .. }) => (sample.spread, sample.widest),
+        Some(Observed { sample, .. }) => (sample.spread, SLOWEST_OF_MANY * sample.widest),
+    });
+    let lag = evidence.median(Measure::Lag).unwrap_or(0.0);
+    let mut search = Inference { observed, cluster, longest_latency, spreads, lag, seed, run };
+    let open: Vec<usize> = (0..3).filter(|&cost| measured[cost].is_none()).collect();
+
+    let mut low = measured.map(|known| known.map_or(0.0, |known| known.low));
+    let mut high = measured.map(|known| known.map_or(f64::INFINITY, |known| known.high));
+    for _ in 0..2 {
+        for &cost in &open {
+            high[cost] = search.solve(cost, low, Case::Fastest)?.max(LEAST);
+        }
+        for &cost in open.iter().filter(|&&cost| high[cost].is_finite()) {
+            low[cost] = search.solve(cost, high, Case::Slowest)?.min(high[cost] / PRECISION);
+        }
+        // A second round helps only where one cost has been shown to take up part of a gap.
+        if low.iter().all(|&low| low == 0.0) {
+            break;
+        }
+    }
+
+    let own = [&cluster.compute, &cluster.disk, &cluster.apply];
+    let mut best: Costs<f64> =
+        std::array::from_fn(|cost| match measured[cost].and_then(|known| known.fitted) {
+            Some((median, _)) => median,
+            None => own[cost].median().clamp(low[cost], high[cost]),
+        });
+    // With few times a range reaches down to 0, though one gap points clearly at this cost.
+    let has_own_gap = |cost: usize| match mains[cost]
+        .filter(|main| main.costs[0] == cost)
+        .map(|main| main.measure)
+    {
+        Some(Measure::Removal) => {
+            mains[APPLY].is_some_and(|main| main.measure == Measure::Completion)
+        }
+        Some(Measure::Commit | Measure::Completion) => longest_latency.is_none(),
+        measure => measure == Some(Measure::Pace),
+    };
+    let mut is_fitted = [false; 3];
+    for &cost in open.iter().rev().cycle().take(2 * open.len()) {
+        if low[cost] > 0.0 || high[cost] > MATTERS && has_own_gap(cost) {
+            let value = search.solve(cost, best, Case::Typical)?.clamp(low[cost], high[cost]);
+            if low[cost] > 0.0 || value >= MAIN_PART * high[cost] {
+                (best[cost], is_fitted[cost]) = (value, true);
+            }
+        }
+    }
+    if mains[COMPUTE].is_some_and(|main| main.measure == Measure::Pace) {
+        // Where timers set much of the pace, a small error in it is a large one in the cost.
+        low[COMPUTE] = low[COMPUTE].min(best[COMPUTE] / PACE_ERROR);
+    }
+    Ok(std::array::from_fn(|cost| {
+        let (count, range) =
+            (mains[cost].map_or(0, |main| main.sample.count), (low[cost], best[cost], high[cost]));
+        measured[cost].unwrap_or_else(|| match is_fitted[cost] {
+            true => Cost::new(Basis::Inferred, range, spreads[cost].0, count),
+            false => Cost::at_most(high[cost], own[cost], count),
+        })
+    }))
+}
+
+impl Inference<'_, '_, '_> {
+    /// The value of `cost`, beside these `others`, at which the gaps meet what the `case` allows.
+    /// In the slowest case that is the least that makes every gap long enough, and in the fastest
+    /// the most that keeps every one short enough.
+    fn solve(&mut self, cost: usize, others: Costs<f64>, case: Case) -> Result<f64> {
+        let holds = |seen: &&Observed| seen.costs.contains(&cost);
+        let mut gaps: Vec<_> = self.observed.iter().filter(holds).copied().collect();
+        // Where in an application its line comes decides which gaps hold it. These hold all of it.
+        let caps = |seen: &&Observed| {
+            cost != APPLY
+                || matches!(seen.measure, Measure::Completion | Measure::Round | Measure::Cycle)
+        };
+        let longest =
+            gaps.iter().filter(caps).map(|seen| seen.sample.high).fold(f64::INFINITY, f64::min);
+        if case != Case::Fastest {
+            gaps.retain(|seen| seen.sample.low > 0.0);
+        }
+        if case == Case::Typical {
+            gaps.sort_by_key(|seen| seen.costs[0] != cost);
+            gaps.truncate(1);
+        }
+        if gaps.is_empty() || longest.is_infinite() {
+            return Ok(if case == Case::Fastest { f64::INFINITY } else { 0.0 });
+        }
+        let mut is_enough = |value| {
+            let mut costs = others;
+            costs[cost] = value;
+            let medians = self.simulate(&gaps, costs, case)?;
+            let mut pairs = gaps.iter().zip(medians);
+            Result::Ok(match case {
+                Case::Fastest => pairs.any(|(seen, median)| median > seen.sample.high),
+                Case::Typical => pairs.all(|(seen, median)| median >= seen.sample.median),
+                Case::Slowest => pairs.all(|(seen, median)| median >= seen.sample.low),
+            })
+        };
+        let (mut below, mut above) = (LEAST, (longest + 1.0).min(LONGEST));
+        if is_enough(below)? {
+            // The gaps are shorter than the model's at any cost, which then is small.
+            return Ok(if case == Case::Fastest { above } else { 0.0 });
+        }
+        while above / below > PRECISION && above - below > 0.5 {
+            let middle = (below * above).sqrt();
+            *(if is_enough(middle)? { &mut above } else { &mut below }) = middle;
+        }
+        Ok(if case == Case::Slowest { below } else { above })
+    }
+
+    /// The median of each of these gaps.
+    fn simulate(&mut self, gaps: &[Observed], costs: Costs<f64>, case: Case) -> Result<Vec<f64>> {
+        let size = (self.cluster.nodes * self.cluster.nodes) as u64;
+        let trials = (5_000 / size).clamp(8, 100);
+        let mut after_a_win = None;
+        let mut medians = Vec::new();
+        for &Observed { measure, sample, .. } in gaps {
+            let (lag, seed) = (self.lag, self.seed);
+            medians.push(match measure {
+                Measure::Pace => {
+                    let cluster = self.cluster([costs[COMPUTE], 0.0, 0.0], case)?;
+                    let horizon = 3.0 * LOOP as f64 * sample.high;
+                    let found = replay(cluster, (trials / 4, horizon), lag, seed, self.run)?;
+                    // With no loop to time, its pace is taken as one computation.
+                    found.median(measure).unwrap_or(costs[COMPUTE])
+                }
+                Measure::FirstWin => {
+                    let (cluster, horizon) = (self.cluster(costs, case)?, sample.high + 10.0);
+                    let found = replay(cluster, (trials, horizon), lag, seed, self.run)?;
+                    let mut times =
+                        [found.values(measure), found.values(Measure::LateWin)].concat();
+                    times.resize(trials as usize, f64::INFINITY);
+                    median(times).unwrap_or(f64::INFINITY)
+                }
+                _ => {
+                    if after_a_win.is_none() {
+                        let mut cluster = undisturbed(self.cluster(costs, case)?);
+                        let may_resend = |seen: &Observed| {
+                            matches!(seen.measure, Measure::FirstCommit | Measure::Round)
+                        };
+                        if case == Case::Slowest && gaps.iter().any(may_resend) {
+                            cluster.latency = cluster.latency.scaled(RESEND);
+                        }
+                        after_a_win =
+                            Some(replay(cluster, (trials, LONGEST), lag, seed, self.run)?);
+                    }
+                    after_a_win
+                        .as_ref()
+                        .and_then(|found| found.median(measure))
+                        .unwrap_or(f64::INFINITY)
+                }
+            });
+        }
+        Ok(medians)
+    }
+
+    fn cluster(&self, costs: Costs<f64>, case: Case) -> Result<Cluster> {
+        let mut cluster = self.cluster.clone();
+        cluster.data_nodes = cluster.data_nodes.min(MOST_DATA_NODES);
+        if case != Case::Typical {
+            let end = usize::from(case == Case::Slowest);
+            cluster.processing = cluster.processing.scaled(PROCESSING[end]);
+            cluster.latency = match self.longest_latency {
+                Some(longest) => Latency::Uniform(Distribution::constant([0.0, longest][end])?),
+                None => cluster.latency.scaled(LATENCY[end]),
+            };
+        }
+        let places = [&mut cluster.compute, &mut cluster.disk, &mut cluster.apply];
+        for ((place, median), (typical, widest)) in places.into_iter().zip(costs).zip(self.spreads)
+        {
+            // The slowest of several nodes sets most gaps, so a wider spread makes them longer.
+            let spread = [0.0, typical, widest][case as usize];
+            // A cost with no upper bound need only be longer than any gap in the logs.
+            let longest = self.observed.iter().map(|seen| seen.sample.high).fold(LEAST, f64::max);
+            let median = if median.is_finite() { median.max(LEAST) } else { longest }.min(LONGEST);
+            *place = Distribution::log_normal(median, p99(median, spread).min(LONGEST))?;
+        }
+        Ok(cluster)
+    }
+}

@@ -1,0 +1,174 @@
+//! Work that the logs show to be slow, whatever the latency. `calibrate` gives sharper figures.
+
+use super::{AFTERMATH, Case, length};
+use crate::logs::entry::{Entry, Fact, Node, Work};
+use crate::logs::evidence::Measure;
+use crate::logs::gaps::Gap;
+
+/// Computing or writing for this many milliseconds lets several rivals' default timers fire.
+pub const SLOW: f64 = 40.0;
+/// Applying delays service, but deposes nobody.
+const SLOW_APPLY: f64 = 100.0;
+
+type Shown<'a> = Option<(f64, Vec<&'a Entry>)>;
+
+fn shown<'a>(millis: f64, gaps: &[Gap<'a>]) -> Shown<'a> {
+    Some((millis, gaps.iter().flat_map(|gap| gap.lines).collect()))
+}
+
+impl<'a> Case<'_, '_, 'a> {
+    /// The time from one application's line to the next node's, which is a trip and an application.
+    fn way_back(&self) -> Option<(f64, Gap<'a>)> {
+        self.typical(Measure::Completion)
+    }
+
+    fn stated(&self, measure: Measure) -> Shown<'a> {
+        self.typical(measure).and_then(|(millis, gap)| shown(millis, &[gap]))
+    }
+
+    pub(super) fn computing(&self) -> Shown<'a> {
+        self.stated(Measure::Compute).or_else(|| {
+            let ((removal, gap), (applying, _)) = (
+                self.typical(Measure::Removal)?,
+                self.way_back().or(self.typical(Measure::Round))?,
+            );
+            // The application is at most that long, which matters only if it is a large part.
+            shown(if applying < removal / 4.0 { removal } else { removal - applying }, &[gap])
+        })
+    }
+
+    fn writing(&self) -> Shown<'a> {
+        self.stated(Measure::Write).or_else(|| {
+            let ((out, gap), (back, other)) = (self.typical(Measure::Commit)?, self.way_back()?);
+            shown(out - 3.0 * back, &[gap, other])
+        })
+    }
+
+    fn applying(&self) -> Shown<'a> {
+        self.stated(Measure::Apply).or_else(|| {
+            let (out, _) = self.typical(Measure::Commit).or(self.typical(Measure::FirstCommit))?;
+            let (back, gap) = self.way_back()?;
+            shown(back - out / 3.0, &[gap])
+        })
+    }
+
+    pub(super) fn slow_work(&mut self) {
+        use Work::*;
+        let kinds = [
+            (
+                "slow_compute",
+                "Slow computation: computing a cluster state",
+                self.computing(),
+                SLOW,
+                Measure::Compute,
+                [ComputeMembers, ComputeOther],
+                "cluster.service",
+                "Until a winner has done so, rivals can depose it. Fewer shards and indices, or \
+                 more processor time for the eligible nodes, shorten it; `splitvote tune --logs` \
+                 finds timers that allow for it.",
+            ),
+            (
+                "slow_writes",
+                "Slow writes: storing a cluster state",
+                self.writing(),
+                SLOW,
+                Measure::Write,
+                [WriteAll, WriteChanges],
+                "gateway",
+                "Each vote waits for a write too. Give the eligible nodes faster disks, or ones \
+                 that hold no shards.",
+            ),
+            (
+                "slow_apply",
+                "Slow application: applying a cluster state",
+                self.applying(),
+                SLOW_APPLY,
+                Measure::Apply,
+                [Apply, Apply],
+                "cluster.service",
+                "A new leader serves only once its slowest member, and then it, have done so. \
+                 Election timers do not help: look at that node's hot threads and its number of \
+                 shards.",
+            ),
+        ];
+        for (kind, subject, usual, threshold, measure, works, logger, advice) in kinds {
+            let warning = |line: &'a Entry| match line.fact {
+                Fact::Took { work, millis, is_warning: true } if works.contains(&work) => {
+                    Some((millis, line))
+                }
+                _ => None,
+            };
+            let warnings: Vec<_> = self.timeline.entries.iter().filter_map(warning).collect();
+            let is_stated = self.typical(measure).is_some();
+            let (mut parts, mut lines) = (Vec::new(), Vec::new());
+            if let Some((millis, shown)) = usual.filter(|usual| usual.0 >= threshold) {
+                let how = if is_stated { "a median of" } else { "about" };
+                let basis = match measure {
+                    _ if is_stated => "",
+                    Measure::Compute => ", going by the gaps between these lines",
+                    _ => " or more, going by the gaps between these lines",
+                };
+                parts.push(format!("took {how} {}{basis}", length(millis)));
+                lines = shown;
+            }
+            if let Some(&(millis, line)) = warnings.iter().max_by_key(|warning| warning.0) {
+                let nodes = self.names(warnings.iter().map(|warning| warning.1.node));
+                parts.push(format!(
+                    "took up to {} on {nodes}, which warned of it {}",
+                    length(millis),
+                    super::times(warnings.len())
+                ));
+                lines.insert(0, line);
+            }
+            if !parts.is_empty() {
+                let more = if is_stated {
+                    String::new()
+                } else {
+                    format!(" To measure it, {}.", self.turn_on(logger))
+                };
+                self.add(
+                    kind,
+                    format!("{subject} {}.", parts.join(", and ")),
+                    format!("{advice}{more}"),
+                    lines,
+                );
+            }
+        }
+    }
+
+    fn is_lost_leader(&self, line: &Entry, peer: Node) -> bool {
+        self.spell_before(line).is_some_and(|spell| {
+            spell.old_leader() == Some(peer) && line.time <= spell.end + AFTERMATH
+        })
+    }
+
+    /// Those that waited for a lost leader are told with it.
+    pub(super) fn overdue_publications(&mut self) {
+        for (wanted, story, advice) in [
+            (false, "had not stored it", "Look for pauses, a slow disk or lost packets there."),
+            (
+                true,
+                "had stored it but not finished applying it",
+                "Look at the hot threads there, and at its number of shards.",
+            ),
+        ] {
+            let waiting = |line: &'a Entry| match line.fact {
+                Fact::Waiting { peer, is_applying, .. }
+                    if is_applying == wanted && !self.is_lost_leader(line, peer) =>
+                {
+                    Some((peer, line))
+                }
+                _ => None,
+            };
+            let waits: Vec<_> = self.timeline.entries.iter().filter_map(waiting).collect();
+            if !waits.is_empty() {
+                let text = format!(
+                    "A publication was overdue, as {} {story}. Until it ends, the leader runs no \
+                     other task.",
+                    self.names(waits.iter().map(|wait| wait.0))
+                );
+                self.add("overdue", text, advice, waits.iter().take(2).map(|wait| wait.1));
+            }
+        }
+    }
+}

@@ -1,0 +1,243 @@
+//! Why electing a leader took long.
+
+use std::collections::{BTreeSet, HashMap};
+
+use super::costs::SLOW;
+use super::{Case, length, moment, times};
+use crate::failover::EventKind;
+use crate::logs::entry::{Entry, Fact, Outlook, during};
+use crate::logs::evidence::Measure;
+use crate::logs::gaps::{LOOP, is_computing_loop};
+use crate::logs::spells::Spell;
+
+/// Lost elections leave only gaps in the terms, and so many of those make a loop as well.
+const LOOPING_TERMS: u64 = 20;
+/// A candidate warns once in this time that it has no leader.
+const WARNING: i64 = 10_000;
+const TUNE: &str = "`splitvote tune --logs` finds timers that suit these nodes";
+
+fn is_loop(spell: &Spell) -> bool {
+    spell.wins.len() >= LOOP || spell.terms() >= Some(LOOPING_TERMS)
+}
+
+fn lasted(spell: &Spell) -> f64 {
+    (spell.end - spell.start) as f64
+}
+
+/// Such as "It began at 2026-01-02 03:04:05 and took 2.0 s and 7 terms", of the first of these.
+fn longest(spells: &[&Spell]) -> String {
+    let (spell, subject) = (spells[0], if spells.len() > 1 { "The longest" } else { "It" });
+    let terms = spell.terms().filter(|&terms| terms > 1);
+    format!(
+        "{subject} began at {} and took {}{}{}.",
+        moment(spell.start),
+        if spell.serving.and(spell.lost).is_some() { "" } else { "at least " },
+        length(lasted(spell)),
+        terms.map_or(String::new(), |terms| format!(" and {terms} terms")),
+    )
+}
+
+fn outlook(line: &Entry) -> Option<Outlook> {
+    match line.fact {
+        Fact::NoLeader { outlook, .. } => Some(outlook),
+        _ => None,
+    }
+}
+
+impl<'c, 't, 'a> Case<'c, 't, 'a> {
+    /// The spells that pass a test, the longest first.
+    pub(super) fn those(&self, test: impl Fn(&Spell) -> bool) -> Vec<&'c Spell<'t, 'a>> {
+        let mut spells: Vec<_> = self.spells.iter().filter(|spell| test(spell)).collect();
+        spells.sort_by_key(|spell| spell.start - spell.end);
+        spells
+    }
+
+    pub(super) fn no_quorum(&mut self) {
+        let kinds = [
+            (
+                Outlook::NoQuorum,
+                "no_quorum",
+                "No quorum",
+                "could not find enough eligible nodes to hold an election",
+                "No election setting helps. Start the missing nodes with their data, or mend the \
+                 network to them; the line lists those that were found.",
+            ),
+            (
+                Outlook::Unformed,
+                "unformed",
+                "Not formed",
+                "had never been in a cluster, and could not find the nodes to form one",
+                "If that lasts, check discovery.seed_hosts, and that the initial nodes are named \
+                 as in their node.name.",
+            ),
+        ];
+        for (wanted, kind, title, story, advice) in kinds {
+            let says_so = |line: &&Entry| outlook(line) == Some(wanted);
+            let spells = self.those(|spell| {
+                let is_hope = |line: &Entry| {
+                    matches!(line.fact, Fact::Won(_)) || outlook(line) == Some(Outlook::Quorum)
+                };
+                // If others had a quorum at the time, this node was merely cut off.
+                let is_general = |line: &Entry| {
+                    !during(spell.entries, line.time - WARNING, line.time).iter().any(is_hope)
+                };
+                spell.entries.iter().filter(says_so).any(is_general)
+            });
+            let Some(worst) = spells.first() else { continue };
+            let lines: Vec<_> = worst.entries.iter().filter(says_so).collect();
+            let text = format!(
+                "{title}: in {}, {} {story}. {}",
+                self.share(spells.len()),
+                self.names(lines.iter().map(|line| line.node)),
+                longest(&spells)
+            );
+            self.add(kind, text, advice, [lines[0], lines[lines.len() - 1]]);
+        }
+    }
+
+    /// A node twice reports a quorum and the same term, though its timer should have fired between.
+    pub(super) fn stall(&mut self) {
+        let mut last = HashMap::new();
+        let lines = self.spells.iter().flat_map(|spell| spell.entries);
+        let pair = lines.into_iter().find_map(|line| match line.fact {
+            Fact::NoLeader { outlook: Outlook::Quorum, term, .. } => {
+                let earlier =
+                    last.insert(line.node, line).filter(|earlier| earlier.fact == line.fact)?;
+                Some((earlier, line, term))
+            }
+            Fact::NoLeader { .. } => last.remove(&line.node).and(None),
+            Fact::Won(_) | Fact::Applying { .. } => {
+                last.clear();
+                None
+            }
+            _ => None,
+        });
+        let Some((first, second, term)) = pair else { return };
+        let text = format!(
+            "A stall: at {}, {} had found enough nodes to hold an election, yet stayed in term \
+             {term} for {} or more. Either its timer was closed, as happens if a leader dies \
+             while its last state is applied, or the others refused its pre-votes.",
+            moment(first.time),
+            self.name(first.node),
+            length((second.time - first.time) as f64),
+        );
+        let advice = format!(
+            "Restarting one eligible node starts the timers again. To tell which it is, {}.",
+            self.turn_on("cluster.coordination")
+        );
+        self.add("stall", text, advice, [first, second]);
+    }
+
+    pub(super) fn loops(&mut self) {
+        let spells = self.those(is_loop);
+        let Some(&worst) = spells.first() else { return };
+        let (share, longest) = (self.share(spells.len()), longest(&spells));
+        let mut text = format!(
+            "An election loop: in {share}, one term followed another with no leader that lasted. \
+             {longest}"
+        );
+        let mut advice = format!(
+            "Raise cluster.election.initial_timeout well above the time that a winner needs; \
+             {TUNE}."
+        );
+        let cost = match (self.computing(), self.typical(Measure::Pace)) {
+            (Some((millis, _)), _) => {
+                (millis >= SLOW).then(|| format!("That takes about {}", length(millis)))
+            }
+            (None, pace) => {
+                pace.map(|(pace, _)| format!("Each computed one such state every {}", length(pace)))
+            }
+        };
+        if let Some(cost) = cost.filter(|_| is_computing_loop(worst)) {
+            text += &format!(
+                " The cause is slow computation: a winner's rivals hear of it only once it has \
+                 computed its first state. {cost}, and their timers fire before it is done."
+            );
+        } else {
+            advice += &format!(
+                " These logs do not show what held the winners up: to see it, {}.",
+                self.turn_on("cluster.service")
+            );
+        }
+        let is_shown = |line: &&Entry| matches!(line.fact, Fact::Won(_) | Fact::Failed);
+        let lines = worst.lost.into_iter().chain(worst.entries.iter().filter(is_shown).take(2));
+        self.add("loop", text, advice, lines.chain(worst.serving.or(worst.wins.last().copied())));
+    }
+
+    pub(super) fn unended(&mut self) {
+        let Some(spell) = self.spells.last().filter(|spell| spell.serving.is_none()) else {
+            return;
+        };
+        let elected = spell.new.map_or(String::new(), |reign| {
+            format!(
+                " {} had been elected, but had not finished its first publication.",
+                self.name(reign.leader)
+            )
+        });
+        let text = format!(
+            "The logs end with no leader serving, {} after {}.{elected}",
+            length(lasted(spell)),
+            moment(spell.start)
+        );
+        let last = spell.entries.iter().rfind(|line| !line.origin.quote.is_empty());
+        self.add(
+            "unended",
+            text,
+            "If there are later logs, or other nodes', pass them too.",
+            spell.lost.into_iter().chain(last),
+        );
+    }
+
+    pub(super) fn duels(&mut self) {
+        let candidate = |line: &Entry| match line.fact {
+            Fact::Won(state) => Some((line.node, state.term)),
+            Fact::VainVote { candidate, term } => Some((candidate, term)),
+            Fact::Step { kind: EventKind::Election, term, .. } => Some((line.node, term)),
+            _ => None,
+        };
+        let rivals = |spell: &Spell| -> BTreeSet<_> {
+            let standing = spell
+                .entries
+                .iter()
+                .filter_map(candidate)
+                .filter(|&(_, term)| Some(term) > spell.old_term);
+            standing.map(|(node, _)| node).chain(spell.new.map(|reign| reign.leader)).collect()
+        };
+        let spells = self.those(|spell| !is_loop(spell) && rivals(spell).len() > 1);
+        if let Some(&worst) = spells.first() {
+            let (share, longest) = (self.share(spells.len()), longest(&spells));
+            let names = self.names(rivals(worst));
+            let text = format!(
+                "A duel: in {share}, several nodes stood at once. {longest} The rivals were \
+                 {names}."
+            );
+            let advice = format!(
+                "Duels are common with the default timers, and do no harm while they are short. \
+                 If that is too long, {TUNE}."
+            );
+            let mut seen = BTreeSet::new();
+            let is_new = |line: &&Entry| {
+                !line.origin.quote.is_empty()
+                    && candidate(line).is_some_and(|(node, _)| seen.insert(node))
+            };
+            self.add(
+                "duel",
+                text,
+                advice,
+                worst.entries.iter().filter(is_new).take(3).chain(worst.serving),
+            );
+        }
+
+        let bumps =
+            || self.spells.iter().flat_map(|spell| &spell.brief).filter(|reign| reign.is_bumped());
+        if let Some(reign) = bumps().next() {
+            let text = format!(
+                "A term bump: {}, a new leader stood down for a higher term straight after it \
+                 had begun to serve. It does so if a node voted for its rival.",
+                times(bumps().count()),
+            );
+            let lines = reign.serving().into_iter().chain(reign.ending().map(|ending| ending.line));
+            self.add("term_bump", text, "Timers that let fewer rivals stand make it rarer.", lines);
+        }
+    }
+}

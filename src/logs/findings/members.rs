@@ -1,0 +1,132 @@
+//! Nodes that dropped out while the leader stayed.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{Case, length, moment, times};
+use crate::logs::entry::{Entry, Fact, Node, Symptom, Time};
+
+/// A node flaps if it drops out this often within this time.
+const FLAPS: usize = 3;
+const FLAPPING: Time = 3_600_000;
+
+impl<'a> Case<'_, '_, 'a> {
+    pub(super) fn dropouts(&mut self) {
+        let mut episodes = self.episodes();
+        let mut flapping: Vec<_> = episodes
+            .extract_if(|_, lines| {
+                lines.windows(FLAPS).any(|w| w[FLAPS - 1].time - w[0].time <= FLAPPING)
+            })
+            .collect();
+        flapping.sort_by_key(|(node, lines)| (usize::MAX - lines.len(), self.name(*node)));
+        if let Some((node, lines)) = flapping.first() {
+            let others = flapping[1..].iter().map(|(node, _)| *node);
+            let also = if flapping.len() > 1 {
+                format!(" So did {}, as often or less.", self.names(others))
+            } else {
+                String::new()
+            };
+            let text = format!(
+                "A flapping node: {} dropped out {} in {} from {}, while the leader stayed.{also}",
+                self.name(*node),
+                times(lines.len()),
+                length((lines[lines.len() - 1].time - lines[0].time) as f64),
+                moment(lines[0].time),
+            );
+            self.add("flapping", text, advice(lines), lines.iter().copied());
+        }
+        let mut lines: Vec<_> = episodes.values().flatten().copied().collect();
+        lines.sort_by_key(|line| (line.time, line.origin.line));
+        if !lines.is_empty() {
+            let text = format!(
+                "{} dropped out while the leader stayed, which is no election.",
+                self.names(episodes.keys().copied())
+            );
+            self.add("dropout", text, advice(&lines), lines.iter().copied().take(2));
+        }
+    }
+
+    /// For each node, a line for each time that it dropped out other than as a lost leader or by
+    /// being shut down. Its own log and the others' tell of the same times, so the fuller counts.
+    fn episodes(&self) -> HashMap<Node, Vec<&'a Entry>> {
+        let entries = self.timeline.entries;
+        let mut removals: BTreeMap<Node, BTreeMap<_, &Entry>> = BTreeMap::new();
+        // A new leader's second state removes those that were lost with the old one.
+        let (mut deposed, mut clean_ups) = (BTreeSet::new(), BTreeSet::new());
+        for spell in self.spells {
+            for reign in spell.brief.iter().chain(&spell.new) {
+                deposed.extend(spell.old_leader().map(|old| (old, reign.term)));
+                clean_ups.extend(reign.first_state().map(|first| (first.term, first.version + 1)));
+            }
+        }
+        let (mut seen, mut awaited) = (BTreeSet::new(), deposed.clone());
+        for line in entries {
+            if let Fact::Removed { peer, state, .. } = line.fact
+                && self.timeline.states[&state].committed().is_some()
+                && seen.insert((peer, state))
+                && !awaited.remove(&(peer, state.term))
+                && !(clean_ups.contains(&(state.term, state.version)) && self.is_just_elected(line))
+                && self.shutdown(peer, line.time).is_none()
+            {
+                removals.entry(peer).or_default().insert(state, line);
+            }
+        }
+        let mut losses: BTreeMap<Node, Vec<&Entry>> = BTreeMap::new();
+        let ended: BTreeSet<_> = self
+            .spells
+            .iter()
+            .flat_map(|spell| spell.old.iter().chain(&spell.brief))
+            .map(|reign| reign.term)
+            .collect();
+        for reign in self.timeline.reigns.values() {
+            let is_alone = |line: &Entry| {
+                !ended.contains(&reign.term)
+                    || !reign.last_departures.iter().any(|last| std::ptr::eq(*last, line))
+            };
+            for &line in &reign.departures {
+                // A frozen leader that wakes follows the new one for a moment, and is refused.
+                if let Fact::Lost { why, .. } = line.fact
+                    && !(why == Symptom::Refused && deposed.contains(&(line.node, reign.term)))
+                    && is_alone(line)
+                {
+                    losses.entry(line.node).or_default().push(line);
+                }
+            }
+        }
+        let mut episodes: HashMap<_, _> = losses.into_iter().collect();
+        for (node, lines) in removals {
+            let own = episodes.entry(node).or_default();
+            if lines.len() >= own.len() {
+                *own = lines.into_values().collect();
+            }
+        }
+        episodes
+    }
+
+    fn is_just_elected(&self, line: &Entry) -> bool {
+        self.spell_before(line).is_some_and(|spell| line.time <= spell.end + super::AFTERMATH)
+    }
+}
+
+fn advice(lines: &[&Entry]) -> &'static str {
+    let symptom = |line: &&Entry| match line.fact {
+        Fact::Removed { why, .. } | Fact::Lost { why, .. } => {
+            Some(why).filter(|&why| why != Symptom::Unstated)
+        }
+        _ => None,
+    };
+    match lines.iter().find_map(symptom) {
+        Some(Symptom::Disconnected) => {
+            "Connections closed: see whether the node restarted, or whether a firewall or proxy \
+             ends idle connections."
+        }
+        Some(Symptom::TimedOut | Symptom::FailedChecks) => {
+            "Checks timed out: look for long garbage collections or lost packets there."
+        }
+        Some(Symptom::Lagging) => {
+            "States were applied too late: look at the hot threads and the number of shards \
+             there."
+        }
+        Some(Symptom::Unhealthy) => "The data path could not be written: look at that disk.",
+        _ => "The leader's node-left line gives the reason, so pass the leader's log too.",
+    }
+}

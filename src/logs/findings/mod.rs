@@ -1,0 +1,194 @@
+//! What the logs show, in words, with the lines that show it and what to do next.
+
+mod costs;
+mod elections;
+mod leaders;
+mod members;
+mod reading;
+
+use super::clocks::Correction;
+use super::entry::{Entry, Fact, Node, Time, during};
+use super::evidence::{Measure, median};
+use super::gaps::{Gap, all_gaps};
+use super::read::Logs;
+use super::spells::{Spell, Timeline};
+
+/// The most lines that a finding cites, and the most nodes that it names.
+const MOST_LINES: usize = 4;
+const MOST_NAMES: usize = 5;
+/// For this long after an election, its leader may still be waiting for nodes that were lost.
+const AFTERMATH: Time = 60_000;
+/// A node that is shut down is gone within this time.
+const STOPPING: Time = 120_000;
+
+/// Something that the logs show.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// A name for programs, such as `"loop"` or `"no_quorum"`. The manual lists them.
+    pub kind: &'static str,
+    /// What happened.
+    pub text: String,
+    /// What to do next, or how to learn more.
+    pub advice: String,
+    /// A few of the lines that show it.
+    pub lines: Vec<Line>,
+}
+
+/// A line of a log.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Line {
+    /// The name that its source was given.
+    pub source: String,
+    /// Counted from 1.
+    pub number: u64,
+    /// Its time, its node and its message, shortened.
+    pub text: String,
+}
+
+struct Case<'c, 't, 'a> {
+    logs: &'a Logs,
+    timeline: &'t Timeline<'a>,
+    spells: &'c [Spell<'t, 'a>],
+    gaps: Vec<Gap<'a>>,
+    found: Vec<Finding>,
+}
+
+pub(super) fn findings<'t, 'a>(
+    logs: &'a Logs,
+    timeline: &'t Timeline<'a>,
+    spells: &[Spell<'t, 'a>],
+    corrections: &[Correction],
+) -> Vec<Finding> {
+    let mut case =
+        Case { logs, timeline, spells, gaps: all_gaps(timeline, spells), found: Vec::new() };
+    case.no_election();
+    case.no_quorum();
+    case.stall();
+    case.loops();
+    case.unended();
+    case.silent_leaders();
+    case.crashes();
+    case.exits();
+    case.slow_work();
+    case.overdue_publications();
+    case.duels();
+    case.dropouts();
+    case.clocks(corrections);
+    case.holes();
+    case.found
+}
+
+impl<'a> Case<'_, '_, 'a> {
+    fn add<'e>(
+        &mut self,
+        kind: &'static str,
+        text: String,
+        advice: impl Into<String>,
+        lines: impl IntoIterator<Item = &'e Entry>,
+    ) {
+        let cite = |entry: &Entry| Line {
+            source: self.logs.sources[entry.origin.source].clone(),
+            number: entry.origin.line,
+            text: format!(
+                "{} [{}] {}",
+                &stamp(entry.time)[11..],
+                self.name(entry.node),
+                entry.origin.quote
+            ),
+        };
+        let mut cited: Vec<Line> = Vec::new();
+        for line in lines.into_iter().map(cite) {
+            if cited.len() == MOST_LINES {
+                break;
+            } else if !cited.contains(&line) {
+                cited.push(line);
+            }
+        }
+        self.found.push(Finding { kind, text, advice: advice.into(), lines: cited });
+    }
+
+    fn name(&self, node: Node) -> &'a str {
+        &self.logs.members[node].name
+    }
+
+    /// Such as "a, b and c".
+    fn names(&self, nodes: impl IntoIterator<Item = Node>) -> String {
+        let mut names: Vec<_> = nodes.into_iter().map(|node| self.name(node).to_owned()).collect();
+        names.sort();
+        names.dedup();
+        if names.len() > MOST_NAMES {
+            let more = format!("{} more", names.split_off(MOST_NAMES - 1).len());
+            names.push(more);
+        }
+        let last = names.pop().unwrap_or_default();
+        if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+    }
+
+    /// The line with which a node began to shut down, if it did so shortly before this time.
+    fn shutdown(&self, node: Node, time: Time) -> Option<&'a Entry> {
+        let before = during(self.timeline.entries, time - STOPPING, time + 1_000);
+        let is_own = |line: &&Entry| {
+            line.node == node && matches!(line.fact, Fact::Stopping | Fact::Booting)
+        };
+        before.iter().rfind(is_own).filter(|line| line.fact == Fact::Stopping)
+    }
+
+    /// The last one that began before this line.
+    fn spell_before(&self, line: &Entry) -> Option<&Spell<'_, 'a>> {
+        self.spells[..self.spells.partition_point(|spell| spell.start <= line.time)].last()
+    }
+
+    /// Such as "2 of the 5 elections".
+    fn share(&self, count: usize) -> String {
+        match (count, self.spells.len()) {
+            (_, 1) => "the election".into(),
+            (2, 2) => "both elections".into(),
+            (count, all) if count == all => format!("all {all} elections"),
+            (count, all) => format!("{count} of the {all} elections"),
+        }
+    }
+
+    /// The median of a measure, and the value that is nearest to it.
+    fn typical(&self, measure: Measure) -> Option<(f64, Gap<'a>)> {
+        let gaps = || self.gaps.iter().filter(|gap| gap.measure == measure);
+        let centre = median(gaps().map(|gap| gap.millis).collect())?;
+        let nearest =
+            gaps().min_by(|a, b| (a.millis - centre).abs().total_cmp(&(b.millis - centre).abs()));
+        Some((centre, *nearest?))
+    }
+
+    /// How to turn on a logger, given the end of its name.
+    fn turn_on(&self, logger: &str) -> String {
+        format!("set logger.org.{}.{logger} to DEBUG", self.logs.product)
+    }
+}
+
+/// Such as "2026-01-02 03:04:05.678".
+fn stamp(time: Time) -> String {
+    let instant = jiff::Timestamp::from_millisecond(time).unwrap_or_default();
+    instant.strftime("%F %T%.3f").to_string()
+}
+
+/// To the second.
+fn moment(time: Time) -> String {
+    stamp(time)[..19].to_owned()
+}
+
+fn length(millis: impl Into<f64>) -> String {
+    match millis.into() {
+        millis if millis < 999.5 => format!("{millis:.0} ms"),
+        millis if millis < 120e3 => format!("{:.1} s", millis / 1e3),
+        millis if millis < 7_200e3 => format!("{:.0} minutes", millis / 60e3),
+        millis => format!("{:.1} hours", millis / 3_600e3),
+    }
+}
+
+fn times(count: usize) -> String {
+    match count {
+        1 => "once".into(),
+        2 => "twice".into(),
+        count => format!("{count} times"),
+    }
+}

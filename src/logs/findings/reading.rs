@@ -1,0 +1,156 @@
+//! What to know about the logs themselves: what they lack, and whose clocks were moved.
+
+use super::{Case, length, moment};
+use crate::logs::clocks::{Correction, ZONE_STEP};
+use crate::logs::entry::{Entry, Fact};
+
+impl Case<'_, '_, '_> {
+    pub(super) fn no_election(&mut self) {
+        if !self.spells.is_empty() {
+            return;
+        }
+        let (first, last) = self.logs.span;
+        let mut text =
+            format!("No election: the logs show none from {} to {}.", moment(first), moment(last));
+        let latest = self.timeline.entries.iter().rev().find_map(|line| match line.fact {
+            Fact::Applying { leader, state, .. } => Some((line, leader, state.term)),
+            _ => None,
+        });
+        if let Some((_, leader, term)) = latest {
+            text += &format!(" The leader was {}, in term {term}.", self.name(leader));
+        }
+        let advice = "If there was an outage, pass the eligible nodes' server logs of that time, \
+             rolled files included.";
+        self.add("no_election", text, advice, latest.map(|found| found.0));
+    }
+
+    pub(super) fn clocks(&mut self, corrections: &[Correction]) {
+        let mut corrections: Vec<_> = corrections.iter().collect();
+        corrections.sort_by_key(|correction| (correction.is_unsteady, correction.shift));
+        for alike in
+            corrections.chunk_by(|a, b| (a.shift, a.is_unsteady) == (b.shift, b.is_unsteady))
+        {
+            let Correction { shift, is_unsteady, ref lines, .. } = *alike[0];
+            let names = self.names(alike.iter().map(|correction| correction.node));
+            let way = if shift < 0 { "ahead of" } else { "behind" };
+            let (text, advice) = if is_unsteady {
+                let text = format!(
+                    "Clocks disagree: that of {names} drifted or was set during these logs, and \
+                     no one offset fits. Times across nodes may be wrong."
+                );
+                (text, "Keep the clocks in step with NTP, and pass the logs of a shorter time.")
+            } else if shift % ZONE_STEP == 0 {
+                let minutes = shift.abs() / 60_000;
+                let text = format!(
+                    "Clocks lie in different time zones: that of {names} is {}:{:02} hours {way} \
+                     the others'. Its times were moved to match.",
+                    minutes / 60,
+                    minutes % 60
+                );
+                (text, "The JSON logs name their zone, so pass those if you have them.")
+            } else {
+                let text = format!(
+                    "Clocks disagree: going by cause and effect, that of {names} is about {} \
+                     {way} the others'. Its times were moved to match, to within about a ping.",
+                    length(shift.abs() as f64)
+                );
+                (text, "Keep the clocks in step with NTP.")
+            };
+            self.add("clocks", text, advice, lines);
+        }
+    }
+
+    pub(super) fn holes(&mut self) {
+        let is_second_hand = |spell: &&crate::logs::spells::Spell| {
+            spell.serving.zip(spell.new).is_some_and(|(line, reign)| line.node != reign.leader)
+        };
+        let spells: Vec<_> = self.spells.iter().filter(is_second_hand).collect();
+        let lacks_log = |&node: &usize| self.logs.members[node].last_line.is_none();
+        // A leader that died has little to add.
+        let old_leader = self
+            .spells
+            .first()
+            .filter(|_| self.spells.len() == 1)
+            .and_then(|spell| spell.old_leader());
+        let absent: Vec<_> = self
+            .timeline
+            .eligible()
+            .filter(lacks_log)
+            .filter(|&node| Some(node) != old_leader)
+            .collect();
+        if !spells.is_empty() || !absent.is_empty() && !self.spells.is_empty() {
+            let mut text = match absent.is_empty() {
+                true => "Some lines are missing.".to_owned(),
+                false => format!(
+                    "There is no log of {}. So a node that was cut off or down may have missed a \
+                     leader that the others had.",
+                    self.names(absent)
+                ),
+            };
+            if !spells.is_empty() {
+                text += &format!(
+                    " In {}, `serving` is when a follower applied the first state. The leader \
+                     does so later, by a whole publish timeout if a member does not answer.",
+                    self.share(spells.len())
+                );
+            }
+            self.add(
+                "partial",
+                text,
+                "Pass the logs of every eligible node.",
+                spells.first().and_then(|spell| spell.serving),
+            );
+        }
+
+        if let Some(spell) = self.spells.iter().find(|spell| spell.lost.is_none()) {
+            let text = format!(
+                "The logs do not show when the election at {} began, so its length is not known.",
+                moment(spell.start)
+            );
+            self.add(
+                "partial",
+                text,
+                "Pass the earlier logs too.",
+                spell.entries.iter().find(|line| !line.origin.quote.is_empty()),
+            );
+        }
+
+        let told: std::collections::BTreeSet<_> = self
+            .spells
+            .iter()
+            .flat_map(|spell| spell.old.iter().chain(&spell.brief))
+            .map(|reign| reign.term)
+            .collect();
+        let reigns: Vec<_> = self.timeline.reigns.values().collect();
+        let jumps: Vec<_> =
+            reigns.windows(2).filter(|pair| !told.contains(&pair[0].term)).collect();
+        if let Some([before, after]) = jumps.first() {
+            let text = format!(
+                "The logs leave some elections out: {} the term has risen with no sign of how, \
+                 first from {} to {}.",
+                super::times(jumps.len()),
+                before.term,
+                after.term,
+            );
+            let lines: [Option<&Entry>; 2] = [
+                before.serving(),
+                after.first.or(after
+                    .departures
+                    .iter()
+                    .copied()
+                    .find(|line| line.fact.term().is_some())),
+            ];
+            self.add(
+                "partial",
+                text,
+                "Pass any rolled files, and other nodes' logs, from between.",
+                lines.into_iter().flatten(),
+            );
+        }
+
+        for name in &self.logs.damaged {
+            let text = format!("{name} is cut short or damaged, and was read only up to there.");
+            self.add("damaged", text, "If the rest matters, fetch it again.", []);
+        }
+    }
+}

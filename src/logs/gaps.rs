@@ -1,0 +1,191 @@
+//! Finds the lines that each measure lies between. Simulated logs go through the same code.
+
+use std::collections::HashMap;
+
+use super::Cause;
+use super::clocks::SLACK;
+use super::entry::{Entry, Fact, Work, during};
+use super::evidence::{Measure, median};
+use super::spells::{Spell, Timeline};
+use super::states::Lines;
+
+/// With this many wins in one spell, the winners are busy with one after another.
+pub const LOOP: usize = 10;
+
+/// Two lines of one thread, with no wait between, lie within so many milliseconds.
+const AT_ONCE: f64 = 10.0;
+
+/// One value of a measure, with the lines at its ends.
+#[derive(Clone, Copy)]
+pub struct Gap<'a> {
+    pub measure: Measure,
+    pub millis: f64,
+    pub lines: [&'a Entry; 2],
+}
+
+pub fn all_gaps<'a>(timeline: &Timeline<'a>, spells: &[Spell<'_, 'a>]) -> Vec<Gap<'a>> {
+    let mut all: Vec<_> = spells.iter().flat_map(|spell| gaps(timeline, spell)).collect();
+    // What a node computes during an election is what matters. Other changes only stand in.
+    let computed = |lines: &'a [Entry]| stated(lines, Work::ComputeMembers, Measure::Compute);
+    let in_spells: Vec<_> = spells.iter().flat_map(|spell| computed(spell.entries)).collect();
+    all.extend(if in_spells.is_empty() { computed(timeline.entries) } else { in_spells });
+    for (work, measure) in [(Work::WriteChanges, Measure::Write), (Work::Apply, Measure::Apply)] {
+        let in_spells =
+            spells.iter().flat_map(|spell| stated(timeline.aftermath(spell), work, measure));
+        let in_spells: Vec<_> = in_spells.collect();
+        all.extend(if in_spells.is_empty() {
+            stated(timeline.entries, work, measure)
+        } else {
+            in_spells
+        });
+    }
+    all.extend(timeline.entries.iter().filter_map(|line| match line.fact {
+        Fact::Took { work: Work::WriteChanges, millis, is_warning: false } => {
+            Some(Gap { measure: Measure::CoarseWrite, millis: millis.into(), lines: [line; 2] })
+        }
+        _ => None,
+    }));
+    all
+}
+
+/// Time stamps are finer than what a line states, and warnings show only the slowest work.
+fn stated(entries: &[Entry], wanted: Work, measure: Measure) -> Vec<Gap<'_>> {
+    let pick = |is_timed| -> Vec<_> {
+        let gap = |line| match (line as &Entry).fact {
+            Fact::Timed { work, millis } if is_timed && work == wanted => Some((millis, line)),
+            Fact::Took { work: Work::ComputeMembers, millis, is_warning: false }
+                if !is_timed && measure == Measure::Compute =>
+            {
+                Some((millis, line))
+            }
+            _ => None,
+        };
+        let found = entries.iter().filter_map(gap);
+        found
+            .map(|(millis, line)| Gap { measure, millis: millis.into(), lines: [line; 2] })
+            .collect()
+    };
+    Some(pick(true)).filter(|timed| !timed.is_empty()).unwrap_or_else(|| pick(false))
+}
+
+pub fn gaps<'a>(timeline: &Timeline<'a>, spell: &Spell<'_, 'a>) -> Vec<Gap<'a>> {
+    let mut gaps = Vec::new();
+    let mut add = |measure, from: Option<&'a Entry>, to: Option<&'a Entry>| {
+        if let Some((from, to)) = from.zip(to) {
+            let millis = (to.time - from.time).max(0) as f64;
+            gaps.push(Gap { measure, millis, lines: [from, to] });
+        }
+    };
+
+    let mut losses = HashMap::new();
+    for &line in spell.old.map_or(&[][..], |old| &old.last_departures) {
+        match line.fact {
+            Fact::Lost { .. } => _ = losses.entry(line.node).or_insert(line),
+            _ => add(Measure::Lag, losses.get(&line.node).copied(), Some(line)),
+        }
+    }
+    if let Some(&win) = spell.wins.iter().min_by_key(|line| line.time) {
+        let measure =
+            if is_unhindered(timeline, spell, win) { Measure::FirstWin } else { Measure::LateWin };
+        add(
+            measure,
+            losses.get(&win.node).copied().filter(|lost| lost.time <= win.time),
+            Some(win),
+        );
+    }
+    if is_computing_loop(spell) {
+        let mut last = HashMap::new();
+        spell
+            .wins
+            .iter()
+            .for_each(|&win| add(Measure::Pace, last.insert(win.node, win), Some(win)));
+    }
+
+    after_the_win(timeline, spell, add);
+    gaps
+}
+
+/// The gaps in the last leader's first two publications.
+fn after_the_win<'a>(
+    timeline: &Timeline<'a>,
+    spell: &Spell<'_, 'a>,
+    mut add: impl FnMut(Measure, Option<&'a Entry>, Option<&'a Entry>),
+) {
+    let Some(reign) = spell.new else { return };
+    let first = reign.first_state().and_then(|state| timeline.states.get(&state));
+    let removes_leader =
+        |lines: &&Lines| spell.old_leader().is_some_and(|old| lines.removed.contains(&old));
+    let second = timeline.second_state(reign).filter(removes_leader);
+    let follower = |lines: &Lines<'a>| lines.followers.first().copied();
+    // The first publication waits for a silent leader, whose removal waits for the checks.
+    let is_prompt = spell.cause != Cause::Silent && first.is_some_and(|lines| !lines.is_overdue);
+    for (lines, measure) in [(first, Measure::FirstCommit), (second, Measure::Commit)] {
+        let Some(lines) = lines else { continue };
+        add(measure, lines.computed, follower(lines));
+        if !lines.is_overdue && (is_prompt || measure == Measure::Commit) {
+            // One that applies it after the leader was not waited for.
+            let is_awaited =
+                |line: &&Entry| lines.own.is_some_and(|own| line.time <= own.time + SLACK);
+            add(Measure::Completion, lines.followers.iter().copied().rfind(is_awaited), lines.own);
+            add(Measure::Round, lines.computed, lines.own);
+        }
+    }
+    if let Some((first, second)) = first.zip(second) {
+        if let Some((own, removal)) = first.own.zip(second.computed) {
+            let between = during(timeline.entries, own.time, removal.time);
+            let is_verdict = |line: &&Entry| {
+                line.node == own.node && spell.old_leader().map(Fact::Faulty) == Some(line.fact)
+            };
+            let verdict = between.iter().find(is_verdict);
+            add(
+                Measure::Removal,
+                verdict.or(Some(own).filter(|_| is_prompt && spell.cause == Cause::Crash)),
+                Some(removal),
+            );
+        }
+        if spell.cause == Cause::Crash {
+            let again =
+                |line: &Entry| second.followers.iter().copied().find(|next| next.node == line.node);
+            add(Measure::Cycle, follower(first), follower(first).and_then(again));
+        }
+    }
+}
+
+/// Whether nothing but a timer and their own work stood between a crash and this first win.
+fn is_unhindered(timeline: &Timeline, spell: &Spell, win: &Entry) -> bool {
+    let old_leader = spell.old_leader();
+    let is_hindrance = |line: &Entry| match line.fact {
+        Fact::NoLeader { .. } | Fact::Booting => true,
+        Fact::Unreachable(peer) => Some(peer) != old_leader,
+        Fact::Won(_) | Fact::VainVote { .. } => Some(line.node) == old_leader,
+        _ => false,
+    };
+    // Without all the logs, an earlier win may be missing.
+    let has_log =
+        |node: &usize| timeline.members[*node].last_line.is_some() || Some(*node) == old_leader;
+    let is_first = win.fact.term() == spell.old_term.map(|term| term + 1)
+        || timeline.eligible().all(|node| has_log(&node));
+    spell.cause == Cause::Crash
+        && is_first
+        && !during(spell.entries, spell.start, win.time).iter().any(is_hindrance)
+}
+
+/// Whether many winners were deposed while they computed. If a write or the network held them up
+/// instead, they learn of it only well after they have computed.
+pub fn is_computing_loop(spell: &Spell) -> bool {
+    if spell.wins.len() < LOOP {
+        return false;
+    }
+    let (mut last, mut paces, mut waits) = (HashMap::new(), Vec::new(), Vec::new());
+    for line in spell.entries {
+        match line.fact {
+            Fact::Won(_) => {
+                paces.extend(last.insert(line.node, line.time).map(|t| (line.time - t) as f64))
+            }
+            Fact::Failed => waits.extend(last.get(&line.node).map(|t| (line.time - t) as f64)),
+            _ => {}
+        }
+    }
+    median(paces)
+        .is_some_and(|pace| median(waits).is_none_or(|wait| wait <= AT_ONCE.max(pace / 50.0)))
+}

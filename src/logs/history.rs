@@ -1,0 +1,173 @@
+//! What a cluster's logs come to.
+
+use super::entry::{Fact, Node, Time};
+use super::evidence::Evidence;
+use super::findings::{self, Finding};
+use super::read::Logs;
+use super::spells::{Spell, Timeline};
+use super::{clocks, trace};
+use crate::error::{Error, Result};
+use crate::failover::Event;
+use crate::model::server::Server;
+
+/// The elections in a cluster's logs. Times are milliseconds since 1970, and nodes are indices
+/// into [`Self::nodes`].
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct History {
+    /// One for each spell without a leader, in order.
+    pub elections: Vec<Election>,
+    /// What happened and why, the gravest first.
+    pub findings: Vec<Finding>,
+    /// The name of each node that the logs mention, the eligible ones first.
+    pub nodes: Vec<String>,
+    /// How many of them are eligible.
+    pub eligible: usize,
+    /// If a node logged its version, which it does when it starts.
+    pub server: Option<Server>,
+    /// Whether some time stamps named their zone. If none did, they were all read as UTC.
+    pub is_zoned: bool,
+    /// The logger names tell this much even without a version.
+    #[cfg(feature = "python")]
+    pub(crate) product: &'static str,
+    pub(crate) evidence: Evidence,
+}
+
+/// A spell without a leader. What the logs do not show is `None`.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Election {
+    /// When a survivor first declared the leader failed, the leader stood down, or a node started.
+    pub lost: Option<i64>,
+    /// When the last leader began to apply its first state. Without its log, when a follower did.
+    pub serving: Option<i64>,
+    /// The leader before.
+    pub old_leader: Option<usize>,
+    /// The leader after.
+    pub leader: Option<usize>,
+    /// The last term, less the old leader's.
+    pub terms: Option<u64>,
+    /// Why the old leader was lost.
+    pub cause: Cause,
+    /// Its events, in milliseconds from its start and with the server's own terms.
+    pub trace: Vec<Event>,
+    /// The first and last time at which the logs show it under way.
+    pub span: (i64, i64),
+}
+
+impl Election {
+    /// From `lost` to `serving`, in milliseconds.
+    pub fn duration(&self) -> Option<i64> {
+        Some(self.serving? - self.lost?)
+    }
+}
+
+/// Why a cluster was without a leader.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cause {
+    /// The leader's connections closed.
+    Crash,
+    /// Checks of it timed out.
+    Silent,
+    /// The nodes started with none.
+    Start,
+    /// It abdicated, met a higher term, or could not commit a state.
+    StoodDown,
+    /// The logs do not say, or name another reason.
+    Unknown,
+}
+
+impl Cause {
+    /// Its name in a table of elections.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Crash => "crash",
+            Self::Silent => "silent",
+            Self::Start => "start",
+            Self::StoodDown => "stood_down",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl History {
+    pub(super) fn of(mut logs: Logs) -> Result<Self> {
+        refuse_two_leaders(&logs)?;
+        let corrections = clocks::align(&mut logs);
+        let timeline = Timeline::new(&logs.entries, &logs.members, logs.span.1);
+        let spells = timeline.spells();
+
+        let mut is_eligible = vec![false; logs.members.len()];
+        timeline.eligible().for_each(|node| is_eligible[node] = true);
+        let mut order: Vec<Node> = (0..logs.members.len()).collect();
+        order.sort_by_key(|&node| {
+            // So that node-2 comes before node-10.
+            let name = &logs.members[node].name;
+            (
+                !is_eligible[node],
+                name.trim_end_matches(|c: char| c.is_ascii_digit()),
+                name.len(),
+                name,
+            )
+        });
+        let mut places = vec![0; order.len()];
+        order.iter().enumerate().for_each(|(place, &node)| places[node] = place);
+
+        let election = |spell: &Spell| {
+            let time = |line: Option<&super::entry::Entry>| line.map(|line| line.time);
+            let (lost, serving): (Option<Time>, _) = (time(spell.lost), time(spell.serving));
+            Election {
+                lost,
+                serving,
+                old_leader: spell.old_leader().map(|node| places[node]),
+                leader: spell.new.map(|reign| places[reign.leader]),
+                terms: spell.terms(),
+                cause: spell.cause,
+                trace: trace::trace(spell, &places),
+                span: (spell.start, spell.end),
+            }
+        };
+        Ok(Self {
+            elections: spells.iter().map(election).collect(),
+            findings: findings::findings(&logs, &timeline, &spells, &corrections),
+            nodes: order.iter().map(|&node| logs.members[node].name.clone()).collect(),
+            eligible: timeline.eligible().count(),
+            server: logs.server,
+            is_zoned: logs.members.iter().any(|m| m.last_line.is_some_and(|line| line.1))
+                || logs.entries.iter().any(|entry| entry.is_zoned),
+            #[cfg(feature = "python")]
+            product: logs.product,
+            evidence: Evidence::of(&timeline, &spells),
+        })
+    }
+}
+
+/// No term has two leaders, so such logs cannot be of one cluster.
+fn refuse_two_leaders(logs: &Logs) -> Result<()> {
+    let mut leaders = std::collections::HashMap::new();
+    for entry in &logs.entries {
+        let (leader, term) = match entry.fact {
+            Fact::Won(state) => (entry.node, state.term),
+            Fact::Applying { leader, state, .. } => (leader, state.term),
+            _ => continue,
+        };
+        let (first, earlier) = *leaders.entry(term).or_insert((leader, entry));
+        if first != leader {
+            let [(one, here), (other, there)] =
+                [(first, earlier), (leader, entry)].map(|(node, line)| {
+                    let origin = &line.origin;
+                    (
+                        &logs.members[node].name,
+                        format!("{}:{}", logs.sources[origin.source], origin.line),
+                    )
+                });
+            return Err(Error::Invalid(format!(
+                "term {term} is led by {one} at {here} and by {other} at {there}. So these are \
+                 the logs of different clusters, or of one that was formed anew. Pass those of \
+                 one"
+            )));
+        }
+    }
+    Ok(())
+}

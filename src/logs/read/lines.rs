@@ -1,0 +1,80 @@
+//! Streams a source, and picks out the few lines that are worth parsing.
+
+use std::io::{self, BufRead, BufReader, Read};
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+use flate2::bufread::MultiGzDecoder;
+use memchr::{memchr_iter, memchr2, memrchr2};
+
+use super::message::NEEDLES;
+use crate::error::Result;
+
+/// Small enough to stay in the processor's cache from being read until it is searched.
+const CHUNK: usize = 1 << 18;
+/// A line that lists every node of a very large cluster has a few megabytes.
+const LONGEST_LINE: usize = 1 << 24;
+const GZIP: u8 = 0x1f;
+
+static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
+    let mut builder = AhoCorasick::builder();
+    builder.match_kind(MatchKind::LeftmostFirst).build(NEEDLES).expect("the needles are few")
+});
+
+pub trait Sink {
+    /// Whether the next line matters even if it holds no needle.
+    fn wants_any_line(&self) -> bool;
+    fn take(&mut self, number: u64, line: &[u8]) -> Result<()>;
+    /// Sees each chunk after its lines, and says whether to go on.
+    fn glance(&mut self, chunk: &[u8]) -> Result<bool>;
+}
+
+/// The inner error is that of the source, and all that came before it has been read.
+pub fn scan(source: impl Read, sink: &mut impl Sink) -> Result<io::Result<()>> {
+    let mut source = BufReader::with_capacity(1 << 16, source);
+    let bytes: Box<dyn Read> = match source.fill_buf() {
+        Ok([GZIP, ..]) => Box::new(MultiGzDecoder::new(source)),
+        Ok(_) => Box::new(source),
+        Err(error) => return Ok(Err(error)),
+    };
+    // PowerShell saves a command's output as UTF-16.
+    let mut text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(bytes);
+    let (mut buffer, mut number) = (Vec::new(), 1);
+    loop {
+        let unfinished = buffer.len();
+        buffer.reserve(CHUNK);
+        let read = text.by_ref().take(CHUNK as u64).read_to_end(&mut buffer);
+        let is_last = !matches!(read, Ok(CHUNK));
+        let whole = match memrchr2(b'\n', b'\r', &buffer[unfinished..]) {
+            _ if is_last => buffer.len(),
+            Some(end) => unfinished + end + 1,
+            None if buffer.len() > LONGEST_LINE => buffer.len(),
+            None => continue,
+        };
+        pick(&buffer[..whole], &mut number, sink)?;
+        if !sink.glance(&buffer[..whole])? || is_last {
+            return Ok(read.map(drop));
+        }
+        buffer.drain(..whole);
+    }
+}
+
+fn pick(text: &[u8], number: &mut u64, sink: &mut impl Sink) -> Result<()> {
+    let (mut next, mut counted) = (0, 0);
+    while next < text.len() {
+        let mut start = next;
+        if !sink.wants_any_line() {
+            let Some(found) = FINDER.find(&text[next..]) else { break };
+            start += memrchr2(b'\n', b'\r', &text[next..][..found.start()]).map_or(0, |at| at + 1);
+        }
+        let end = memchr2(b'\n', b'\r', &text[start..]).map_or(text.len(), |at| start + at);
+        *number += memchr_iter(b'\n', &text[counted..start]).count() as u64;
+        if start < end {
+            sink.take(*number, &text[start..end])?;
+        }
+        (next, counted) = (end + 1, start);
+    }
+    *number += memchr_iter(b'\n', &text[counted..]).count() as u64;
+    Ok(())
+}

@@ -1,0 +1,165 @@
+//! From bytes to entries. Memory grows only with the lines that are about elections and members.
+
+mod layout;
+mod lines;
+mod message;
+mod roster;
+mod source;
+
+use std::collections::HashMap;
+use std::io::{ErrorKind, Read};
+
+pub use roster::Member;
+use roster::Roster;
+use source::Source;
+
+use super::History;
+use super::entry::{Entry, Fact, Node, Origin, Time, Work};
+use crate::error::{Error, Result, require};
+use crate::limits;
+use crate::model::server::Server;
+use crate::run::Run;
+
+/// A DEBUG log times every state, and this many of each kind of work say enough.
+const MOST_TIMINGS: usize = 20_000;
+/// Findings cite later lines by their number alone.
+const MOST_QUOTES: usize = 200_000;
+
+/// Gathers the logs of one cluster, in any order. A line that comes twice counts once.
+#[derive(Default)]
+pub struct Reader {
+    entries: HashMap<(Time, Node, Fact, bool), Origin>,
+    timings: HashMap<Work, usize>,
+    roster: Roster,
+    sources: Vec<String>,
+    damaged: Vec<String>,
+    span: Option<(Time, Time)>,
+    is_elasticsearch: bool,
+    /// That of the node that started last.
+    version: Option<(Time, String)>,
+}
+
+impl std::fmt::Debug for Reader {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Reader").field("sources", &self.sources).finish_non_exhaustive()
+    }
+}
+
+/// What a source turned out to hold.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Content {
+    /// At least one line that a server logged.
+    Log,
+    /// Nothing, as in a log that has just been rolled.
+    Empty,
+    /// Something else.
+    Other,
+}
+
+/// All that was read, with the entries in order of their own time stamps.
+pub struct Logs {
+    pub entries: Vec<Entry>,
+    pub members: Vec<Member>,
+    pub sources: Vec<String>,
+    /// The sources that could not be unpacked to their end.
+    pub damaged: Vec<String>,
+    pub span: (Time, Time),
+    pub product: &'static str,
+    pub server: Option<Server>,
+}
+
+impl Reader {
+    /// Reads a log, plain or gzipped, to its end. Findings and errors speak of it by `name`.
+    pub fn read(&mut self, name: &str, log: impl Read, run: &mut Run) -> Result<Content> {
+        let name = printable(name);
+        self.sources.push(name.clone());
+        let mut source = Source::new(self, run.watch());
+        let ending = lines::scan(log, &mut source)?;
+        let content = source.finish()?;
+        let Err(error) = ending else { return Ok(content) };
+        let is_damage = matches!(
+            error.kind(),
+            ErrorKind::UnexpectedEof | ErrorKind::InvalidInput | ErrorKind::InvalidData
+        );
+        match error.downcast::<Error>() {
+            Ok(ours) => Err(ours),
+            Err(_) if is_damage && content == Content::Log => {
+                self.damaged.push(name);
+                Ok(content)
+            }
+            Err(_) if is_damage => Ok(Content::Other),
+            Err(error) => Err(Error::Invalid(format!("{name} cannot be read: {error}"))),
+        }
+    }
+
+    /// Sets the clocks by each other, and works out the elections and the findings.
+    pub fn finish(self) -> Result<History> {
+        let span = self.span.ok_or(Error::Invalid("the logs hold no line from a server".into()))?;
+        if let Some(sources) = self.roster.strangers() {
+            let [one, other] = sources.map(|source| &self.sources[source]);
+            return Err(Error::Invalid(format!(
+                "{one} and {other} hold logs of different clusters, as they have no node's id in \
+                 common. Pass the logs of one cluster"
+            )));
+        }
+        let entry =
+            |((time, node, fact, is_zoned), origin)| Entry { time, node, fact, is_zoned, origin };
+        let mut entries: Vec<_> = self.entries.into_iter().map(entry).collect();
+        entries.sort_by_cached_key(|entry| {
+            // One line may give several facts, which a hash map returns in any order.
+            let peer = match entry.fact {
+                Fact::Removed { peer, .. } | Fact::Waiting { peer, .. } => 2 + peer,
+                fact => usize::from(matches!(fact, Fact::Timed { .. })),
+            };
+            let name = &self.roster.members[entry.node].name;
+            (entry.time, name, entry.origin.source, entry.origin.line, peer)
+        });
+        let product = if self.is_elasticsearch { "elasticsearch" } else { "opensearch" };
+        History::of(Logs {
+            entries,
+            members: self.roster.members,
+            sources: self.sources,
+            damaged: self.damaged,
+            span,
+            product,
+            server: self.version.and_then(|(_, number)| format!("{product} {number}").parse().ok()),
+        })
+    }
+
+    fn keep(&mut self, mut entry: Entry) -> Result<()> {
+        let key = (entry.time, entry.node, entry.fact, entry.is_zoned);
+        if self.entries.contains_key(&key) {
+            return Ok(());
+        }
+        if let Fact::Timed { work, .. } | Fact::Took { work, is_warning: false, .. } = entry.fact {
+            let count = self.timings.entry(work).or_default();
+            *count += 1;
+            if *count > MOST_TIMINGS || work == Work::ComputeOther {
+                return Ok(());
+            }
+        }
+        let most = limits::LOG_ENTRIES.max;
+        require!(
+            (self.entries.len() as u64) < most,
+            "the logs have more than {most} lines about elections. Pass those of a shorter time"
+        );
+        if self.entries.len() > MOST_QUOTES {
+            entry.origin.quote = Box::default();
+        }
+        self.entries.insert(key, entry.origin);
+        Ok(())
+    }
+}
+
+/// With control characters spelled out, so that text from a log cannot drive a terminal.
+fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for character in text.chars() {
+        match character.is_control() {
+            true => shown.extend(character.escape_default()),
+            false => shown.push(character),
+        }
+    }
+    shown
+}

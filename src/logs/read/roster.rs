@@ -1,0 +1,113 @@
+//! The nodes that the logs name, and whether they can all be of one cluster.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use crate::logs::entry::{Node, Time};
+
+/// A node as a message prints it: `{name}{id}{ephemeral id}`, then fields that vary.
+pub struct Mention<'a> {
+    pub name: &'a str,
+    id: &'a str,
+    is_eligible: Option<bool>,
+    /// Where it begins and ends in the message.
+    pub start: usize,
+    pub end: usize,
+}
+
+pub fn mentions(text: &str) -> impl Iterator<Item = Mention<'_>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        loop {
+            let joint = end + text[end..].find("}{")?;
+            let start = text[end..joint].rfind('{').map(|at| end + at);
+            let mut fields = Vec::with_capacity(10);
+            end = start.unwrap_or(joint + 1);
+            while let Some((field, _)) = text[end..].strip_prefix('{').and_then(split_field) {
+                fields.push(field);
+                end += field.len() + 2;
+            }
+            end = end.max(joint + 1);
+            if let (Some(start), [name, id, _, rest @ ..]) = (start, &fields[..]) {
+                // The roles follow the address. An attribute or a version is not all letters.
+                let after = rest.iter().skip_while(|field| !field.contains(':'));
+                let mut roles = after.filter(|f| f.bytes().all(|byte| byte.is_ascii_alphabetic()));
+                let is_eligible = roles.next().map(|roles| roles.contains('m'));
+                return Some(Mention { name, id, is_eligible, start, end });
+            }
+        }
+    })
+}
+
+fn split_field(text: &str) -> Option<(&str, &str)> {
+    text.split_once('}')
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Member {
+    pub name: String,
+    /// None if no line gave its roles.
+    pub is_eligible: Option<bool>,
+    /// The time of its last line, if its own log was read, and whether that time named its zone.
+    pub last_line: Option<(Time, bool)>,
+}
+
+#[derive(Default)]
+pub struct Roster {
+    pub members: Vec<Member>,
+    by_name: HashMap<String, Node>,
+    /// Ids with their nodes, by the source and the node whose log names them.
+    acquaintances: BTreeMap<(usize, Node), BTreeMap<String, Node>>,
+}
+
+impl Roster {
+    pub fn node(&mut self, name: &str) -> Node {
+        if let Some(&node) = self.by_name.get(name) {
+            return node;
+        }
+        self.members.push(Member { name: super::printable(name), ..Member::default() });
+        *self.by_name.entry(name.to_owned()).or_insert(self.members.len() - 1)
+    }
+
+    pub fn meet(&mut self, log: (usize, Node), mention: &Mention) -> Node {
+        let node = self.node(mention.name);
+        self.members[node].is_eligible = mention.is_eligible.or(self.members[node].is_eligible);
+        let known = self.acquaintances.entry(log).or_default();
+        if !known.contains_key(mention.id) {
+            known.insert(mention.id.to_owned(), node);
+        }
+        node
+    }
+
+    /// Two sources that name different clusters, if there are such.
+    ///
+    /// Logs of one cluster share ids. Those that do not may still be short ones, so there must be
+    /// more: no name in common at all, or a name with another id.
+    pub fn strangers(&self) -> Option<[usize; 2]> {
+        struct Group<'a> {
+            source: usize,
+            ids: BTreeMap<&'a str, Node>,
+            writers: BTreeSet<Node>,
+        }
+        let mut groups: Vec<Group> = Vec::new();
+        for (&(source, writer), known) in &self.acquaintances {
+            let ids = known.iter().map(|(id, &node)| (id.as_str(), node)).collect();
+            let mut group = Group { source, ids, writers: [writer].into() };
+            let is_linked = |g: &mut Group| known.keys().any(|id| g.ids.contains_key(id.as_str()));
+            for linked in groups.extract_if(.., is_linked) {
+                group.ids.extend(linked.ids);
+                group.writers.extend(linked.writers);
+                group.source = group.source.min(linked.source);
+            }
+            groups.push(group);
+        }
+        groups.retain(|group| group.ids.len() > 1);
+        let named = |group: &Group| group.ids.values().copied().collect::<BTreeSet<_>>();
+        let (first, others) = groups.split_first()?;
+        let is_stranger = |other: &&Group| {
+            let (ours, theirs) = (named(first), named(other));
+            !ours.is_disjoint(&theirs)
+                || (&ours | &first.writers).is_disjoint(&(&theirs | &other.writers))
+        };
+        others.iter().find(is_stranger).map(|other| [first.source, other.source])
+    }
+}

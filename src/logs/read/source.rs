@@ -1,0 +1,199 @@
+//! The reading of one source: what carries over from one of its lines to the next.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+
+use super::layout::{self, Record};
+use super::lines::Sink;
+use super::message::{self, Message, Said, Thread};
+use super::roster::mentions;
+use super::{Content, Reader, printable};
+use crate::error::{Result, require};
+use crate::logs::entry::{Entry, Fact, Node, Origin, Symptom, Time};
+use crate::run::Watch;
+
+/// A source with no record in this many bytes is no log. A system's journal may begin with others'.
+const PATIENCE: usize = 1 << 26;
+/// The most lines of an exception, with other containers' in between, to search for its cause.
+const LONGEST_EXCEPTION: u64 = 1_000;
+/// A quote has at most this many characters, of which half come from the message's end.
+const QUOTE: usize = 220;
+/// Long parts that no finding is about: where each begins and ends, and what takes its place.
+const PADDING: [(&str, &str, &str); 4] = [
+    ("Tasks batched with key", "sample tasks: ", ""),
+    ("nodes joined)[", "_FINISH_ELECTION_]", "nodes joined)"),
+    (" with ids from [", "]", ""),
+    ("discovery will continue", "cluster state; ", ""),
+];
+
+pub struct Source<'r, 'w, 'a> {
+    reader: &'r mut Reader,
+    watch: Watch<'w, 'a>,
+    index: usize,
+    content: Content,
+    bytes: usize,
+    /// Lost leaders whose exception has yet to say why, each with its container's label.
+    open: Vec<(Vec<String>, Entry)>,
+    begun: HashMap<(Node, Thread), Time>,
+}
+
+impl Sink for Source<'_, '_, '_> {
+    fn wants_any_line(&self) -> bool {
+        self.content != Content::Log || !self.open.is_empty()
+    }
+
+    fn take(&mut self, number: u64, line: &[u8]) -> Result<()> {
+        let line = plain(line);
+        let mut next = layout::parse(&line);
+        if next.is_none() {
+            if self.content == Content::Empty && !line.trim().is_empty() {
+                self.content = Content::Other;
+            }
+            return self.continue_exception(number, &line);
+        }
+        while let Some(record) = next {
+            if !self.open.is_empty() {
+                let label = layout::label(record.prefix);
+                self.close(|open| {
+                    open.0 == label || number > open.1.origin.line + LONGEST_EXCEPTION
+                })?;
+            }
+            self.read(number, &record, &line)?;
+            next = layout::parse(record.rest);
+        }
+        Ok(())
+    }
+
+    fn glance(&mut self, chunk: &[u8]) -> Result<bool> {
+        self.watch.check()?;
+        if self.content == Content::Log {
+            // How long a log goes on tells whether its node was still running.
+            let mut lines = chunk.rsplit(|&byte| byte == b'\n' || byte == b'\r');
+            lines.find_map(|line| layout::parse(&plain(line)).map(|record| self.sight(&record)));
+        }
+        self.bytes += chunk.len();
+        Ok(self.content == Content::Log || self.bytes < PATIENCE)
+    }
+}
+
+impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
+    /// For the source that the reader named last.
+    pub fn new(reader: &'r mut Reader, watch: Watch<'w, 'a>) -> Self {
+        let (index, content) = (reader.sources.len() - 1, Content::Empty);
+        Self { reader, watch, index, content, bytes: 0, open: Vec::new(), begun: HashMap::new() }
+    }
+
+    pub fn finish(mut self) -> Result<Content> {
+        self.close(|_| true).map(|()| self.content)
+    }
+
+    fn sight(&mut self, &Record { time, is_zoned, ref node, .. }: &Record) -> Node {
+        let Reader { roster, span, .. } = self.reader;
+        let (node, (first, last)) = (roster.node(node), span.unwrap_or((time, time)));
+        *span = Some((first.min(time), last.max(time)));
+        let last_line = &mut roster.members[node].last_line;
+        *last_line = (*last_line).max(Some((time, is_zoned)));
+        self.content = Content::Log;
+        node
+    }
+
+    fn read(&mut self, line: u64, record: &Record, whole_line: &str) -> Result<()> {
+        let &Record { time, is_zoned, is_warning, ref logger, message: ref text, .. } = record;
+        let (node, source) = (self.sight(record), self.index);
+        let class = logger.rsplit(['.', '$']).next().unwrap_or_default();
+        self.reader.is_elasticsearch |=
+            logger.starts_with("o.e.c.") || logger.starts_with("org.elastic");
+        require!(
+            !(class.ends_with("Service") && text.contains("zen-disco-")),
+            "{} is from Elasticsearch 6 or older, which elects leaders in another way",
+            self.reader.sources[source]
+        );
+        if let Some(version) = message::version(text) {
+            self.reader.is_elasticsearch |= logger.starts_with("o.e.");
+            self.reader.version = self.reader.version.take().max(Some((time, version.to_owned())));
+        }
+        let (log, roster) = ((source, node), &mut self.reader.roster);
+        let mut message = Message { text, is_warning, log, roster, said: Vec::new() };
+        message.read(class);
+        let mut quoted = None;
+        for said in message.said {
+            let fact = match said {
+                Said::Fact(fact) => fact,
+                Said::Begins(thread) => {
+                    self.begun.insert((node, thread), time);
+                    continue;
+                }
+                Said::Ends(thread, work) => {
+                    let taken = self.begun.remove(&(node, thread)).map(|begun| time - begun);
+                    let Some(Ok(millis)) = taken.map(u32::try_from) else { continue };
+                    Fact::Timed { work, millis }
+                }
+            };
+            let quote = match fact {
+                Fact::Step { .. } | Fact::Faulty(_) => Box::default(),
+                _ => quoted.get_or_insert_with(|| quote(text)).clone(),
+            };
+            let mut entry =
+                Entry { time, node, fact, is_zoned, origin: Origin { source, line, quote } };
+            // In ECS the exception is in the same line.
+            if explain(&mut entry, whole_line) {
+                self.reader.keep(entry)?;
+            } else {
+                self.open.push((layout::label(record.prefix), entry));
+            }
+        }
+        Ok(())
+    }
+
+    fn continue_exception(&mut self, number: u64, line: &str) -> Result<()> {
+        self.close(|(label, entry)| {
+            let words = line.split_whitespace().take(label.len() + 2);
+            let is_own = label.iter().all(|word| words.clone().any(|other| other == word));
+            number > entry.origin.line + LONGEST_EXCEPTION || is_own && explain(entry, line)
+        })
+    }
+
+    fn close(&mut self, is_over: impl FnMut(&mut (Vec<String>, Entry)) -> bool) -> Result<()> {
+        self.open.extract_if(.., is_over).try_for_each(|(_, entry)| self.reader.keep(entry))
+    }
+}
+
+/// Takes from `text` why a leader was lost, and says whether nothing is left to learn.
+fn explain(entry: &mut Entry, text: &str) -> bool {
+    let Fact::Lost { why, .. } = &mut entry.fact else { return true };
+    let is_open = |why| matches!(why, Symptom::Unstated | Symptom::FailedChecks);
+    let symptom = message::symptom(text);
+    if is_open(*why) && symptom != Symptom::Unstated {
+        *why = symptom;
+    }
+    !is_open(*why)
+}
+
+fn plain(line: &[u8]) -> Cow<'_, str> {
+    let line = String::from_utf8_lossy(line);
+    if line.contains('\x1b') { strip_ansi_escapes::strip_str(line).into() } else { line }
+}
+
+/// A message with each node cut down to its name, and its middle left out if it is still long.
+fn quote(message: &str) -> Box<str> {
+    let (mut short, mut end) = (String::new(), 0);
+    for mention in mentions(message) {
+        short.extend([&message[end..mention.start], "{", mention.name, "}"]);
+        end = mention.end;
+    }
+    short.push_str(&message[end..]);
+    for (from, to, kept) in PADDING {
+        if let Some((head, (_, tail))) =
+            short.split_once(from).and_then(|(head, rest)| Some((head, rest.split_once(to)?)))
+        {
+            short = [head, kept, tail].concat();
+        }
+    }
+    let head = short.char_indices().nth(QUOTE / 2);
+    match head.zip(short.char_indices().nth_back(QUOTE / 2)) {
+        Some(((cut, _), (tail, _))) if cut < tail => {
+            printable(&format!("{} ... {}", &short[..cut], &short[tail..])).into()
+        }
+        _ => printable(&short).into(),
+    }
+}

@@ -1,0 +1,198 @@
+//! Each term that had a committed state: who led, from when, and how that ended.
+
+use std::collections::{BTreeMap, HashMap};
+
+use super::Cause;
+use super::entry::{Entry, Exit, Fact, Node, State, Symptom, Time};
+use super::states::{States, of_term};
+
+/// A leader that stands down this long before anyone declares it failed did so by itself.
+const BY_ITSELF: Time = 2_000;
+/// A node that was left out finds a new leader within this time, and may then force a term bump.
+const LATECOMER: Time = 3_000;
+/// A bump waits for the first publication, and that for a timeout or a slow application.
+const FIRST_PUBLICATION: Time = 90_000;
+
+pub struct Reign<'a> {
+    pub term: u64,
+    pub leader: Node,
+    /// The leader's own lines about its first state.
+    pub won: Option<&'a Entry>,
+    pub own: Option<&'a Entry>,
+    /// The earliest line on applying one of its states, if that names it as a new leader.
+    pub first: Option<&'a Entry>,
+    /// When it last began a state that was committed, and so had a quorum.
+    pub alive: Time,
+    /// Every line with which a node gave it up, in order of time.
+    pub departures: Vec<&'a Entry>,
+    /// Those that can have ended it: they came after `alive`, and from nodes that were members.
+    pub last_departures: Vec<&'a Entry>,
+    /// Whether a state after its first was committed.
+    has_worked: bool,
+}
+
+/// The line that ends a reign, and what it says of the cause.
+#[derive(Clone, Copy)]
+pub struct Ending<'a> {
+    pub line: &'a Entry,
+    pub cause: Cause,
+}
+
+pub fn reigns<'a>(entries: &'a [Entry], states: &States<'a>) -> BTreeMap<u64, Reign<'a>> {
+    let mut reigns: BTreeMap<u64, Reign> = BTreeMap::new();
+    // The line on a lost leader has no term. The node's next one, on becoming a candidate, does.
+    let mut unplaced: HashMap<Node, (&Entry, Node, Option<u64>)> = HashMap::new();
+    let (mut latest, mut losses) = (HashMap::new(), Vec::new());
+    for entry in entries {
+        match entry.fact {
+            Fact::Lost { leader, .. } => losses
+                .extend(unplaced.insert(entry.node, (entry, leader, latest.get(&leader).copied()))),
+            Fact::Applying { leader, state, .. } => {
+                reigns.entry(state.term).or_insert_with(|| Reign::new(leader, state, states));
+                latest.insert(leader, state.term.max(latest.get(&leader).copied().unwrap_or(0)));
+            }
+            Fact::Leaderless { leader, state, why } => {
+                let reign =
+                    reigns.entry(state.term).or_insert_with(|| Reign::new(leader, state, states));
+                reign.departures.push(entry);
+                reign.has_worked |= reign.first_state().is_none_or(|first| first < state);
+                match unplaced.remove(&entry.node) {
+                    Some((lost, of, _)) if of == leader && why == Exit::LeaderFailed => {
+                        reign.departures.push(lost)
+                    }
+                    other => losses.extend(other),
+                }
+            }
+            _ => {}
+        }
+    }
+    for (lost, _, term) in losses.into_iter().chain(unplaced.into_values()) {
+        if let Some(reign) = term.and_then(|term| reigns.get_mut(&term)) {
+            reign.departures.push(lost);
+        }
+    }
+    let order = |line: &&Entry| (line.time, !matches!(line.fact, Fact::Lost { .. }), line.node);
+    for reign in reigns.values_mut() {
+        reign.departures.sort_by_key(order);
+        // A node that was removed is a member again once it has had a later state.
+        let mut removals = HashMap::new();
+        for (state, lines) in
+            of_term(states, reign.term).filter(|(_, lines)| lines.committed().is_some())
+        {
+            lines.followers.iter().for_each(|line| _ = removals.remove(&line.node));
+            removals.extend(lines.removed.iter().map(|&node| (node, state)));
+        }
+        for line in &reign.departures {
+            if let Fact::Leaderless { state, .. } = line.fact
+                && removals.get(&line.node) < Some(&&state)
+            {
+                removals.remove(&line.node);
+            }
+        }
+        let is_last =
+            |line: &&Entry| line.time >= reign.alive && !removals.contains_key(&line.node);
+        reign.last_departures = reign.departures.iter().copied().filter(is_last).collect();
+    }
+    reigns
+}
+
+impl<'a> Reign<'a> {
+    fn new(leader: Node, State { term, .. }: State, states: &States<'a>) -> Self {
+        let all = || of_term(states, term).map(|(_, lines)| lines);
+        let committed = || all().filter(|lines| lines.committed().is_some());
+        let is_new = |line: &&Entry| matches!(line.fact, Fact::Applying { is_new: true, .. });
+        let earliest = committed().next();
+        let own = earliest.and_then(|lines| lines.own).filter(is_new);
+        Self {
+            term,
+            leader,
+            won: all()
+                .filter_map(|lines| lines.computed)
+                .find(|line| matches!(line.fact, Fact::Won(_))),
+            own,
+            first: earliest
+                .and_then(|lines| lines.followers.first().copied())
+                .filter(is_new)
+                .or(own),
+            alive: committed().filter_map(|lines| lines.committed()).max().unwrap_or(Time::MIN),
+            departures: Vec::new(),
+            last_departures: Vec::new(),
+            has_worked: committed().nth(1).is_some(),
+        }
+    }
+
+    pub fn first_state(&self) -> Option<State> {
+        match self.first?.fact {
+            Fact::Applying { state, .. } => Some(state),
+            _ => None,
+        }
+    }
+
+    /// The line that says when it began to serve. Without the leader's log, a follower's stands in.
+    pub fn serving(&self) -> Option<&'a Entry> {
+        self.own.or(self.first.filter(|_| self.won.is_none() || self.has_worked))
+    }
+
+    /// When it began to serve or, failing that, the first time at which it is known to have led.
+    pub fn first_seen(&self) -> Time {
+        let line = self.serving().or(self.first).or(self.departures.first().copied());
+        line.map_or(self.alive, |line| line.time)
+    }
+
+    /// The last time at which it is known to have led.
+    pub fn last_seen(&self) -> Time {
+        let is_known_by_its_end = self.alive == Time::MIN;
+        self.departures.first().filter(|_| is_known_by_its_end).map_or(self.alive, |line| line.time)
+    }
+
+    pub fn ending(&self) -> Option<Ending<'a>> {
+        let departures = &self.last_departures;
+        let lost = departures.iter().find_map(|&line| match line.fact {
+            Fact::Lost { why, .. } => Some((line, why)),
+            _ => None,
+        });
+        let own = departures.iter().copied().find(|line| line.node == self.leader);
+        let (line, cause) = match (lost, own) {
+            (Some((line, why)), own)
+                if why != Symptom::Refused
+                    && own.is_none_or(|own| line.time <= own.time + BY_ITSELF) =>
+            {
+                (line, Cause::from(why))
+            }
+            (Some((line, _)), own) => {
+                (own.filter(|own| own.time < line.time).unwrap_or(line), Cause::StoodDown)
+            }
+            // An old leader that wakes up to a new term was deposed, and not for a known reason.
+            (None, Some(own)) if own.time <= departures[0].time + BY_ITSELF => {
+                (departures[0], Cause::StoodDown)
+            }
+            (None, _) => (*departures.first()?, Cause::Unknown),
+        };
+        Some(Ending { line, cause })
+    }
+
+    /// Whether it stood down for a higher term so soon that the election was not really over.
+    pub fn is_bumped(&self) -> bool {
+        let (Some(serving), Some(Ending { line, .. })) = (self.serving(), self.ending()) else {
+            return false;
+        };
+        let publication = serving.time - self.won.unwrap_or(serving).time;
+        let patience = if self.has_worked { LATECOMER } else { FIRST_PUBLICATION };
+        matches!(
+            line.fact,
+            Fact::Leaderless { why: Exit::HigherTerm, .. }
+                | Fact::Lost { why: Symptom::Refused, .. }
+        ) && line.time - serving.time <= patience + 2 * publication
+    }
+}
+
+impl From<Symptom> for Cause {
+    fn from(symptom: Symptom) -> Self {
+        match symptom {
+            Symptom::Disconnected => Self::Crash,
+            Symptom::TimedOut | Symptom::FailedChecks => Self::Silent,
+            Symptom::Refused => Self::StoodDown,
+            Symptom::Unhealthy | Symptom::Lagging | Symptom::Unstated => Self::Unknown,
+        }
+    }
+}

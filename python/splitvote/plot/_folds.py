@@ -1,0 +1,97 @@
+"""A time axis on which some stretches are folded into narrow bands."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from matplotlib.ticker import Locator, MaxNLocator
+
+from .._text import duration
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from numpy.typing import ArrayLike, NDArray
+
+# A wait is folded if it is this long, and this many times as long as all shorter ones together.
+SHORTEST_WAIT = 1500
+DWARFS = 2
+MOST_WAITS = 12
+# As shares of the time that is drawn to scale: what is kept around a wait, and a band's width.
+MARGIN, WAIT_WIDTH, LOOP_WIDTH = 0.04, 0.09, 0.3
+TICKS = 9
+
+
+class Fold(NamedTuple):
+    start: float
+    end: float
+    label: str
+    width: float
+
+
+def waits(times: NDArray[np.float64], loop: Fold | None) -> list[Fold]:
+    """The stretches between these sorted times that would squeeze all the rest together."""
+    gaps = np.diff(times)
+    if loop:
+        gaps[(times[1:] > loop.start) & (times[:-1] < loop.end)] = 0
+    longest = np.argsort(-gaps)[:MOST_WAITS]
+    rest = gaps.sum() - gaps[longest].cumsum()
+    fitting = np.flatnonzero((gaps[longest] >= SHORTEST_WAIT) & (gaps[longest] > DWARFS * rest))
+    if not fitting.size:
+        return []
+    margin = MARGIN * max(rest[fitting[-1]], 10)
+    return [
+        Fold(times[i] + margin, times[i + 1] - margin, duration(gaps[i]), WAIT_WIDTH)
+        for i in longest[: fitting[-1] + 1]
+    ]
+
+
+def fold(ax: Axes, folds: Sequence[Fold], view: tuple[float, float]) -> None:
+    """Data keep their own times, so ``set_xlim`` still takes milliseconds."""
+    folds = sorted(folds)
+    to_scale = max(view[1] - view[0] - sum(end - start for start, end, *_ in folds), 1)
+    edges = np.array([edge for start, end, *_ in folds for edge in (start, end)])
+    widths = np.diff(edges)
+    widths[::2] = [to_scale * band.width for band in folds]
+    places = edges[0] + np.concatenate([[0], widths.cumsum()])
+
+    def forward(times: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(np.add(times, np.interp(np.asarray(times), edges, places - edges)))
+
+    def inverse(along: ArrayLike) -> NDArray[np.float64]:
+        return np.asarray(np.add(along, np.interp(np.asarray(along), places, edges - places)))
+
+    ax.set_xscale("function", functions=(forward, inverse))
+    ax.xaxis.set_major_locator(_BetweenFolds(edges))
+    above = ax.get_xaxis_transform()
+    for start, end, label, _ in folds:
+        ax.axvspan(start, end, facecolor="white", alpha=0.55, linewidth=0, zorder=1.5)
+        for edge in (start, end):
+            ax.axvline(edge, color="0.55", linewidth=0.7, linestyle=(0, (3, 3)))
+        middle = float(inverse(forward([start, end]).mean()))
+        ax.annotate(label, (middle, 1), xycoords=above, ha="center", va="bottom", color="0.3")
+
+
+class _BetweenFolds(Locator):
+    """Round times in the stretches that are to scale, far enough apart to be read."""
+
+    def __init__(self, edges: NDArray[np.float64]) -> None:
+        self._edges = edges
+
+    def __call__(self) -> Sequence[float]:
+        assert self.axis is not None
+        left, right = sorted(self.axis.get_view_interval())
+        place = self.axis.get_transform().transform  # type: ignore[union-attr]
+        room = float(np.ptp(place(np.array([left, right])))) / TICKS
+        bounds = np.clip([left, *self._edges, right], left, right)
+        ticks: list[float] = []
+        for start, end in list(pairwise(bounds))[::2]:
+            if start < end:
+                locator = MaxNLocator(int((end - start) / room) + 1, steps=[1, 2, 5], integer=True)
+                for tick in locator.tick_values(start, end):
+                    is_apart = not ticks or np.ptp(place(np.array([ticks[-1], tick]))) > 0.7 * room
+                    if start <= tick <= end and is_apart:
+                        ticks.append(tick)
+        return ticks

@@ -5,7 +5,7 @@ import platform
 
 import splitvote as sv
 
-from . import coverage, distributed, exact, failover, interrupt, java, rare, sampler, scaling
+from . import coverage, distributed, exact, failover, interrupt, java, logs, rare, sampler, scaling
 
 SECTIONS = {
     "sampler": sampler.headline,
@@ -17,6 +17,7 @@ SECTIONS = {
     "dask": distributed.run,
     "failover": failover.run,
     "tune": failover.tune,
+    "logs": logs.run,
     "scaling": scaling.run,
     "interrupt": interrupt.run,
 }

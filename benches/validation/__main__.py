@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 import splitvote as sv
 
-from . import catalogue, node, recorder
+from . import catalogue, node, recorder, written
 from .compare import MEASURES, distance, side_by_side
 from .scenario import FAILURES, STEPS, Scenario
 
@@ -28,7 +28,9 @@ def record(options: argparse.Namespace, scenario: Scenario) -> None:
         raise SystemExit("--failure partial needs root, to tell the nodes' connections apart")
     options.output.parent.mkdir(parents=True, exist_ok=True)
     node.install(options.prefix.absolute())
-    failovers = recorder.record(scenario, options.trials, options.prefix.absolute(), options.port)
+    failovers = recorder.record(
+        scenario, options.trials, options.prefix.absolute(), options.port, options.logs
+    )
     rows = []
     with closing(failovers):
         for row in tqdm(failovers, total=options.trials, unit="failover", disable=None):
@@ -50,13 +52,15 @@ def main() -> None:
     add("--cap", type=float, default=300, metavar="S", help="when a trial counts as unsettled")
     add("--trials", type=int, default=100)
     add("--output", type=Path, default=Path("out/recording.csv"))
+    add("--logs", type=Path, metavar="FOLDER", help="also keep the nodes' logs there, at DEBUG")
     add("--compare", action="store_true", help="only compare an existing --output")
     add("--prefix", type=Path, default=Path(".opensearch"), help="where to install")
     add("--port", type=int, default=21900, help="the first of 3 ports a node")
     add("--table", action="store_true", help="only compare the recordings in tests/data")
+    add("--coverage", action="store_true", help="only check calibrate on simulated logs")
     options = parser.parse_args()
-    if options.table:
-        print(catalogue.table())
+    if options.table or options.coverage:
+        print(catalogue.table() if options.table else written.table())
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the nodes are stopped
 

@@ -15,6 +15,11 @@ from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.simulate import simulate_failover
 from ._failover.tune import tune
+from ._logs.calibrate import calibrate
+from ._logs.calibration import Calibration, Cost
+from ._logs.finding import Finding
+from ._logs.history import History
+from ._logs.read import read_logs
 from ._sampling.estimators import estimate_all_contested, estimate_contested, simd_level
 from ._sampling.schedules import Adversary, BackOff
 from ._sampling.sweep import sweep
@@ -37,9 +42,13 @@ __all__ = [
     "Adversary",
     "Advice",
     "BackOff",
+    "Calibration",
     "Cluster",
+    "Cost",
     "Estimate",
     "Failovers",
+    "Finding",
+    "History",
     "Interval",
     "JavaRandom",
     "LogNormal",
@@ -47,6 +56,7 @@ __all__ = [
     "Samples",
     "Settings",
     "all_contested_bound",
+    "calibrate",
     "close_pair_bound",
     "contested_bound",
     "contested_probability",
@@ -59,6 +69,7 @@ __all__ = [
     "plot",
     "prevote",
     "random_delay",
+    "read_logs",
     "simd_level",
     "simulate_failover",
     "sweep",

@@ -1,6 +1,6 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar, Self, TypeAlias, final
+from typing import Any, ClassVar, Self, TypeAlias, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -205,3 +205,32 @@ class Simulation:
     def tune(
         self, goal: tuple[float, float, float], how: _How
     ) -> tuple[str, Settings, _Prediction, _Prediction]: ...
+
+_Event: TypeAlias = tuple[float, int, str, int, int | None, int]
+_Election: TypeAlias = tuple[
+    int | None, int | None, int | None, int | None, int | None, str, tuple[int, int], list[_Event]
+]
+_Cost: TypeAlias = tuple[float, float, tuple[float, float] | None, str, int]
+_Comparison: TypeAlias = tuple[str, list[list[float]], float, bool]
+
+class _History(TypedDict):
+    elections: list[_Election]
+    findings: list[tuple[str, str, str, list[tuple[str, int, str]]]]
+    nodes: list[str]
+    eligible: int
+    server: str | None
+    product: str
+    is_zoned: bool
+    evidence: dict[str, list[float]]
+
+class LogReader:
+    def read(self, name: str, next: Callable[[], bytes], how: _How) -> str: ...
+    def finish(self) -> _History: ...
+
+def calibrate(
+    evidence: dict[str, tuple[float, ...]],
+    cluster: Cluster,
+    longest_latency: float | None,
+    seed: int,
+    how: _How,
+) -> tuple[list[_Cost], list[_Comparison]]: ...

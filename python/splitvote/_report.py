@@ -9,15 +9,32 @@ from ._text import table
 
 
 @dataclass(frozen=True)
+class Cited:
+    """A paragraph, above lines that are shown as they stand."""
+
+    words: str
+    lines: Sequence[str]
+
+    def text(self) -> str:
+        return "\n".join([_wrap(self.words), *(f"    {line}" for line in self.lines)])
+
+    def html(self) -> str:
+        lines = _element("pre", "\n".join(self.lines)) if self.lines else ""
+        return _element("p", self.words) + lines
+
+
+@dataclass(frozen=True)
 class Report:
     heading: str
     rows: Sequence[Sequence[str]] = ()
     notes: Sequence[str] = ()
     code: str = ""
+    cited: Sequence[Cited] = ()
 
     def text(self) -> str:
         notes = "\n".join(map(_wrap, self.notes))
-        parts = [_wrap(self.heading), table(self.rows), notes, self.code.rstrip()]
+        cited = (paragraph.text() for paragraph in self.cited)
+        parts = [_wrap(self.heading), table(self.rows), *cited, notes, self.code.rstrip()]
         return "\n\n".join(filter(None, parts))
 
     def html(self) -> str:
@@ -25,7 +42,8 @@ class Report:
             "<tr>" + "".join(_element("td" if index else "th", cell) for cell in row) + "</tr>"
             for index, row in enumerate(self.rows)
         ]
-        notes = "".join(_element("p", note) for note in self.notes)
+        notes = "".join(paragraph.html() for paragraph in self.cited)
+        notes += "".join(_element("p", note) for note in self.notes)
         code = _element("pre", self.code) if self.code else ""
         return f"{_element('p', self.heading)}<table>{''.join(rows)}</table>{notes}{code}"
 

@@ -1,8 +1,11 @@
 import os
+import shlex
 
 import pytest
 from distributed import Client, LocalCluster
 from hypothesis import HealthCheck, settings
+
+from splitvote._cli import main
 
 os.environ["MPLBACKEND"] = "agg"
 settings.register_profile(
@@ -26,6 +29,23 @@ def _close_figures():
     import matplotlib.pyplot as plt
 
     plt.close("all")
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    """Runs a command line, and returns its output, or its errors if it is to fail."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(line, status=0):
+        try:
+            found = main(shlex.split(line))
+        except SystemExit as stop:
+            found = stop.code
+        out, errors = capsys.readouterr()
+        assert found == status, errors
+        return errors if status else out
+
+    return run
 
 
 def pytest_addoption(parser):

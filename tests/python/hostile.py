@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 import splitvote as sv
 from splitvote import faults
 from splitvote import prevote as pv
+from support import DATA
 
 # Each is small or beyond every limit on work, so a long call is a fault and not a large request.
 NUMBERS = [-(2**63) - 1, -(2**63), -1, 0, 1, 2, 2**63 - 1, 2**63, 2**64 - 1, 2**64, 10**5000]
@@ -30,6 +31,7 @@ HOSTILE = NUMBERS + OTHERS
 
 ROUND, CLUSTER, SETTINGS = sv.Round([9, 20]), sv.Cluster(3, 1), sv.Settings()
 FAILOVERS, SWEEP = sv.simulate_failover(CLUSTER, 8, rng=1), sv.sweep(2, [1, 2], 9, 10, rng=1)
+HISTORY = sv.read_logs(DATA / "logs/n3_d10_info")
 NODE, RESPONSE, STATE = pv.Node(0), pv.Response(1, 1, 1), pv.AcceptedState(1, 1, [0], [0])
 RUN = {"rng": 1, "threads": 1, "progress": False}
 SAMPLE = {"delta": 2, "trials": 10, "method": "direct", "generator": "pcg", "executor": None, **RUN}
@@ -83,6 +85,12 @@ CALLS = [
     (sv.tune, SCENARIO | {"down": 1, "quantile": 0.5, "min_gain": 1, "min_relative_gain": 1}),
     (FAILOVERS.quantile, {"q": 0.5, "of": "terms"}),
     (FAILOVERS.trace, {"i": 0}),
+    (
+        lambda logs, **rest: sv.read_logs(logs, **rest),
+        {"logs": DATA / "logs/n3_d10_info", "progress": False},
+    ),
+    (HISTORY.trace, {"i": 0}),
+    (sv.calibrate, {"history": HISTORY, "cluster": CLUSTER, **RUN}),
     (pv.Node, {"id": 0, "eligible": True}),
     (pv.Response, dict.fromkeys(pv.Response.__match_args__, 1)),
     (pv.Collector, {"response": RESPONSE, "leader": NODE, "healthy": True}),
@@ -107,9 +115,9 @@ def refusal(function, arguments):
     try:
         repr(function(**arguments))
     except (OSError, UnicodeEncodeError):
-        if "path" not in arguments:
+        if not {"path", "logs"} & set(arguments):
             raise
-        return "the system refused the path"
+        return "the system refused the path of the logs"
     except (ValueError, TypeError) as error:
         return str(error)
     return None

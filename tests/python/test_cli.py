@@ -1,33 +1,15 @@
 import io
 import json
-import shlex
 import sys
 
 import pandas as pd
 import pytest
 
 import splitvote as sv
-from splitvote._cli import main
 from support import DATA
 
 CONTENTION = "contention --n 3 --delta 10:30:10 --m-min 1s --trials 1e4 --seed 1"
 FAILOVER = "failover --nodes 3 --latency 25ms --trials 500 --seed 1"
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(line, status=0):
-        try:
-            found = main(shlex.split(line))
-        except SystemExit as stop:
-            found = stop.code
-        out, errors = capsys.readouterr()
-        assert found == status, errors
-        return errors if status else out
-
-    return run
 
 
 def test_contention_prints_the_sweep_in_every_format(run):

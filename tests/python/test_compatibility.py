@@ -29,11 +29,16 @@ def public_names():
                 yield from members(path, thing)
     [commands] = (a for a in _parser()._actions if isinstance(a, argparse._SubParsersAction))
     for command, parser in commands.choices.items():
-        yield from (f"splitvote {command} {a.option_strings[-1]}" for a in parser._actions)
+        yield from (f"splitvote {command} {flag}" for flag in flags(parser))
+
+
+def flags(parser):
+    return ([action.metavar, *action.option_strings][-1] for action in parser._actions)
 
 
 def members(path, kind):
     made_by_us = kind in (sv.Advice, sv.Failovers, sv.prevote.Refusal, sv.faults.Fault)
+    made_by_us |= kind in (sv.History, sv.Finding, sv.Calibration, sv.Cost)
     yield path if made_by_us else path + signature(kind)
     fields = (
         [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
@@ -102,3 +107,14 @@ def test_pickles_of_the_second_model_open():
     found = pickle.loads((DATA / "stored/values_v2.pickle").read_bytes())
     assert (found.cluster, found.failure) == scripted()
     assert "serving again" in repr(found)
+
+
+def test_the_first_pickles_of_logs_open_and_still_calibrate():
+    history, fit = pickle.loads((DATA / "stored/logs_v1.pickle").read_bytes())
+    assert list(history.elections.duration) == [190, 283, 203, 165, 801]
+    assert history.findings[0].kind == "crash"
+    assert history.findings[0].text[:20] in repr(history)
+    assert "leader" in set(history.trace(0).event)
+    assert fit.explained
+    assert "inferred" in repr(fit)
+    assert sv.calibrate(history, fit.cluster, rng=1).costs["compute"].high < 100

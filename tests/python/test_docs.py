@@ -25,6 +25,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
     text, names = page.read_text(encoding="utf-8"), {}
     monkeypatch.chdir(tmp_path)
     shutil.copy(ROOT / "notebooks/opensearch.yml", tmp_path)
+    shutil.copytree(ROOT / "tests/data/logs/h6_n3_d1_compute1000_info", tmp_path / "logs")
     address = request.getfixturevalue("client").scheduler.address if "Client()" in text else None
     with dask.config.set(scheduler_address=address):
         for code in blocks(text, "python"):

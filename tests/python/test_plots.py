@@ -2,9 +2,11 @@ import io
 
 import matplotlib.pyplot as plt
 import numpy as np
+import pandas as pd
 import pytest
 
 import splitvote as sv
+from support import DATA
 
 
 @pytest.fixture(scope="module")
@@ -74,10 +76,41 @@ def test_a_node_with_no_event_has_its_lane_and_data_nodes_are_named():
     assert lanes == ["node 0", "node 1", "node 2", "data node 3"]
 
 
-def test_a_timeline_leaves_out_the_wait_for_a_silent_leader():
+def width(ax, start, end):
+    """The share of the axes that these times take up."""
+    return np.ptp((ax.transData - ax.transAxes).transform([(start, 0), (end, 0)])[:, 0])
+
+
+def test_a_timeline_folds_the_waits_before_and_after_a_silent_leaders_election():
     found = sv.simulate_failover(sv.Cluster(3, 25), 1, failure="silent", rng=1)
-    left, right = sv.plot.timeline(found.trace(0)).get_xlim()
-    assert 29_000 < left < found.detection[0] < found.stable_commit[0] < right < 36_000
+    trace = found.trace(0)
+    ax, noticed = sv.plot.timeline(trace), trace.time[trace.event == "candidate"].min()
+    assert ax.get_xlim()[0] == 0 < found.serving[0] < ax.get_xlim()[1]
+    assert width(ax, noticed, found.stable_commit[0]) > 0.5
+    assert len([text for text in ax.texts if text.get_text().endswith(" s")]) == 2
+
+
+@pytest.mark.parametrize("is_real", [False, True])
+def test_a_timeline_shows_both_ends_of_a_loop_and_counts_the_rest(is_real):
+    if is_real:
+        trace = sv.read_logs(DATA / "logs/h3_n5_d1_compute150_info").trace(1)
+    else:
+        trace = sv.simulate_failover(sv.Cluster(5, 1, compute=150), 1, rng=2).trace(0)
+    ax, last = sv.plot.timeline(trace), trace.term.max()
+    labels = [text.get_text() for text in ax.texts if text.get_text()]
+    [folded] = (int(label.split()[0].replace(",", "")) for label in labels if "terms" in label)
+    assert 200 < last - trace.term.min() - 30 < folded < last - trace.term.min()
+    assert str(last) in labels
+    assert len(labels) < 20
+    assert width(ax, 0, 300) > 0.15
+
+
+def test_a_real_trace_keeps_its_names_through_csv():
+    trace = sv.read_logs(DATA / "logs/h1_n5_d1_compute50_debug").trace(2)
+    for table in (trace, pd.read_csv(io.StringIO(trace.to_csv()))):
+        ax = sv.plot.timeline(table)
+        assert [tick.get_text() for tick in ax.get_yticklabels()] == [f"node-{i}" for i in "12345"]
+        assert draws(ax, trace.node[trace.event == "election"])
 
 
 @pytest.mark.parametrize("layout", [None, "constrained"])

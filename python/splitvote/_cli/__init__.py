@@ -10,13 +10,13 @@ from collections.abc import Sequence
 from typing import Any, NoReturn
 
 from .. import _core
-from . import contention, failover, tune
+from . import contention, diagnose, failover, tune
 
 DESCRIPTION = (
     "How often OpenSearch's election timers collide, and how long a cluster stays without a leader."
 )
 EXAMPLE = "splitvote failover --nodes 5 --latency 25ms"
-COMMANDS = {"contention": contention, "failover": failover, "tune": tune}
+COMMANDS = {"contention": contention, "diagnose": diagnose, "failover": failover, "tune": tune}
 
 
 class _Parser(argparse.ArgumentParser):

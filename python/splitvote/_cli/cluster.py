@@ -39,8 +39,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     either("--latency", help="one way, which is half a ping", **time)
     either("--ping", dest="latency", help="or there and back", **ping)
     add("--config", metavar="FILE", help="opensearch.yml or a settings response; - reads stdin")
-    about = "such as 'elasticsearch 8.15' (default: '%(default)s')"
-    add("--server", default=_core.SERVER, metavar="NAME", help=about)
+    about = f"such as 'elasticsearch 8.15' (default: that of the logs, or '{_core.SERVER}')"
+    add("--server", metavar="NAME", help=about)
     for name, cost in COSTS.items():
         about = f"{ABOUT_COSTS[name]} (default: {cost.median:g}:{cost.p99:g})"
         add(f"--{name}", default=cost, help=about, **time)
@@ -67,7 +67,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def missing(options: Namespace) -> str:
-    """What the flags lack, if anything."""
+    """What the flags for zones lack, if anything."""
     if options.zones:
         is_lacking = options.latency is None and (
             options.within is None or (len(options.zones) > 1 and not options.between)
@@ -75,11 +75,7 @@ def missing(options: Namespace) -> str:
         return "--zones needs --latency or --ping, or --within and --between" if is_lacking else ""
     if options.within is not None or options.between:
         return "--within and --between need --zones"
-    if options.failure == "zone":
-        return "--failure zone needs --zones, as in --zones a=2,b=2,c=1"
-    needed = {"--nodes (or --zones)": options.nodes, "--latency (or --ping)": options.latency}
-    absent = ", ".join(flag for flag, value in needed.items() if value is None)
-    return absent and f"the following arguments are required: {absent}"
+    return ""
 
 
 def read(options: Namespace) -> Cluster:
@@ -99,14 +95,14 @@ def read(options: Namespace) -> Cluster:
 
 
 def _settings(options: Namespace) -> Settings:
-    source = options.config
+    source, server = options.config, _core.SERVER if options.server is None else options.server
     if source is None:
-        return Settings(server=options.server)
+        return Settings(server=server)
     if source == "-":
         source = cast(BufferedReader, sys.stdin.buffer)
         if not source.peek(1):
             raise ValueError("--config - got nothing on standard input")
-    return Settings.from_file(source, server=options.server)
+    return Settings.from_file(source, server=server)
 
 
 def _half_of(text: str) -> float | LogNormal:

@@ -9,7 +9,7 @@ from .. import _core, plot
 from .._failover.failovers import Failovers
 from .._failover.simulate import DEFAULT_TRIALS, simulate_failover
 from .._text import duration
-from . import cluster, output, scenario, values
+from . import output, scenario, values
 
 SUMMARY = "predict how long a cluster stays without a leader"
 EXAMPLE = "splitvote failover --nodes 5 --latency 25ms --config opensearch.yml"
@@ -30,14 +30,13 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    cluster, from_logs = scenario.read(options)
     keywords = scenario.keywords(options) | {"horizon": options.horizon}
-    simulate: Callable[..., Failovers] = partial(
-        simulate_failover, cluster.read(options), **keywords
-    )
+    simulate: Callable[..., Failovers] = partial(simulate_failover, cluster, **keywords)
     warnings.filterwarnings("ignore", "No quorum")  # the answer says so
     failovers = _affordable(simulate) if options.trials is None else simulate(options.trials)
     if options.json:
-        output.print_json(scenario.given(failovers) | scenario.found(failovers))
+        output.print_json(scenario.given(failovers) | scenario.found(failovers) | from_logs)
     else:
         print(failovers)
     if options.plot:

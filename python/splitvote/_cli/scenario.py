@@ -2,26 +2,63 @@
 
 from __future__ import annotations
 
+import warnings
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
 from .._failover.assumptions import only_modelled
 from .._failover.causes import causes
+from .._failover.cluster import Cluster
 from .._failover.failovers import Failovers
 from .._failover.outcomes import LEVELS, TIMES
 from .._failover.scenario import FAILURES
-from . import cluster, values
+from . import cluster, logs, values
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     cluster.add_arguments(parser)
-    parser.set_defaults(missing=cluster.missing)
+    about = "files or folders to take the costs from, and the number of nodes; - reads stdin"
+    parser.add_argument_group("logs").add_argument(
+        "--logs", nargs="+", action="extend", metavar="LOGS", help=about
+    )
+    parser.set_defaults(missing=_missing)
     add = parser.add_argument_group("failure").add_argument
     kinds = "; ".join(f"{name}: {story}" for name, story in FAILURES.items())
     add("--failure", choices=FAILURES, default="crash", help=f"{kinds} (default: crash)")
     about = "further nodes that crash too (default: 0)"
     add("--down", type=values.number, default=0, metavar="N", help=about)
+
+
+def _missing(options: Namespace) -> str:
+    if (lack := cluster.missing(options)) or options.zones:
+        return lack
+    if options.failure == "zone":
+        return "--failure zone needs --zones, as in --zones a=2,b=2,c=1"
+    needed = {
+        "--nodes (or --zones)": options.logs or options.nodes,
+        "--latency (or --ping)": options.latency,
+    }
+    absent = ", ".join(flag for flag, value in needed.items() if value is None)
+    return absent and f"the following arguments are required: {absent}"
+
+
+def read(options: Namespace) -> tuple[Cluster, dict[str, Any]]:
+    """The cluster, and what to add to a JSON answer. Any calibration is printed here."""
+    if not options.logs:
+        return cluster.read(options), {}
+    fit = logs.calibrated(logs.read(options), options)
+    # One seed repeats the whole answer.
+    options.seed = fit.seed
+    if not options.json:
+        print(fit, end="\n\n")
+    if fit.explained is False:
+        warnings.warn(
+            "the model does not explain the elections in these logs, so do not rely on this answer",
+            RuntimeWarning,
+            stacklevel=1,
+        )
+    return fit.cluster, {"calibration": logs.calibration(fit)}
 
 
 def keywords(options: Namespace) -> dict[str, Any]:

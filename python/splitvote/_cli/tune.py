@@ -6,7 +6,7 @@ from dataclasses import asdict
 from .. import plot
 from .._failover.tune import MIN_GAIN, MIN_RELATIVE_GAIN, QUANTILE, tune
 from .._text import duration
-from . import cluster, output, scenario, values
+from . import output, scenario, values
 
 SUMMARY = "search for election settings that shorten the failover"
 EXAMPLE = "splitvote tune --nodes 3 --latency 100ms --config opensearch.yml"
@@ -31,8 +31,9 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    cluster, from_logs = scenario.read(options)
     advice = tune(
-        cluster.read(options),
+        cluster,
         quantile=options.quantile,
         min_gain=options.min_gain,
         min_relative_gain=options.min_relative_gain,
@@ -48,7 +49,7 @@ def run(options: Namespace) -> None:
             "before": scenario.found(advice.before) | {"stressed": advice.stressed_before},
             "after": scenario.found(advice.after) | {"stressed": advice.stressed_after},
         }
-        output.print_json(scenario.given(advice.before) | answer)
+        output.print_json(scenario.given(advice.before) | answer | from_logs)
     else:
         print(advice)
     if options.plot:

@@ -9,6 +9,7 @@ from .. import _core
 from .._arguments import Whole, whole
 from .outcomes import Outcomes
 from .summary import summary
+from .trace import trace_table
 
 if TYPE_CHECKING:
     import pandas
@@ -40,8 +41,6 @@ class Failovers(Outcomes):
         The columns are ``time``, ``node``, ``event``, ``term`` (0 at the failure), ``peer`` and
         ``detail``. Results from another `model_version` cannot be replayed, and raise ValueError.
         """
-        import pandas
-
         if self.model_version != _core.MODEL_VERSION:
             raise ValueError(
                 f"these trials cannot be replayed: they come from version {self.model_version} of "
@@ -49,12 +48,8 @@ class Failovers(Outcomes):
                 "story. Simulate again, or open them with the release that made them"
             )
         trial = whole("i", i, (-self.trials, self.trials - 1)) % self.trials
-        columns = ["time", "node", "event", "term", "peer", "detail"]
-        events = pandas.DataFrame(self._scenario.native.trace(trial), columns=columns)
-        events = events.astype({"peer": "Int64"})
-        # A node may have no event at all, and a timeline still needs its lane.
-        events.attrs.update(nodes=self.cluster.nodes, data_nodes=self.cluster.data_nodes)
-        return events
+        events = self._scenario.native.trace(trial)
+        return trace_table(events, self.cluster.nodes, self.cluster.data_nodes)
 
     def to_dataframe(self) -> pandas.DataFrame:
         """The arrays as columns, with a row for each trial."""

@@ -16,6 +16,7 @@ from .._failover.advice import Advice
 from .._failover.failovers import Failovers
 from .._failover.outcomes import TIMES
 from .._failover.wording import other_server
+from .._logs.calibration import Calibration
 from ._canvas import PALETTE, canvas, legend, tidy
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
 
 Results: TypeAlias = (
-    "Failovers | Advice | Iterable[Failovers] | Mapping[str, Failovers | ArrayLike]"
+    "Failovers | Advice | Calibration | Iterable[Failovers] | Mapping[str, Failovers | ArrayLike]"
 )
 
 MOST_STEPS = 1000
@@ -35,7 +36,8 @@ def failover(*results: Results, of: str = "stable_commit", ax: Axes | None = Non
 
     Pass results, a list of them, an `Advice`, or a dict from labels to results or to your own
     recorded times in ms. `of` is "stable_commit", "serving", "leaderless", "first_leader" or
-    "detection". A curve that ends flat has unsettled trials.
+    "detection". A curve that ends flat has unsettled trials. A `Calibration` shows its observed
+    and predicted elections, always from the lost leader to serving.
     """
     choice("of", of, TIMES)
     curves = [(label, _times(label, result, of)) for label, result in _labelled(results)]
@@ -66,7 +68,9 @@ def failover(*results: Results, of: str = "stable_commit", ax: Axes | None = Non
     ax.set_ylim(0.7 / max(len(times) for _, times in curves), 1.3)
     ax.set(xlim=(0, end / millis), yscale="log", ylabel="failovers that take longer")
     measure = "with" if of == "leaderless" else "from the failure to"
-    ax.set_xlabel(f"time {measure} {TIMES[of]} ({unit})")
+    is_from_logs = any(isinstance(result, Calibration) for result in results)
+    span = "from a lost leader to serving again" if is_from_logs else f"{measure} {TIMES[of]}"
+    ax.set_xlabel(f"time {span} ({unit})")
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
     ax.tick_params(axis="y", which="minor", labelleft=False)
     legend(ax, entries, loc="best")
@@ -81,6 +85,12 @@ def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
             yield f"current settings{server}", given.before
             if not given.keep_current:
                 yield f"advised settings{server}", given.after
+        elif isinstance(given, Calibration):
+            if not given._comparisons:
+                raise ValueError("results has a Calibration with no election to compare")
+            for seen in given._comparisons:
+                yield f"{seen.cause}, in the logs", seen.observed
+                yield f"{seen.cause}, predicted", seen.predicted
         elif isinstance(given, Mapping):
             yield from ((str(label), result) for label, result in given.items())
         else:

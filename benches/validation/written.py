@@ -1,0 +1,127 @@
+"""Default-level logs written from simulated traces, and how often `calibrate` covers their costs.
+
+It uses only the public trace, and shares no code with the replay that `calibrate` itself runs.
+"""
+
+from __future__ import annotations
+
+import io
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+
+import numpy as np
+import pandas as pd
+
+import splitvote as sv
+
+START = datetime(2026, 1, 2, 3, 4, 5)
+COSTS = ("compute", "disk", "apply")
+APPLIER, TASKS = "o.o.c.s.ClusterApplierService", "o.o.c.s.ClusterManagerService"
+
+
+def node(index: int) -> str:
+    return f"{{n{index}}}{{id{index}}}{{e{index}}}{{10.0.0.{index}}}{{10.0.0.{index}:9300}}{{m}}"
+
+
+def line(millis: float, index: int, logger: str, message: str, level: str = "INFO") -> str:
+    stamp = (START + timedelta(milliseconds=millis)).isoformat(timespec="milliseconds")
+    return f"[{stamp.replace('.', ',')}][{level:5}][{logger:25}] [n{index}] {message}\n"
+
+
+def _changed(previous: str, current: str) -> str:
+    return f"cluster-manager node changed {{previous [{previous}], current [{current}]}}"
+
+
+def _messages(
+    trace: pd.DataFrame, cluster: sv.Cluster, base: int
+) -> Iterator[tuple[float, int, str, str]]:
+    """`base` is the term and the version before the crash."""
+    dead, trip = int(trace.peer[0]), cluster.latency
+    applied = dict.fromkeys(range(cluster.nodes), (dead, 0, 0))
+    publications = trace[trace.event == "publish"]
+    firsts = publications.groupby("term").detail.min().to_dict()
+    committed = finished = 0.0
+    for time, at, event, term, peer, version in trace.itertuples(index=False):
+        state = f"term: {base + term}, version: {base + version}"
+        won = f"elected-as-cluster-manager, {state}, delta: {_changed('', node(at))}"
+        if event == "leader_lost":
+            lost = f"cluster-manager node [{node(peer)}] disconnected, restarting discovery"
+            yield time, at, "o.o.c.c.Coordinator", lost
+        elif event == "candidate" and at in applied:
+            leader, term, version = applied.pop(at)
+            why = "onLeaderFailure" if leader == dead else "joinLeaderInTerm"
+            state = f"term: {base + term}, version: {base + version}"
+            change = _changed(node(leader), "")
+            yield time, at, APPLIER, f"{change}, {state}, reason: becoming candidate: {why}"
+        elif event == "leader" and term not in firsts:
+            # The trace does not show a computation that was in vain, so a typical one stands in.
+            yield time + cluster.compute.median, at, TASKS, won
+        elif event == "publish" and version == firsts[term]:
+            yield time, at, TASKS, won
+        elif event == "publish" and version == firsts[term] + 1:
+            task = f"node-left[{node(dead)} reason: disconnected]"
+            yield time, at, TASKS, f"{task}, {state}, delta: removed {{{node(dead)}}}"
+        elif event == "commit":
+            committed = time
+        elif event == "apply" and version <= firsts[term] + 1:
+            # The trace has the end of an application, and a server logs its start.
+            begun = min(time, (finished if at == peer else committed) + trip)
+            finished, applied[at] = time, (peer, term, version)
+            is_first = version == firsts[term]
+            change = _changed("", node(peer)) if is_first else f"removed {{{node(dead)}}}"
+            why = (
+                "Publication{}" if at == peer else f"ApplyCommitRequest{{sourceNode={node(peer)}}}"
+            )
+            yield begun, at, APPLIER, f"{change}, {state}, reason: {why}"
+
+
+def logs(failovers: sv.Failovers) -> list[str]:
+    """The log of each node, with the crashes an hour apart."""
+    lines: list[list[tuple[float, str]]] = [[] for _ in range(failovers.cluster.nodes)]
+    for trial in range(failovers.trials):
+        base = 100_000 * (trial + 1)
+        for time, at, logger, message in _messages(failovers.trace(trial), failovers.cluster, base):
+            lines[at].append((time := time + 3.6e6 * trial, line(time, at, logger, message)))
+    return ["".join(text for _, text in sorted(own, key=lambda pair: pair[0])) for own in lines]
+
+
+def coverage(cases: int, seed: int) -> pd.DataFrame:
+    """A row for each cost of each of that many random clusters."""
+    rng, rows = np.random.default_rng(seed), []
+    for case in range(cases):
+        elections, is_whole = (1, 3, 10)[case % 3], case % 4 != 3
+        medians = dict(zip(COSTS, np.exp(rng.uniform(0, np.log(1000), 3)), strict=True))
+        costs = {name: sv.LogNormal(m, m * rng.choice([1, 2, 4])) for name, m in medians.items()}
+        # Timers that let it settle: a trace lacks the lines of an endless loop.
+        timer = int(np.clip(10 * (medians["compute"] + medians["disk"]), 100, 10_000))
+        settings = sv.Settings(initial_timeout=timer, duration=max(timer, 500))
+        given = sv.Cluster(rng.choice([3, 5]), rng.choice([0.5, 5, 25]), settings)
+        written = logs(sv.simulate_failover(given.replace(**costs), elections, rng=rng))
+        written = written if is_whole else [max(written, key=len)]
+        fit = sv.calibrate(sv.read_logs(map(io.StringIO, written)), given, rng=rng, progress=False)
+        rows += (
+            {
+                "logs": "all nodes'" if is_whole else "one node's",
+                "elections": elections,
+                "cost": name,
+                "median": medians[name],
+                "is_covered": cost.low <= medians[name] <= cost.high,
+                "ratio": cost.high / cost.low if cost.low else np.inf,
+                "is_unknown": cost.source == "unknown",
+                "is_explained": fit.explained,
+            }
+            for name, cost in fit.costs.items()
+        )
+    return pd.DataFrame(rows)
+
+
+def table(cases: int = 1200) -> str:
+    head = "| Logs | Elections | compute | disk | apply | Unknown | High / low | Explained |"
+    lines = [head, "|---" * 8 + "|"]
+    for (whose, elections), rows in coverage(cases, 1).groupby(["logs", "elections"]):
+        covered = rows.groupby("cost").is_covered.mean()[list(COSTS)]
+        ratio = rows.ratio[rows["median"] > 100].median()
+        shares = [f"{share:.0%}" for share in [*covered, rows.is_unknown.mean()]]
+        cells = [whose, elections, *shares, f"{ratio:.1f}" if np.isfinite(ratio) else ""]
+        lines.append(f"| {' | '.join(map(str, cells))} | {rows.is_explained.mean():.0%} |")
+    return "\n".join(lines)

@@ -1,0 +1,59 @@
+"""Logs as every command takes them, and their calibration as it is reported."""
+
+from __future__ import annotations
+
+import sys
+from argparse import Namespace
+from dataclasses import asdict
+from typing import Any
+
+from .. import _core
+from .._arguments import seed_from
+from .._execution import Execution
+from .._failover.cluster import COSTS
+from .._logs.calibrate import fit
+from .._logs.calibration import LOGGERS, Calibration
+from .._logs.history import History
+from .._logs.read import read_logs
+from . import cluster
+
+# With no latency given: that of one data centre, and the most that has been recorded.
+USUAL_LATENCY, LONGEST_LATENCY = 0.5, 100
+FEWEST_NODES = 3
+
+
+def read(options: Namespace) -> History:
+    if "-" in options.logs and options.config == "-":
+        raise ValueError("the logs and --config cannot both come from standard input")
+    sources = [sys.stdin.buffer if name == "-" else name for name in options.logs]
+    return read_logs(sources, progress=options.progress)
+
+
+def calibrated(history: History, options: Namespace) -> Calibration:
+    """The logs stand in for the flags that were left out."""
+    given = Namespace(**vars(options))
+    if given.server is None:
+        given.server = history.server
+    if given.nodes is None and not given.zones:
+        given.nodes = min(max(history._eligible, FEWEST_NODES), _core.NODES[1])
+    is_guess = given.latency is None and not given.zones
+    if is_guess:
+        given.latency = USUAL_LATENCY
+    return fit(
+        history,
+        cluster.read(given),
+        seed_from(options.seed),
+        Execution(options.threads, None, options.progress, "failovers"),
+        longest_latency=LONGEST_LATENCY if is_guess else None,
+        kept=[name for name in LOGGERS if getattr(options, name) is not COSTS[name]],
+    )
+
+
+def calibration(fit: Calibration) -> dict[str, Any]:
+    return {
+        "cluster": asdict(fit.cluster),
+        "seed": fit.seed,
+        "costs": {name: asdict(cost) for name, cost in fit.costs.items()},
+        "explained": fit.explained,
+        "notes": list(fit._notes),
+    }

@@ -1,0 +1,29 @@
+"""The table of events that a simulated failover and a real one share."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import pandas
+
+    from .._core import _Event
+
+COLUMNS = {
+    "time": "float64",
+    "node": "int64",
+    "event": "str",
+    "term": "int64",
+    "peer": "Int64",
+    "detail": "int64",
+}
+
+
+def trace_table(events: Sequence[_Event], nodes: int, data_nodes: int) -> pandas.DataFrame:
+    import pandas
+
+    table = pandas.DataFrame(list(events), columns=list(COLUMNS)).astype(COLUMNS)
+    # A node may have no event at all, and a timeline still needs its lane.
+    table.attrs.update(nodes=nodes, data_nodes=data_nodes)
+    return table

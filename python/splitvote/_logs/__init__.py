@@ -1,0 +1,1 @@
+"""Reading a cluster's logs, and calibrating the model by them."""

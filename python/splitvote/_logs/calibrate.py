@@ -1,0 +1,94 @@
+"""Finds a cluster's costs from its logs."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection
+
+from .. import _core
+from .._arguments import Rng, Whole, instance, seed_from
+from .._execution import Execution
+from .._failover.cluster import Cluster
+from .._failover.distributions import LogNormal, median
+from .._failover.wording import counted, server_title
+from .._text import duration
+from .calibration import LOGGERS, Calibration, Comparison, Cost
+from .history import History
+
+
+def calibrate(
+    history: History,
+    cluster: Cluster,
+    *,
+    rng: Rng = None,
+    threads: Whole | None = None,
+    progress: bool | None = None,
+) -> Calibration:
+    """The `compute`, `disk` and `apply` of `cluster`, from the `history` that `read_logs` gave.
+
+    A cost is measured where DEBUG lines state it. Otherwise its range holds each value at which
+    simulated nodes would log the gaps between lines that the real ones did. The cluster's size,
+    latency and settings are taken as given, and a cost that stays unknown is left as it was.
+
+    Args:
+        rng, threads, progress: As for `estimate_contested`.
+    """
+    instance("history", history, History)
+    instance("cluster", cluster, Cluster)
+    return fit(history, cluster, seed_from(rng), Execution(threads, None, progress, "failovers"))
+
+
+def fit(
+    history: History,
+    cluster: Cluster,
+    seed: int,
+    execution: Execution,
+    *,
+    longest_latency: float | None = None,
+    kept: Collection[str] = (),
+) -> Calibration:
+    """If the latency is a guess, `longest_latency` is the most that it may be. The costs named in
+    `kept` were given by the user, and stay whatever the logs say."""
+    with execution:
+        found, compared = _core.calibrate(
+            history._evidence, cluster._native, longest_latency, seed, execution.how
+        )
+    notes, costs = _mismatches(history, cluster), {}
+    for name, (low, high, fitted, source, samples) in zip(LOGGERS, found, strict=True):
+        own = getattr(cluster, name)
+        value = own if fitted is None else LogNormal(*(float(f"{ms:.4g}") for ms in fitted))
+        costs[name] = Cost(min(max(median(value), low), high), low, high, source, samples)
+        if name in kept:
+            notes.append(f"What follows uses the {name} that you gave, {duration(median(own))}.")
+        else:
+            cluster = cluster.replace(**{name: value})
+    if longest_latency is not None:
+        notes.append(
+            "The latency is a guess. The ranges allow for any that the logs do, up to "
+            f"{duration(longest_latency)}. Pass --ping for narrower ones and a true prediction."
+        )
+    comparisons = tuple(
+        Comparison(cause, tuple(a), tuple(b), tuple(c), tuple(d), horizon, is_explained)
+        for cause, (a, b, c, d), horizon, is_explained in compared
+    )
+    return Calibration(
+        cluster, seed, tuple(costs.values()), comparisons, history._product, tuple(notes)
+    )
+
+
+def _mismatches(history: History, cluster: Cluster) -> list[str]:
+    notes, server = [], cluster.settings.server
+    if history._eligible > cluster.nodes:
+        notes.append(
+            f"Take care: the logs name {counted(history._eligible, 'eligible node')}, "
+            f"but the cluster was given {cluster.nodes}."
+        )
+    logged = history.server or history._product
+    # Either may leave out the last parts, as "opensearch 2" does.
+    parts = zip(*(re.split("[ .]", name) for name in (logged, server)), strict=False)
+    if any(ours != theirs for ours, theirs in parts):
+        notes.append(
+            f"Take care: these are logs of {server_title(logged)}, but the settings are for "
+            f"{server_title(server)}. Name the server, since elections differ between them."
+        )
+    return notes

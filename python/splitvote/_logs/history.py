@@ -1,0 +1,174 @@
+"""A cluster's logs, as users see them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING, NamedTuple
+
+from .._arguments import Whole, whole
+from .._failover.trace import trace_table
+from .._failover.wording import counted, listed, server_title
+from .._report import Report
+from .._text import duration
+from .._value import Value
+from .finding import Finding
+
+if TYPE_CHECKING:
+    import pandas
+
+    from .._core import _Event, _History
+
+# A summary lists the longest elections only, and names so many other files.
+MOST_ROWS = 30
+MOST_NAMES = 3
+
+
+class Spell(NamedTuple):
+    """Times are milliseconds since 1970. What the logs do not show is None."""
+
+    lost: int | None
+    serving: int | None
+    old_leader: str | None
+    leader: str | None
+    terms: int | None
+    cause: str
+    # The first and last time at which the logs show it under way.
+    span: tuple[int, int]
+    events: tuple[_Event, ...]
+
+    @property
+    def duration(self) -> int | None:
+        return None if self.lost is None or self.serving is None else self.serving - self.lost
+
+    @property
+    def seen(self) -> int:
+        return self.span[1] - self.span[0]
+
+
+@dataclass(frozen=True, repr=False)
+class History(Value):
+    """What `read_logs` returns.
+
+    Attributes:
+        findings: What happened and why, in words, the gravest first.
+        nodes: The name of each node that the logs mention, the eligible ones first.
+        server: Its product and version, if a node started during the logs.
+    """
+
+    findings: tuple[Finding, ...]
+    nodes: tuple[str, ...]
+    server: str | None
+    _spells: tuple[Spell, ...]
+    _eligible: int
+    _product: str
+    _is_zoned: bool
+    _passed_over: tuple[str, ...]
+    # The times that `calibrate` goes by.
+    _evidence: dict[str, tuple[float, ...]] = field(hash=False)
+
+    @classmethod
+    def _of(cls, read: _History, passed_over: Sequence[str]) -> History:
+        def name(node: int | None) -> str | None:
+            return None if node is None else read["nodes"][node]
+
+        spells = (
+            Spell(lost, serving, name(old), name(new), terms, cause, span, tuple(events))
+            for lost, serving, old, new, terms, cause, span, events in read["elections"]
+        )
+        return cls(
+            tuple(Finding(*fields) for fields in read["findings"]),
+            tuple(read["nodes"]),
+            read["server"],
+            tuple(spells),
+            read["eligible"],
+            read["product"],
+            read["is_zoned"],
+            tuple(passed_over),
+            {measure: tuple(times) for measure, times in read["evidence"].items()},
+        )
+
+    @property
+    def elections(self) -> pandas.DataFrame:
+        """A row for each spell without a leader. What the logs do not show is missing.
+
+        ``lost`` and ``serving`` are time stamps in UTC, and ``duration`` is the milliseconds from
+        one to the other. ``old_leader`` and ``leader`` are names. ``terms`` is the last term less
+        the old leader's. ``cause`` is "crash", "silent", "start", "stood_down" or "unknown".
+        """
+        import pandas
+
+        def column(name: str, dtype: str) -> pandas.Series:
+            return pandas.Series([getattr(spell, name) for spell in self._spells], dtype=dtype)
+
+        def stamps(name: str) -> pandas.Series:
+            return pandas.to_datetime(column(name, "Int64"), unit="ms", utc=True)
+
+        columns = {
+            "lost": stamps("lost"),
+            "serving": stamps("serving"),
+            "duration": column("duration", "float64"),
+            "old_leader": column("old_leader", "object"),
+            "leader": column("leader", "object"),
+            "terms": column("terms", "Int64"),
+            "cause": column("cause", "object"),
+        }
+        return pandas.DataFrame(columns).rename_axis("election")
+
+    def trace(self, i: Whole) -> pandas.DataFrame:
+        """Election `i` as a table of events, which `plot.timeline` draws.
+
+        It has the columns of `Failovers.trace`, and each node's ``name``. Times count from the
+        election's start, nodes are indices into `nodes`, and terms are the server's own.
+        """
+        if not (count := len(self._spells)):
+            raise ValueError("i must be the number of an election, but these logs show none")
+        events = self._spells[whole("i", i, (-count, count - 1))].events
+        table = trace_table(events, self._eligible, len(self.nodes) - self._eligible)
+        table["name"] = [self.nodes[event[1]] for event in events]
+        table.attrs["names"] = self.nodes
+        return table
+
+    def __repr__(self) -> str:
+        return self._report().text()
+
+    def _repr_html_(self) -> str:
+        return self._report().html()
+
+    def _longest_first(self) -> list[int]:
+        return sorted(range(len(self._spells)), key=lambda i: -self._spells[i].seen)
+
+    def _report(self) -> Report:
+        count, server = (
+            len(self._spells),
+            f", on {server_title(self.server)}" if self.server else "",
+        )
+        heading = f"{counted(count, 'election')} among {counted(len(self.nodes), 'node')}{server}."
+        if count > MOST_ROWS:
+            heading += f" These are the {MOST_ROWS} longest."
+        rows = [
+            [str(i), *_cells(self._spells[i])] for i in sorted(self._longest_first()[:MOST_ROWS])
+        ]
+        if rows:
+            rows.insert(0, ["", "lost", "duration", "cause", "old leader", "leader", "terms"])
+        notes = ["Times are UTC." if self._is_zoned else "Times are as logged, with no zone."]
+        if others := list(self._passed_over):
+            if len(others) > MOST_NAMES:
+                others[MOST_NAMES - 1 :] = [f"{len(others) - MOST_NAMES + 1} more"]
+            notes.append(f"Passed over as no server log: {listed(others)}.")
+        cited = [finding._cited() for finding in self.findings]
+        return Report(heading if count else "", rows, notes, cited=cited)
+
+
+def stamp(millis: int) -> datetime:
+    return datetime.fromtimestamp(millis // 1000, UTC).replace(microsecond=millis % 1000 * 1000)
+
+
+def _cells(spell: Spell) -> list[str]:
+    lost = "?" if spell.lost is None else f"{stamp(spell.lost):%Y-%m-%d %H:%M:%S.%f}"[:-3]
+    length = duration(spell.seen)
+    if spell.duration is None:
+        length = f"over {length}" if spell.seen else "?"
+    terms = "?" if spell.terms is None else f"{spell.terms:,}"
+    return [lost, length, spell.cause, spell.old_leader or "-", spell.leader or "-", terms]

@@ -1,0 +1,111 @@
+"""From paths and open files to a history. The core reads what is in them."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from .. import _core
+from .._arguments import expanded, several, wrong_type
+from .._config.source import Source
+from .._execution import Execution
+from .._failover.wording import listed
+from .._text import encodable
+from .history import History
+
+CHUNK = 2**18
+MOST_FILES = 100_000
+LAYOUTS = "a server log of OpenSearch or Elasticsearch, as text or JSON, plain or gzipped"
+
+
+def read_logs(*logs: Source | Iterable[Source], progress: bool | None = None) -> History:
+    """The elections in the server logs of one cluster: of one node, or better of all.
+
+    Args:
+        logs: Files, folders or open files, one or several, in any order. A file that is no log is
+            refused. In a folder, which is searched to any depth, it is passed over.
+        progress: As for `estimate_contested`.
+
+    >>> import io
+    >>> line = "[2026-01-02T03:04:05,678][INFO ][o.o.n.Node] [node-1] started"
+    >>> read_logs(io.StringIO(line)).findings[0].text
+    'No election: the logs show none from 2026-01-02 03:04:05 to 2026-01-02 03:04:05.'
+    """
+    sources = [source for given in logs for source in _sources(given)]
+    if not sources:
+        raise ValueError("logs must hold at least one file or folder, got none")
+    reader, passed_over, has_log = _core.LogReader(), [], False
+    with Execution(1, None, progress, "bytes") as execution:
+
+        def read(name: str, file: IO[Any]) -> str:
+            def chunk() -> bytes:
+                data: bytes | str = file.read(CHUNK)
+                execution.progress.finish(len(data))
+                return data.encode(errors="replace") if isinstance(data, str) else bytes(data)
+
+            return reader.read(encodable(name), chunk, (1, None))
+
+        for name, file, is_named in _opened(sources):
+            content = read(name, file)
+            has_log |= content == "Log"
+            if content == "Other" and is_named:
+                raise ValueError(
+                    f"{name} is no log: expected {LAYOUTS}. Unpack an archive first; "
+                    "to pass over other files, give their folder"
+                )
+            if content == "Other":
+                passed_over.append(encodable(name))
+    if not has_log:
+        names = [_name(source) for source in sources]
+        raise ValueError(f"there are no logs in {listed(names[:3])}: expected {LAYOUTS}")
+    return History._of(reader.finish(), passed_over)
+
+
+def _is_source(value: object) -> bool:
+    return isinstance(value, str | os.PathLike) or hasattr(value, "read")
+
+
+def _sources(given: Any) -> tuple[Source, ...]:
+    def checked(value: Any) -> Any:
+        if not _is_source(value):
+            raise wrong_type("logs", "files, folders or open files", value)
+        if value == "":  # which would stand for the working directory
+            raise ValueError("logs must name a file or folder, got ''")
+        return value
+
+    is_one = _is_source(given) or not isinstance(given, Iterable) or isinstance(given, bytes)
+    return several("logs", [given] if is_one else given, checked, MOST_FILES, ordered=False)
+
+
+def _name(source: Source) -> str:
+    is_path = isinstance(source, str | os.PathLike)
+    return os.fsdecode(source) if is_path else str(getattr(source, "name", "<stream>"))  # type: ignore[arg-type]
+
+
+def _opened(sources: Iterable[Source]) -> Iterator[tuple[str, IO[Any], bool]]:
+    """Each file once, with its name and whether the user named it."""
+    seen = set()
+    for source in sources:
+        if not isinstance(source, str | os.PathLike):
+            yield _name(source), source, True
+            continue
+        given = expanded(source)
+        for path in _files_in(given) if given.is_dir() else [given]:
+            if (real := os.path.realpath(path)) not in seen:
+                seen.add(real)
+                with path.open("rb", buffering=0) as file:
+                    yield str(path), file, path is given
+
+
+def _files_in(folder: Path) -> list[Path]:
+    def fail(error: OSError) -> None:
+        raise error  # an unreadable folder would otherwise look like a node with nothing to say
+
+    paths: list[Path] = []
+    for parent, _, names in os.walk(folder, onerror=fail):
+        paths += filter(Path.is_file, (Path(parent, name) for name in names))
+        if len(paths) > MOST_FILES:
+            raise ValueError(f"logs must have at most {MOST_FILES:,} files, and {folder} has more")
+    return sorted(paths)

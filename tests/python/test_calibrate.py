@@ -1,0 +1,158 @@
+"""Costs from logs, against the sleeps added to real nodes and the costs of simulated ones."""
+
+import json
+import math
+import pickle
+
+import pytest
+
+import splitvote as sv
+from logs import LOGS, at_default_level, between, only, read, texts
+from validation import written
+
+LOOP, SLOW = "h3_n5_d1_compute150_info", "h6_n3_d1_compute1000_info"
+PATIENT = sv.Settings(initial_timeout=7500)
+
+
+@pytest.mark.parametrize(
+    ("folder", "cluster", "name", "added"),
+    [
+        ("h1_n5_d1_compute50_debug", sv.Cluster(5, 1), "compute", 50),
+        ("recorded/disk100_n3_d5", sv.Cluster(3, 5), "disk", 100),
+        ("recorded/apply800_n3_d25", sv.Cluster(3, 25), "apply", 800),
+    ],
+)
+def test_debug_lines_measure_a_cost_to_within_15_percent(folder, cluster, name, added):
+    fit = sv.calibrate(sv.read_logs(LOGS / folder), cluster, rng=1)
+    assert {cost.source for cost in fit.costs.values()} == {"measured"}
+    assert added <= getattr(fit.cluster, name).median <= 1.15 * added
+    assert all(cost.high < 10 for other, cost in fit.costs.items() if other != name)
+    assert fit.explained
+
+
+@pytest.mark.parametrize(
+    ("folder", "cluster", "name", "added"),
+    [
+        ("h1_n5_d1_compute50_debug", sv.Cluster(5, 1), "compute", 50),
+        (LOOP, sv.Cluster(5, 1), "compute", 150),
+        (SLOW, sv.Cluster(3, 1), "compute", 1000),
+        ("recorded/advised_n5_d1", sv.Cluster(5, 1, PATIENT), "compute", 1000),
+        ("h5_n5_d5_disk50_info", sv.Cluster(5, 5), "disk", 50),
+        ("recorded/disk100_n3_d5", sv.Cluster(3, 5), "disk", 100),
+        ("recorded/apply800_n3_d25", sv.Cluster(3, 25), "apply", 800),
+    ],
+)
+def test_default_logs_give_a_narrow_range_around_it(folder, cluster, name, added):
+    fit = sv.calibrate(read(at_default_level(texts(folder))), cluster, rng=1)
+    slowed = fit.costs[name]
+    assert slowed.source == "inferred"
+    assert added / 4 < slowed.low <= added <= slowed.high < 2 * added
+    assert slowed.high < 4 * slowed.low
+    assert slowed.median == getattr(fit.cluster, name).median == pytest.approx(added, rel=0.15)
+    assert all(cost.low == 0 for other, cost in fit.costs.items() if other != name)
+    assert fit.explained
+
+
+def test_fast_nodes_are_shown_to_be_fast_and_keep_their_costs():
+    cluster = sv.Cluster(3, 10)
+    fit = sv.calibrate(sv.read_logs(LOGS / "n3_d10_info"), cluster, rng=1)
+    assert all(cost.low == 0 and cost.high < 50 for cost in fit.costs.values())
+    assert (fit.cluster, fit.explained) == (cluster, True)
+    overrated = sv.calibrate(
+        sv.read_logs(LOGS / "n3_d10_info"), cluster.replace(compute=500), rng=1
+    )
+    assert overrated.cluster.compute.median < 50
+
+
+@pytest.mark.parametrize("logs", [between(texts(LOOP), "", "05:58:30"), texts(LOOP)[:1]], ids=len)
+def test_the_pace_of_a_loop_is_enough(logs):
+    fit = sv.calibrate(read(logs), sv.Cluster(5, 1), rng=1)
+    assert 40 < fit.costs["compute"].low < 150 < fit.costs["compute"].high < 250
+    assert fit.explained
+
+
+def test_without_the_old_leaders_removal_the_first_win_tells():
+    logs = only(texts(SLOW), lambda record: "removed {" not in record)
+    cost = sv.calibrate(read(logs), sv.Cluster(3, 1), rng=1).costs["compute"]
+    assert 700 < cost.low < 1000 < cost.high < 1400
+
+
+def test_the_coarse_clock_of_writes_is_averaged():
+    message = "writing cluster state took [{}ms]; wrote global metadata [false]"
+    ticks = [200 * (i % 4 == 0) + 200 for i in range(200)]
+    log = [
+        written.line(1000 * i, 0, "PersistedClusterStateService", message.format(t), "DEBUG")
+        for i, t in enumerate(ticks)
+    ]
+    disk = sv.calibrate(read(["".join(log)]), sv.Cluster(3, 1), rng=1).costs["disk"]
+    assert (disk.source, disk.median) == ("measured", 250)
+    assert sv.calibrate(read(log[:1]), sv.Cluster(3, 1), rng=1).costs["disk"].source == "unknown"
+
+
+def test_logs_that_say_nothing_leave_every_cost_unknown():
+    cluster = sv.Cluster(3, 1, compute=70)
+    fit = sv.calibrate(read([written.line(0, 0, "o.o.n.Node", "started")]), cluster, rng=1)
+    assert {(c.source, c.low, c.high) for c in fit.costs.values()} == {("unknown", 0, math.inf)}
+    assert (fit.cluster, fit.explained) == (cluster, None)
+    assert "logger.org.opensearch.cluster.service" in repr(fit)
+
+
+def test_an_outage_of_the_network_is_not_taken_for_slow_computation():
+    fit = sv.calibrate(sv.read_logs(LOGS / "recorded/blackout_n5_d10"), sv.Cluster(5, 10), rng=1)
+    assert (fit.costs["compute"].source, fit.explained) == ("unknown", False)
+    assert "does not explain" in repr(fit)
+
+
+@pytest.mark.parametrize(
+    ("folder", "cluster"),
+    [
+        ("recorded/advised_n5_d1", sv.Cluster(5, 1)),
+        (LOOP, sv.Cluster(5, 1, PATIENT)),
+        (LOOP, sv.Cluster(3, 1)),
+        ("n3_d10_info", sv.Cluster(3, 200)),
+        ("h13_n3_d1_silent_info", sv.Cluster(3, 1, sv.Settings(publish_timeout="2s"))),
+    ],
+)
+def test_a_wrong_cluster_does_not_explain_the_logs(folder, cluster):
+    assert sv.calibrate(sv.read_logs(LOGS / folder), cluster, rng=1).explained is False
+
+
+def test_it_says_where_the_logs_contradict_what_it_was_given():
+    words = " ".join(
+        repr(sv.calibrate(sv.read_logs(LOGS / "operations"), sv.Cluster(2, 1))).split()
+    )
+    assert "the logs name 3 eligible nodes" in words
+    assert "logs of OpenSearch 2.19, but the settings are for OpenSearch 3.5" in words
+
+
+def test_the_ranges_cover_the_costs_of_simulated_logs():
+    rows = written.coverage(48, seed=2)
+    assert rows.groupby("cost").is_covered.mean().min() >= 0.9
+    large = rows[(rows["median"] > 100) & (rows.elections == 10) & (rows.logs == "all nodes'")]
+    assert large.ratio.median() < 4
+    assert rows.is_explained.mean() > 0.9
+
+
+def test_a_seed_gives_one_answer_on_any_threads():
+    history, cluster = sv.read_logs(LOGS / SLOW), sv.Cluster(3, 1)
+    fit = sv.calibrate(history, cluster, threads=2)
+    assert {sv.calibrate(history, cluster, rng=fit.seed, threads=1)} == {
+        pickle.loads(pickle.dumps(fit))
+    }
+    assert len(sv.plot.failover(fit).lines) == 2
+
+
+def test_failover_and_tune_take_their_costs_from_logs(run):
+    answer = json.loads(run(f"failover --logs {LOGS / SLOW} --ping 2 --seed 1 --trials 500 --json"))
+    fit = sv.calibrate(sv.read_logs(LOGS / SLOW), sv.Cluster(3, 1), rng=1)
+    expected = sv.simulate_failover(fit.cluster, 500, rng=1).quantile(0.5, "serving").value
+    assert answer["serving"]["median"]["value"] == expected
+    assert answer["calibration"]["costs"]["compute"]["low"] == fit.costs["compute"].low
+
+    given = f"failover --logs {LOGS / SLOW} --ping 2 --compute 7 --trials 8"
+    assert json.loads(run(f"{given} --json"))["cluster"]["compute"] == 7
+    assert "the compute that you gave" in run(given)
+    assert "--latency (or --ping)" in run(f"tune --logs {LOGS / LOOP}", 2)
+    advice = run(f"tune --logs {LOGS / LOOP} --ping 2 --seed 1")
+    assert "inferred" in advice
+    assert "cluster.election.initial_timeout" in advice

@@ -142,7 +142,8 @@ fn settle(group: &[Clock], clues: &Clues) -> BTreeMap<Clock, Correction> {
         shifts.remove(&own);
         let correction = set(own, &clues[&own], shifts);
         shifts.insert(own, correction.shift);
-        corrections.entry(own).insert_entry(correction).get().is_unsteady
+        corrections.insert(own, correction);
+        corrections[&own].is_unsteady
     };
     group.iter().for_each(|&own| _ = reset(own, &mut shifts));
     let doubt = |own: Clock| {

@@ -16,7 +16,7 @@ from tqdm import tqdm
 
 import splitvote as sv
 
-from . import catalogue, node, recorder, written
+from . import catalogue, node, recorder, slowed, written
 from .compare import MEASURES, distance, side_by_side
 from .scenario import FAILURES, STEPS, Scenario
 
@@ -57,10 +57,10 @@ def main() -> None:
     add("--prefix", type=Path, default=Path(".opensearch"), help="where to install")
     add("--port", type=int, default=21900, help="the first of 3 ports a node")
     add("--table", action="store_true", help="only compare the recordings in tests/data")
-    add("--coverage", action="store_true", help="only check calibrate on simulated logs")
+    add("--coverage", action="store_true", help="only check calibrate, on known costs")
     options = parser.parse_args()
     if options.table or options.coverage:
-        print(catalogue.table() if options.table else written.table())
+        print(catalogue.table() if options.table else f"{slowed.table()}\n\n{written.table()}")
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the nodes are stopped
 

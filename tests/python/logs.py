@@ -6,9 +6,8 @@ import re
 from datetime import datetime, timedelta
 
 import splitvote as sv
-from support import DATA
+from validation.slowed import LOGS
 
-LOGS = DATA / "logs"
 HEAD = re.compile(
     r"\[(?P<time>20[^\]]+)\]\[(?P<level>\w+) *\]\[(?P<logger>\S+?) *\] \[(?P<node>\S+)\] "
 )
@@ -26,10 +25,6 @@ def records(text):
 
 def only(logs, keep):
     return ["".join(filter(keep, records(text))) for text in logs]
-
-
-def at_default_level(logs):
-    return only(logs, lambda record: HEAD.match(record)["level"] not in ("DEBUG", "TRACE"))
 
 
 def between(logs, start, end):

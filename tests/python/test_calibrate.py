@@ -7,11 +7,11 @@ import pickle
 import pytest
 
 import splitvote as sv
-from logs import LOGS, at_default_level, between, only, read, texts
+from logs import LOGS, between, only, read, texts
 from validation import written
+from validation.slowed import PATIENT, SLOWED, at_default_level
 
 LOOP, SLOW = "h3_n5_d1_compute150_info", "h6_n3_d1_compute1000_info"
-PATIENT = sv.Settings(initial_timeout=7500)
 
 
 @pytest.mark.parametrize(
@@ -30,20 +30,9 @@ def test_debug_lines_measure_a_cost_to_within_15_percent(folder, cluster, name, 
     assert fit.explained
 
 
-@pytest.mark.parametrize(
-    ("folder", "cluster", "name", "added"),
-    [
-        ("h1_n5_d1_compute50_debug", sv.Cluster(5, 1), "compute", 50),
-        (LOOP, sv.Cluster(5, 1), "compute", 150),
-        (SLOW, sv.Cluster(3, 1), "compute", 1000),
-        ("recorded/advised_n5_d1", sv.Cluster(5, 1, PATIENT), "compute", 1000),
-        ("h5_n5_d5_disk50_info", sv.Cluster(5, 5), "disk", 50),
-        ("recorded/disk100_n3_d5", sv.Cluster(3, 5), "disk", 100),
-        ("recorded/apply800_n3_d25", sv.Cluster(3, 25), "apply", 800),
-    ],
-)
+@pytest.mark.parametrize(("folder", "cluster", "name", "added"), SLOWED)
 def test_default_logs_give_a_narrow_range_around_it(folder, cluster, name, added):
-    fit = sv.calibrate(read(at_default_level(texts(folder))), cluster, rng=1)
+    fit = sv.calibrate(at_default_level(folder), cluster, rng=1)
     slowed = fit.costs[name]
     assert slowed.source == "inferred"
     assert added / 4 < slowed.low <= added <= slowed.high < 2 * added

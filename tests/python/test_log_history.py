@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 import splitvote as sv
-from logs import LOGS, at_default_level, between, finding, kinds, only, read, texts
+from logs import LOGS, between, finding, kinds, only, read, texts
+from validation.slowed import at_default_level
 from validation.written import APPLIER, TASKS, line, node
 
 SHARED = sorted(path.parent.name for path in LOGS.glob("*/truth.json"))
@@ -29,7 +30,7 @@ def test_every_election_is_found_to_the_millisecond(folder):
 
 @pytest.mark.parametrize("folder", RECORDED)
 def test_so_is_every_one_in_unbroken_logs_at_the_default_level(folder):
-    found = read(at_default_level(texts(f"recorded/{folder}"))).elections
+    found = at_default_level(f"recorded/{folder}").elections
     known = pd.read_csv(LOGS / "recorded" / folder / "truth.csv")
     lost, serving = (
         pd.to_datetime(known.failed_at_ms + known[column], unit="ms", utc=True)
@@ -82,7 +83,7 @@ def test_a_day_of_operations_on_opensearch_2(files):
     ],
 )
 def test_the_findings_are_what_was_done_and_no_more(folder, expected):
-    for history in (sv.read_logs(LOGS / folder), read(at_default_level(texts(folder)))):
+    for history in (sv.read_logs(LOGS / folder), at_default_level(folder)):
         assert kinds(history) == expected
         assert all(found.lines and found.advice in found for found in history.findings)
 
@@ -135,8 +136,8 @@ def test_logs_with_no_election_say_so():
 
 
 def test_a_trace_has_the_winner_of_each_term_in_a_simulated_traces_columns():
-    logs = texts("h1_n5_d1_compute50_debug")
-    detailed, plain = read(logs).trace(5), read(at_default_level(logs)).trace(5)
+    folder = "h1_n5_d1_compute50_debug"
+    detailed, plain = sv.read_logs(LOGS / folder).trace(5), at_default_level(folder).trace(5)
     for trace in (detailed, plain):
         wins = trace[trace.event == "leader"]
         assert wins[["name", "term"]].values.tolist() == [["node-2", 103], ["node-4", 104]]

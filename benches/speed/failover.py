@@ -44,10 +44,14 @@ def tune() -> None:
         "5 nodes, 0.5 ms": sv.Cluster(5, 0.5),
         "3 nodes, 100 ms": sv.Cluster(3, 100),
         "7 nodes, 75 ms": sv.Cluster(7, 75),
-        "15 nodes, 50 ms": sv.Cluster(15, 50),
+        "16 nodes, 50 ms": sv.Cluster(16, 50),
+        "5 nodes, 0.6 ms, `initial_timeout: 5s`": sv.Cluster(5, 0.6, sv.Settings("5s")),
         "5 nodes, 0.5 ms, `compute=1000`": sv.Cluster(5, 0.5, compute=1000),
         "9 nodes, 0.5 ms, `compute=1000`": sv.Cluster(9, 0.5, compute=1000),
         "5 nodes, 0.5 ms, `compute=3000`": sv.Cluster(5, 0.5, compute=3000),
+        "16 nodes, 0.5 ms, `compute=100`": sv.Cluster(16, 0.5, compute=100),
+        "16 nodes, 0.5 ms, `compute=1000`": sv.Cluster(16, 0.5, compute=1000),
+        "3 and 500 data nodes, `compute=100`": sv.Cluster(3, 0.5, compute=100, data_nodes=500),
     }
     header("Cluster", "p99 now", "p99 advised", "Time to advise")
     for name, cluster in clusters.items():

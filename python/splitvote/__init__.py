@@ -13,7 +13,9 @@ from ._failover.advice import Advice
 from ._failover.cluster import Cluster
 from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
+from ._failover.headroom import headroom
 from ._failover.simulate import simulate_failover
+from ._failover.sweep import sweep_failover
 from ._failover.tune import tune
 from ._logs.calibrate import calibrate
 from ._logs.calibration import Calibration, Cost
@@ -64,6 +66,7 @@ __all__ = [
     "estimate_all_contested",
     "estimate_contested",
     "faults",
+    "headroom",
     "linear_bound",
     "non_negative",
     "plot",
@@ -73,6 +76,7 @@ __all__ = [
     "simd_level",
     "simulate_failover",
     "sweep",
+    "sweep_failover",
     "to_long",
     "to_positive_long_at_most",
     "tune",

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from ._failover.advice import Advice, Margins
 from ._failover.cluster import COSTS, Cluster
 from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
@@ -28,7 +29,14 @@ def install() -> None:
     ADDED_FIELDS[Scenario] = lambda _: {"model_version": 1}
     ADDED_FIELDS[Settings] = lambda _: {"server": "opensearch 3.5"}
     ADDED_FIELDS[Cluster] = lambda _: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None}
+    ADDED_FIELDS[LogNormal] = _range_of_a_default
+    ADDED_FIELDS[Advice] = lambda _: {"_margins": (Margins(), Margins())}
     ADDED_FIELDS[Failovers] = _unknown_to_model_1
+
+
+def _range_of_a_default(state: dict[str, Any]) -> dict[str, Any]:
+    ranges = {(cost.median, cost.p99): cost._range for cost in COSTS.values()}
+    return {"_range": ranges.get((state["median"], state["p99"]))}
 
 
 def _unknown_to_model_1(state: dict[str, Any]) -> dict[str, Any]:

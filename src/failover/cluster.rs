@@ -12,7 +12,31 @@ pub(crate) const DISK: (f64, f64) = (1.5, 9.0);
 pub(crate) const COMPUTE: (f64, f64) = (2.0, 9.0);
 pub(crate) const APPLY: (f64, f64) = (0.3, 2.0);
 pub(crate) const PROCESSING: (f64, f64) = (0.2, 3.8);
+/// The medians that real clusters reach, in the order of [`Cost::WORK`]. A cost that nobody gave may
+/// be anything up to these.
+pub(crate) const SLOWEST: [f64; 3] = [2_000.0, 500.0, 2_000.0];
 pub(crate) const DEFAULT_PROBE_ROUND_TRIPS: u64 = 3;
+
+/// A time of a cluster's that may grow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Cost {
+    /// Computing a cluster state.
+    Compute,
+    /// A durable write.
+    Disk,
+    /// Applying a committed state.
+    Apply,
+    /// Sending or handling a message.
+    Processing,
+    /// That of the slowest link, with the others in proportion.
+    Latency,
+}
+
+impl Cost {
+    /// Those that differ much between clusters, and that logs can tell.
+    pub(crate) const WORK: [Self; 3] = [Self::Compute, Self::Disk, Self::Apply];
+}
 
 /// The nodes of a cluster, and what their work costs.
 #[derive(Debug, Clone)]
@@ -44,19 +68,20 @@ pub struct Cluster {
 }
 
 impl Cluster {
-    /// A cluster with the default settings and local costs.
+    /// A cluster with the default settings and local costs. Those of computing, writing and applying
+    /// are [uncertain](Distribution::uncertain).
     pub fn new(nodes: usize, latency: Latency) -> Result<Self> {
         let cost = |(median, p99)| Distribution::log_normal(median, p99);
         let cluster = Self {
             nodes,
             latency,
             settings: Settings::default(),
-            disk: cost(DISK)?,
-            compute: cost(COMPUTE)?,
+            disk: cost(DISK)?.uncertain(0.0, SLOWEST[1])?,
+            compute: cost(COMPUTE)?.uncertain(0.0, SLOWEST[0])?,
             processing: cost(PROCESSING)?,
             probe_round_trips: DEFAULT_PROBE_ROUND_TRIPS,
             leader: None,
-            apply: cost(APPLY)?,
+            apply: cost(APPLY)?.uncertain(0.0, SLOWEST[2])?,
             data_nodes: 0,
             zones: Vec::new(),
         };
@@ -113,13 +138,51 @@ impl Cluster {
         voters_among(self.nodes) / 2 + 1
     }
 
+    /// For the latency, that of the slowest link.
+    pub(crate) fn cost(&self, cost: Cost) -> &Distribution {
+        match cost {
+            Cost::Compute => &self.compute,
+            Cost::Disk => &self.disk,
+            Cost::Apply => &self.apply,
+            Cost::Processing => &self.processing,
+            Cost::Latency => {
+                let links =
+                    (0..self.nodes).flat_map(|from| (0..self.nodes).map(move |to| (from, to)));
+                let links = links
+                    .filter(|(from, to)| from != to)
+                    .map(|(from, to)| self.latency.between(from, to));
+                links
+                    .max_by(|a, b| a.median().total_cmp(&b.median()))
+                    .unwrap_or(self.latency.between(0, 0))
+            }
+        }
+    }
+
+    /// With `time` for that cost. Other links change in proportion to the slowest.
+    pub(crate) fn with(mut self, cost: Cost, time: Distribution) -> Self {
+        match (cost, self.cost(cost).median()) {
+            (Cost::Compute, _) => self.compute = time,
+            (Cost::Disk, _) => self.disk = time,
+            (Cost::Apply, _) => self.apply = time,
+            (Cost::Processing, _) => self.processing = time,
+            (Cost::Latency, 0.0) => self.latency = Latency::Uniform(time),
+            (Cost::Latency, own) => self.latency = self.latency.scaled(time.median() / own),
+        }
+        self
+    }
+
+    pub(crate) fn with_median(&self, cost: Cost, median: f64) -> Self {
+        self.clone().with(cost, self.cost(cost).with_median(median))
+    }
+
+    /// With only as many data nodes as make a difference to an election. More would cost much time.
+    pub(crate) fn thinned(self) -> Self {
+        Self { data_nodes: self.data_nodes.min(20), ..self }
+    }
+
     /// Roughly how long an election takes from its timer to its commit, with no rival in the way.
     pub(crate) fn election_time(&self) -> f64 {
-        let links = (0..self.nodes).flat_map(|from| (0..self.nodes).map(move |to| (from, to)));
-        let latencies = links
-            .filter(|(from, to)| from != to)
-            .map(|(from, to)| self.latency.between(from, to).median());
-        6.0 * latencies.fold(0.0, f64::max)
+        6.0 * self.cost(Cost::Latency).median()
             + self.compute.median()
             + 3.0 * self.disk.median()
             + 60.0 * self.processing.median()

@@ -15,20 +15,22 @@
 pub(crate) mod cluster;
 pub(crate) mod engine;
 mod failure;
+pub(crate) mod headroom;
 mod opensearch;
 pub(crate) mod outcome;
 pub(crate) mod simulation;
 pub(crate) mod tune;
 
-pub use cluster::Cluster;
+pub use cluster::{Cluster, Cost};
 pub use engine::Latency;
 pub use engine::distribution::Distribution;
 pub use engine::fault::{Fault, Who};
 pub use failure::{Down, Failure};
+pub use headroom::headroom;
 pub use opensearch::events::{Event, EventKind};
 pub use outcome::Outcome;
 pub use simulation::Simulation;
-pub use tune::{Advice, Goal, Prediction, Verdict, tune};
+pub use tune::{Advice, Goal, Prediction, Three, Verdict, tune};
 
 /// Rises whenever a seed's failovers change. Store it with outcomes that you mean to replay.
 pub const MODEL_VERSION: u32 = 2;

@@ -30,6 +30,8 @@ pub struct Outcome {
     pub has_quorum: bool,
     /// Whether it ended with no leader, and with no timer on the candidates that could have won.
     pub stalled: bool,
+    /// When it was abandoned, or else 0.
+    pub(super) stopped: f64,
 }
 
 impl Outcome {
@@ -48,6 +50,7 @@ impl Outcome {
             leaderless: horizon,
             has_quorum: false,
             stalled: false,
+            stopped: 0.0,
         }
     }
 }

@@ -29,6 +29,8 @@ pub struct Simulation {
     pub(crate) seed: u64,
     /// Whether a trace also has the moments at which a server logs a line.
     pub(super) is_logged: bool,
+    /// A trial that reaches this term is abandoned.
+    pub(super) most_terms: u32,
 }
 
 impl Simulation {
@@ -67,7 +69,15 @@ impl Simulation {
         cluster.check()?;
         plot.check(&cluster)?;
         let horizon = plot.end() + HORIZON;
-        Ok(Self { horizon, cluster, plot, down: Down::Any(0), seed, is_logged: false })
+        Ok(Self {
+            horizon,
+            cluster,
+            plot,
+            down: Down::Any(0),
+            seed,
+            is_logged: false,
+            most_terms: u32::MAX,
+        })
     }
 
     pub(super) fn is(&self, failure: Failure) -> bool {
@@ -120,6 +130,58 @@ impl Simulation {
             first.is_multiple_of(step),
             "trials must start at a multiple of {step}, got {first}"
         );
+        self.play(trials, run)
+    }
+
+    /// The outcomes of ever more of the first trials, until there are `most`, they have taken about
+    /// that many `events`, or they `suffice`. How many that is depends on the seed alone.
+    pub(crate) fn sample(
+        &self,
+        (most, events): (u64, u64),
+        run: &mut Run,
+        mut suffice: impl FnMut(&[Outcome]) -> bool,
+    ) -> Result<Vec<Outcome>> {
+        let (mut outcomes, mut more) = (Vec::new(), 4);
+        loop {
+            let done = outcomes.len() as u64;
+            outcomes.extend(self.play(done..most.min(done + more), run)?);
+            let (done, spent) = (outcomes.len() as u64, work(&outcomes));
+            // An even number keeps two threads busy.
+            more = done.min(done * events.saturating_sub(spent) / spent) & !1;
+            if done >= most || more <= done / 16 || suffice(&outcomes) {
+                return Ok(outcomes);
+            }
+        }
+    }
+
+    /// A trial that takes this many terms loops. A healthy one seldom needs a third as many.
+    pub(crate) fn looping_terms(&self) -> u32 {
+        let strikes =
+            self.plot.given().iter().filter(|step| !matches!(step.1, Fault::Heal)).count();
+        (4 * self.cluster.nodes.max(10) * strikes.max(1)) as u32
+    }
+
+    /// What to minimise. In a script, `serving` would count the healthy time before the last fault.
+    pub(super) fn outage(&self, outcome: &Outcome) -> f64 {
+        // Under a lasting loss, it is chance whether the horizon falls in an outage.
+        let has_ended = outcome.serving.is_finite() || self.plot.stays_lossy();
+        match self.plot {
+            Plot::Named(_) => outcome.serving,
+            Plot::Script(_) if has_ended && !outcome.abandoned => outcome.leaderless,
+            Plot::Script(_) => f64::INFINITY,
+        }
+    }
+
+    /// With a horizon that spares the work of timing outages longer than `cutoff`.
+    pub(super) fn cut_off(self, cutoff: f64) -> Self {
+        if self.plot.stays_lossy() {
+            return self;
+        }
+        Self { horizon: self.horizon.min(self.plot.end() + cutoff), ..self }
+    }
+
+    fn play(&self, trials: Range<u64>, run: &mut Run) -> Result<Vec<Outcome>> {
+        let first = trials.start;
         if !self.has_quorum() {
             return Ok(trials.map(|_| Outcome::without_quorum(self.horizon)).collect());
         }
@@ -186,6 +248,11 @@ impl Simulation {
             .map(|interval| span / self.cluster.settings.get(interval) as f64);
         (1e6 + links * (2_000.0 + 10.0 * rounds.iter().sum::<f64>())).min(1e9) as u32
     }
+}
+
+/// The events that these trials took. Setting one up is worth a few.
+pub(super) fn work(outcomes: &[Outcome]) -> u64 {
+    outcomes.iter().map(|outcome| u64::from(outcome.events) + 20).sum()
 }
 
 #[cfg(test)]

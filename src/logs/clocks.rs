@@ -92,6 +92,11 @@ pub fn align(logs: &mut Logs) -> Vec<Correction> {
     for (node, member) in logs.members.iter_mut().enumerate() {
         member.last_line.iter_mut().for_each(|(time, is_zoned)| *time += shift((node, *is_zoned)));
     }
+    for (_, correction) in
+        corrections.iter().filter(|(_, c)| c.shift % ZONE_STEP != 0 || c.is_unsteady)
+    {
+        logs.members[correction.node].is_adjusted = true;
+    }
     let ends = logs.members.iter().filter_map(|member| member.last_line);
     logs.span.1 = ends.map(|line| line.0).max().unwrap_or(logs.span.1);
     corrections.into_iter().map(|(_, correction)| correction).collect()

@@ -36,6 +36,8 @@ pub struct Origin {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Fact {
+    /// Its process has begun. Only once it is `Booting` does it look for a leader.
+    Loading,
     Booting,
     Stopping,
     /// As a follower, it declared its leader failed.
@@ -65,6 +67,8 @@ pub enum Fact {
         state: State,
         why: Symptom,
     },
+    /// A state has this eligible node anew.
+    Added(Node),
     /// Its publication was not committed.
     Failed,
     /// Its publication of `version` is overdue at `peer`, which has stored it if it `is_applying`.

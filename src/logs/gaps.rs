@@ -71,7 +71,10 @@ fn stated(entries: &[Entry], wanted: Work, measure: Measure) -> Vec<Gap<'_>> {
 pub fn gaps<'a>(timeline: &Timeline<'a>, spell: &Spell<'_, 'a>) -> Vec<Gap<'a>> {
     let mut gaps = Vec::new();
     let mut add = |measure, from: Option<&'a Entry>, to: Option<&'a Entry>| {
-        if let Some((from, to)) = from.zip(to) {
+        let is_sure = |line: &Entry| !timeline.members[line.node].is_adjusted;
+        if let Some((from, to)) = from.zip(to)
+            && (from.node == to.node || is_sure(from) && is_sure(to))
+        {
             let millis = (to.time - from.time).max(0) as f64;
             gaps.push(Gap { measure, millis, lines: [from, to] });
         }
@@ -164,7 +167,7 @@ fn is_unhindered(timeline: &Timeline, spell: &Spell, win: &Entry) -> bool {
     let has_log =
         |node: &usize| timeline.members[*node].last_line.is_some() || Some(*node) == old_leader;
     let is_first = win.fact.term() == spell.old_term.map(|term| term + 1)
-        || timeline.eligible().all(|node| has_log(&node));
+        || timeline.eligible.iter().all(has_log);
     spell.cause == Cause::Crash
         && is_first
         && !during(spell.entries, spell.start, win.time).iter().any(is_hindrance)

@@ -30,6 +30,9 @@ pub struct History {
     /// The logger names tell this much even without a version.
     #[cfg(feature = "python")]
     pub(crate) product: &'static str,
+    /// How many were eligible at one time, which leaves out nodes that others have replaced.
+    #[cfg(feature = "python")]
+    pub(crate) size: usize,
     pub(crate) evidence: Evidence,
 }
 
@@ -95,11 +98,11 @@ impl History {
     pub(super) fn of(mut logs: Logs) -> Result<Self> {
         refuse_two_leaders(&logs)?;
         let corrections = clocks::align(&mut logs);
-        let timeline = Timeline::new(&logs.entries, &logs.members, logs.span.1);
+        let timeline = Timeline::new(&logs.entries, &logs.members, logs.span);
         let spells = timeline.spells();
 
         let mut is_eligible = vec![false; logs.members.len()];
-        timeline.eligible().for_each(|node| is_eligible[node] = true);
+        timeline.eligible.iter().for_each(|&node| is_eligible[node] = true);
         let mut order: Vec<Node> = (0..logs.members.len()).collect();
         order.sort_by_key(|&node| {
             // So that node-2 comes before node-10.
@@ -132,7 +135,9 @@ impl History {
             elections: spells.iter().map(election).collect(),
             findings: findings::findings(&logs, &timeline, &spells, &corrections),
             nodes: order.iter().map(|&node| logs.members[node].name.clone()).collect(),
-            eligible: timeline.eligible().count(),
+            eligible: timeline.eligible.len(),
+            #[cfg(feature = "python")]
+            size: size(&timeline, spells.last()),
             server: logs.server,
             is_zoned: logs.members.iter().any(|m| m.last_line.is_some_and(|line| line.1))
                 || logs.entries.iter().any(|entry| entry.is_zoned),
@@ -141,6 +146,29 @@ impl History {
             evidence: Evidence::of(&timeline, &spells),
         })
     }
+}
+
+/// The eligible nodes at the last election, which are not those that had left for good.
+#[cfg(feature = "python")]
+fn size(timeline: &Timeline, last: Option<&Spell>) -> usize {
+    let start = last.map_or(Time::MAX, |spell| spell.start);
+    let mut gone = std::collections::HashSet::new();
+    for line in timeline.entries {
+        match line.fact {
+            Fact::Removed { peer, .. } if line.time < start => _ = gone.insert(peer),
+            Fact::Added(peer) if line.time < start => _ = gone.remove(&peer),
+            Fact::Lost { leader: peer, .. } | Fact::Applying { leader: peer, .. }
+                if line.time >= start =>
+            {
+                _ = gone.remove(&peer)
+            }
+            _ => {}
+        }
+        if line.time >= start {
+            gone.remove(&line.node);
+        }
+    }
+    timeline.eligible.iter().filter(|node| !gone.contains(node)).count()
 }
 
 /// No term has two leaders, so such logs cannot be of one cluster.

@@ -29,6 +29,7 @@ pub struct Reign<'a> {
     pub last_departures: Vec<&'a Entry>,
     /// Whether a state after its first was committed.
     has_worked: bool,
+    last_state: Option<State>,
 }
 
 /// The line that ends a reign, and what it says of the cause.
@@ -56,11 +57,19 @@ pub fn reigns<'a>(entries: &'a [Entry], states: &States<'a>) -> BTreeMap<u64, Re
                     reigns.entry(state.term).or_insert_with(|| Reign::new(leader, state, states));
                 reign.departures.push(entry);
                 reign.has_worked |= reign.first_state().is_none_or(|first| first < state);
+                let before = reign.departures.len();
                 match unplaced.remove(&entry.node) {
                     Some((lost, of, _)) if of == leader && why == Exit::LeaderFailed => {
                         reign.departures.push(lost)
                     }
                     other => losses.extend(other),
+                }
+                // Nothing was committed after this state, whatever a late line or a clock says.
+                if reign.last_state <= Some(state) {
+                    reign.alive = reign.departures[before - 1..]
+                        .iter()
+                        .map(|line| line.time)
+                        .fold(reign.alive, Time::min);
                 }
             }
             _ => {}
@@ -118,6 +127,9 @@ impl<'a> Reign<'a> {
             departures: Vec::new(),
             last_departures: Vec::new(),
             has_worked: committed().nth(1).is_some(),
+            last_state: of_term(states, term)
+                .rfind(|(_, lines)| lines.committed().is_some())
+                .map(|(&state, _)| state),
         }
     }
 
@@ -152,10 +164,12 @@ impl<'a> Reign<'a> {
             _ => None,
         });
         let own = departures.iter().copied().find(|line| line.node == self.leader);
+        // A leader that is cut off may stand down first, but its followers never hear of that.
+        let unheard = |why| if why == Symptom::TimedOut { FIRST_PUBLICATION } else { BY_ITSELF };
         let (line, cause) = match (lost, own) {
             (Some((line, why)), own)
                 if why != Symptom::Refused
-                    && own.is_none_or(|own| line.time <= own.time + BY_ITSELF) =>
+                    && own.is_none_or(|own| line.time <= own.time + unheard(why)) =>
             {
                 (line, Cause::from(why))
             }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Cause;
-use super::entry::{Entry, Fact, Node, Outlook, State, Symptom, Time, during};
+use super::entry::{Entry, Exit, Fact, Node, Outlook, State, Symptom, Time, during};
 use super::read::Member;
 use super::reigns::{Ending, Reign, reigns};
 use super::states::{Lines, States, states};
@@ -13,6 +13,10 @@ use super::states::{Lines, States, states};
 /// A follower that runs notices a lost leader within this time of another.
 const NOTICING_A_CRASH: Time = 2_000;
 const NOTICING_SILENCE: Time = 60_000;
+/// A node with no leader warns of that once in this time.
+pub const WARNING: Time = 10_000;
+/// Logs that begin less than this before a node steps down may begin in the middle of an election.
+const UNDER_WAY: Time = 1_000;
 
 /// The entries of all nodes on one clock, and what follows from them.
 pub struct Timeline<'a> {
@@ -20,8 +24,10 @@ pub struct Timeline<'a> {
     pub members: &'a [Member],
     pub states: States<'a>,
     pub reigns: BTreeMap<u64, Reign<'a>>,
-    /// The time of the last line, about elections or not.
-    end: Time,
+    /// The nodes that can be elected. One whose roles no line gives counts if it has led.
+    pub eligible: Vec<Node>,
+    /// The times of the first and the last line, about elections or not.
+    span: (Time, Time),
 }
 
 pub struct Spell<'t, 'a> {
@@ -59,9 +65,20 @@ impl Spell<'_, '_> {
 }
 
 impl<'a> Timeline<'a> {
-    pub fn new(entries: &'a [Entry], members: &'a [Member], end: Time) -> Self {
+    pub fn new(entries: &'a [Entry], members: &'a [Member], span: (Time, Time)) -> Self {
         let states = states(entries);
-        Self { entries, members, reigns: reigns(entries, &states), states, end }
+        let reigns = reigns(entries, &states);
+        let leaders: BTreeSet<_> = reigns.values().map(|reign| reign.leader).collect();
+        let is_eligible =
+            |&node: &Node| members[node].is_eligible.unwrap_or(leaders.contains(&node));
+        Self {
+            entries,
+            members,
+            states,
+            reigns,
+            eligible: (0..members.len()).filter(is_eligible).collect(),
+            span,
+        }
     }
 
     pub fn spells(&self) -> Vec<Spell<'_, 'a>> {
@@ -93,7 +110,8 @@ impl<'a> Timeline<'a> {
         let serving = next.and_then(Reign::serving);
         let until = next.map_or(Time::MAX, Reign::first_seen);
         let between = during(self.entries, old.map_or(Time::MIN, Reign::last_seen), until);
-        let ending = old.and_then(Reign::ending).filter(|ending| ending.line.time <= until);
+        let ending =
+            old.and_then(|old| self.ending(old, next)).filter(|ending| ending.line.time <= until);
         if wins.is_empty() && brief.is_empty() && !self.is_shown((old, next), ending, between) {
             return None;
         }
@@ -109,10 +127,10 @@ impl<'a> Timeline<'a> {
         let start = ending
             .map(|ending| ending.line)
             .or_else(first_sign)
-            .map_or(until.min(self.end), |line| line.time);
+            .map_or(until.min(self.span.1), |line| line.time);
         let end = match (serving, next) {
             (Some(serving), _) => serving.time,
-            (None, None) => self.end,
+            (None, None) => self.span.1,
             // The logs have a hole, and only lines of its own terms show how long it went on.
             (None, Some(next)) => {
                 let is_own = |line: &&Entry| line.fact.term().is_some_and(|term| term < next.term);
@@ -163,7 +181,10 @@ impl<'a> Timeline<'a> {
         let boots = || between.iter().filter(|line| line.fact == Fact::Booting);
         let is_loss = |line: &Entry| matches!(line.fact, Fact::Lost { .. } | Fact::VainVote { .. });
         match (reigns, ending) {
-            ((Some(old), None), Some(ending)) => !self.is_still_followed(old, ending),
+            ((Some(old), None), Some(Ending { line, cause })) => {
+                let wait = if cause == Cause::Crash { NOTICING_A_CRASH } else { NOTICING_SILENCE };
+                !self.is_still_followed(Some(old), line.time + wait)
+            }
             ((Some(old), None), None) => {
                 boots().any(|line| line.node == old.leader) && between.iter().any(is_sign)
             }
@@ -176,7 +197,10 @@ impl<'a> Timeline<'a> {
                     |line| stored_term(line).is_some_and(|term| (1..next.term).contains(&term));
                 between.iter().any(|line| is_loss(line) || is_older(line))
             }
-            ((None, None), _) => between.iter().any(|line| is_loss(line) || is_sign(line)),
+            ((None, None), _) => {
+                let first = between.iter().find(|line| is_loss(line) || is_sign(line));
+                first.is_some_and(|line| !self.is_still_followed(None, line.time + WARNING))
+            }
         }
     }
 
@@ -189,7 +213,9 @@ impl<'a> Timeline<'a> {
             return Cause::Unknown;
         }
         if old.leader == new.leader
-            && old.ending().is_some_and(|ending| !matches!(ending.line.fact, Fact::Lost { .. }))
+            && self
+                .ending(old, None)
+                .is_some_and(|ending| !matches!(ending.line.fact, Fact::Lost { .. }))
         {
             return Cause::StoodDown;
         }
@@ -215,29 +241,37 @@ impl<'a> Timeline<'a> {
         during(self.entries, spell.start, applied.map_or(spell.end, |line| line.time))
     }
 
-    /// Whether any node logged on, well after another had lost the leader, and did not give it up.
-    /// Had that leader died or lost its quorum, all would have noticed.
-    fn is_still_followed(&self, reign: &Reign, ending: Ending) -> bool {
+    /// Whether any node logged on, well after others had lost their leader or found none, with no
+    /// such sign of its own. Had the leader died or lost its quorum, all would have noticed.
+    fn is_still_followed(&self, reign: Option<&Reign>, since: Time) -> bool {
         let is_away = |line: &&Entry| {
-            matches!(line.fact, Fact::Booting | Fact::Stopping | Fact::NoLeader { .. })
+            is_sign(line) || matches!(line.fact, Fact::Loading | Fact::Booting | Fact::Stopping)
         };
-        let away = during(self.entries, reign.alive, Time::MAX).iter().filter(is_away);
-        let gone: BTreeSet<Node> =
-            reign.last_departures.iter().copied().chain(away).map(|line| line.node).collect();
-        let wait = if ending.cause == Cause::Crash { NOTICING_A_CRASH } else { NOTICING_SILENCE };
+        let away = during(self.entries, reign.map_or(Time::MIN, |reign| reign.alive), Time::MAX)
+            .iter()
+            .filter(is_away);
+        let departures = reign.iter().flat_map(|reign| &reign.last_departures).copied();
+        let gone: BTreeSet<Node> = departures.chain(away).map(|line| line.node).collect();
         let stays = |(node, member): (Node, &Member)| {
-            !gone.contains(&node)
-                && member.last_line.is_some_and(|line| line.0 > ending.line.time + wait)
+            !gone.contains(&node) && member.last_line.is_some_and(|line| line.0 > since)
         };
-        !gone.contains(&reign.leader) && self.members.iter().enumerate().any(stays)
+        reign.is_none_or(|reign| !gone.contains(&reign.leader))
+            && self.members.iter().enumerate().any(stays)
     }
 
-    /// The nodes that can be elected. One whose roles no line gives counts if it has led.
-    pub fn eligible(&self) -> impl Iterator<Item = Node> {
-        let leaders: BTreeSet<_> = self.reigns.values().map(|reign| reign.leader).collect();
-        let is_eligible =
-            move |&node: &Node| self.members[node].is_eligible.unwrap_or(leaders.contains(&node));
-        (0..self.members.len()).filter(is_eligible)
+    /// How the old reign ended, unless the logs may have only the tail of something else.
+    fn ending(&self, old: &Reign<'a>, next: Option<&Reign>) -> Option<Ending<'a>> {
+        let ending = old.ending()?;
+        let Fact::Leaderless { why: Exit::HigherTerm | Exit::LeaderFailed, .. } = ending.line.fact
+        else {
+            return Some(ending);
+        };
+        // A leader that wakes from a freeze learns of its successor in the same way.
+        let has_one_log =
+            || self.members.iter().filter(|member| member.last_line.is_some()).count() == 1;
+        let is_replaced = next.is_some_and(|next| next.leader != old.leader) && has_one_log();
+        let cause = if is_replaced { Cause::Unknown } else { ending.cause };
+        (ending.line.time > self.span.0 + UNDER_WAY).then_some(Ending { cause, ..ending })
     }
 }
 

@@ -37,6 +37,13 @@ pub fn trace(spell: &Spell, places: &[usize]) -> Vec<Event> {
     {
         add(spell.start, leader, Down, 0, Some(leader), 0);
     }
+    // A node whose first word is that it starts was down until then.
+    let mut spoken = HashSet::new();
+    for line in spell.entries.iter().filter(|line| spoken.insert(line.node)) {
+        if matches!(line.fact, Fact::Loading | Fact::Booting) {
+            add(spell.start, line.node, Down, 0, None, 0);
+        }
+    }
     for line in spell.entries {
         let mut add =
             |kind, term, peer, detail| add(line.time, line.node, kind, term, peer, detail);

@@ -97,6 +97,17 @@ impl Setting {
         spec
     }
 
+    /// Whether that server takes a new value through `_cluster/settings`, with no restart.
+    pub fn is_dynamic(self, server: Server) -> bool {
+        match self {
+            Self::LeaderCheckTimeout | Self::FollowerCheckTimeout => {
+                server.is_opensearch_from(2, 12)
+            }
+            Self::FollowerCheckInterval | Self::PublishTimeout => server.is_opensearch_from(2, 18),
+            _ => false,
+        }
+    }
+
     /// A value as it is written in `opensearch.yml`.
     pub fn format(self, value: u64) -> String {
         if self.is_count() { value.to_string() } else { format_millis(value) }

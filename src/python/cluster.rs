@@ -14,6 +14,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("COMPUTE", cluster::COMPUTE)?;
     module.add("APPLY", cluster::APPLY)?;
     module.add("PROCESSING", cluster::PROCESSING)?;
+    module.add("SLOWEST", cluster::SLOWEST)?;
+    module.add("LONGEST", distribution::LONGEST)?;
     module.add("DEFAULT_PROBE_ROUND_TRIPS", cluster::DEFAULT_PROBE_ROUND_TRIPS)?;
     add_functions!(module, check_time);
     module.add_class::<Distribution>()?;
@@ -40,6 +42,10 @@ impl Distribution {
     #[staticmethod]
     fn log_normal(median: f64, p99: f64) -> Result<Self> {
         failover::Distribution::log_normal(median, p99).map(Self)
+    }
+
+    fn uncertain(&self, low: f64, high: f64) -> Result<Self> {
+        self.0.clone().uncertain(low, high).map(Self)
     }
 
     #[staticmethod]

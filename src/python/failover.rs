@@ -9,7 +9,7 @@ use super::cluster::{Cluster, Fault};
 use super::model::Settings;
 use super::{How, add_functions};
 use crate::error::Result;
-use crate::failover::{self, Down, Failure, Goal, Outcome, Prediction, outcome};
+use crate::failover::{self, Cost, Down, Failure, Goal, Outcome, Prediction, outcome};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FAILOVER_ALIGNMENT", failover::Simulation::ALIGNMENT)?;
@@ -18,10 +18,20 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FAILURES", Failure::ALL.map(|(_, name, story)| (name, story)))?;
     module.add("STRESS", failover::tune::STRESS)?;
     let goal = Goal::default();
-    module.add("GOAL", (goal.quantile, goal.min_gain, goal.min_relative_gain))?;
+    module.add("GOAL", (goal.quantile, goal.min_gain, goal.min_relative_gain, goal.pause))?;
+    module.add("CLIFF_STEPS", failover::headroom::CLIFF_STEPS)?;
+    module.add("GROWING", GROWING.map(|(name, _)| name))?;
     add_functions!(module, quantile_rank);
     module.add_class::<Simulation>()
 }
+
+const GROWING: [(&str, Cost); 5] = [
+    ("compute", Cost::Compute),
+    ("disk", Cost::Disk),
+    ("apply", Cost::Apply),
+    ("processing", Cost::Processing),
+    ("latency", Cost::Latency),
+];
 
 #[pyfunction]
 fn quantile_rank(count: usize, level: f64) -> usize {
@@ -42,8 +52,12 @@ enum NodesDown {
 
 /// Time, node, kind, term, peer and detail.
 pub type EventFields = (f64, usize, &'static str, u64, Option<usize>, u64);
-/// Horizon, outcomes, the goal's quantile, and that under stress.
-type PredictionFields<'py> = (f64, Bound<'py, PyDict>, f64, f64);
+/// Outcomes; then their horizon, the goal's quantile in them, under stress and after a cold start,
+/// the headroom of computing and of writing, and the longest pause.
+type PredictionFields<'py> = (Bound<'py, PyDict>, [f64; 7]);
+/// Verdict, settings, before and after, the quantile if costs were known, and with three nodes.
+type AdviceFields<'py> =
+    (String, Settings, [PredictionFields<'py>; 2], Option<f64>, Option<(f64, f64)>);
 
 #[pyclass(frozen)]
 struct Simulation(failover::Simulation);
@@ -110,23 +124,46 @@ impl Simulation {
         Ok(rows(&events))
     }
 
-    fn tune<'py>(
+    fn looping_terms(&self) -> u32 {
+        self.0.looping_terms()
+    }
+
+    fn headroom(
         &self,
-        py: Python<'py>,
-        goal: (f64, f64, f64),
+        py: Python,
+        cost: usize,
+        limit: f64,
+        quantile: f64,
+        trials: u64,
         how: How,
-    ) -> PyResult<(String, Settings, PredictionFields<'py>, PredictionFields<'py>)> {
-        let goal = Goal { quantile: goal.0, min_gain: goal.1, min_relative_gain: goal.2 };
+    ) -> Result<f64> {
+        how.run(py, |run| {
+            failover::headroom(&self.0, GROWING[cost].1, limit, quantile, trials, run)
+        })
+    }
+
+    fn tune<'py>(&self, py: Python<'py>, goal: [f64; 4], how: How) -> PyResult<AdviceFields<'py>> {
+        let [quantile, min_gain, min_relative_gain, pause] = goal;
+        let goal = Goal { quantile, min_gain, min_relative_gain, pause };
         let advice = how.run(py, |run| failover::tune(&self.0, goal, run))?;
         let fields = |p: &Prediction| {
-            columns(py, &p.outcomes)
-                .map(|columns| (p.simulation.horizon, columns, p.value, p.stressed))
+            let figures = [
+                p.simulation.horizon,
+                p.value,
+                p.stressed,
+                p.cold_start,
+                p.compute_headroom,
+                p.disk_headroom,
+                p.pause,
+            ];
+            columns(py, &p.outcomes).map(|columns| (columns, figures))
         };
         Ok((
             format!("{:?}", advice.verdict),
             Settings(advice.settings),
-            fields(&advice.before)?,
-            fields(&advice.after)?,
+            [fields(&advice.before)?, fields(&advice.after)?],
+            advice.if_costs_were_known,
+            advice.with_three_nodes.map(|three| (three.value, three.compute_headroom)),
         ))
     }
 }

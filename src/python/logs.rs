@@ -79,6 +79,7 @@ impl LogReader {
         fields.set_item("findings", Vec::from_iter(history.findings.into_iter().map(finding)))?;
         fields.set_item("nodes", history.nodes)?;
         fields.set_item("eligible", history.eligible)?;
+        fields.set_item("size", history.size)?;
         fields.set_item("server", history.server.map(|server| server.to_string()))?;
         fields.set_item("product", history.product)?;
         fields.set_item("is_zoned", history.is_zoned)?;

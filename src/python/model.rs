@@ -102,15 +102,16 @@ fn server_name(text: &str) -> Result<String> {
     text.parse().map(|server: Server| server.to_string())
 }
 
-/// Name, key, default, range and whether it is a count.
-type SpecFields = (&'static str, &'static str, u64, (u64, u64), bool);
+/// Name, key, default, range, whether it is a count, and whether it is dynamic.
+type SpecFields = (&'static str, &'static str, u64, (u64, u64), bool, bool);
 
 #[pyfunction]
 fn setting_specs(server: &str) -> Result<Vec<SpecFields>> {
     let server = server.parse()?;
     let fields = |setting: &Setting| {
         let spec = setting.spec_on(server);
-        (spec.name, spec.key, spec.default, (spec.limit.min, spec.limit.max), setting.is_count())
+        let limit = (spec.limit.min, spec.limit.max);
+        (spec.name, spec.key, spec.default, limit, setting.is_count(), setting.is_dynamic(server))
     };
     Ok(Setting::ALL.iter().map(fields).collect())
 }

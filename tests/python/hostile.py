@@ -31,6 +31,7 @@ HOSTILE = NUMBERS + OTHERS
 
 ROUND, CLUSTER, SETTINGS = sv.Round([9, 20]), sv.Cluster(3, 1), sv.Settings()
 FAILOVERS, SWEEP = sv.simulate_failover(CLUSTER, 8, rng=1), sv.sweep(2, [1, 2], 9, 10, rng=1)
+GRID = sv.sweep_failover(CLUSTER, {"disk": [1, 2], "apply": [1, 2]}, 8, rng=1)
 HISTORY = sv.read_logs(DATA / "logs/n3_d10_info")
 NODE, RESPONSE, STATE = pv.Node(0), pv.Response(1, 1, 1), pv.AcceptedState(1, 1, [0], [0])
 RUN = {"rng": 1, "threads": 1, "progress": False}
@@ -82,7 +83,15 @@ CALLS = [
     (faults.Heal, {"at": 1}),
     (lambda groups, **rest: faults.Partition(0, groups, **rest), {"groups": 1, "silent": True}),
     (sv.simulate_failover, SCENARIO | {"trials": 2, "horizon": 1000, "executor": None}),
-    (sv.tune, SCENARIO | {"down": 1, "quantile": 0.5, "min_gain": 1, "min_relative_gain": 1}),
+    (
+        sv.tune,
+        SCENARIO | {"down": 1, "quantile": 0.5, "min_gain": 1, "min_relative_gain": 1, "pause": 1},
+    ),
+    (
+        sv.sweep_failover,
+        SCENARIO | {"axes": {"nodes": 3}, "trials": 2, "quantiles": 0.5, "horizon": 1000},
+    ),
+    (sv.headroom, SCENARIO | {"cost": "disk", "limit": 1000, "quantile": 0.5, "trials": 2}),
     (FAILOVERS.quantile, {"q": 0.5, "of": "terms"}),
     (FAILOVERS.trace, {"i": 0}),
     (
@@ -106,6 +115,11 @@ CALLS = [
         lambda results, **rest: sv.plot.failover(results, **rest),
         {"results": FAILOVERS, "of": "detection"},
     ),
+    (
+        sv.plot.failover_curve,
+        {"ds": GRID, "x": "disk", "quantile": 0.5, "of": "serving", "ax": None},
+    ),
+    (sv.plot.failover_map, {"ds": GRID, "x": "disk", "y": "apply", "quantile": 0.5, "ax": None}),
     (sv.plot.timeline, {"trace": FAILOVERS.trace(0), "ax": None}),
 ]
 
@@ -142,7 +156,7 @@ def one_at_a_time():
 )
 @given(st.data())
 def several_at_once(data):
-    function, good = CALLS[data.draw(st.integers(0, len(CALLS) - 6))]
+    function, good = CALLS[data.draw(st.integers(0, len(CALLS) - 8))]
     places = st.integers(0, len(NUMBERS) - 1)
     bad = data.draw(st.dictionaries(st.sampled_from(list(good)), places, max_size=3))
     assert refusal(function, good | {name: NUMBERS[i] for name, i in bad.items()}) != ""

@@ -7,7 +7,7 @@ import pickle
 import pytest
 
 import splitvote as sv
-from logs import LOGS, between, only, read, texts
+from logs import LOGS, between, kinds, only, read, shifted, texts
 from validation import written
 from validation.slowed import PATIENT, SLOWED, at_default_level
 
@@ -145,3 +145,28 @@ def test_failover_and_tune_take_their_costs_from_logs(run):
     advice = run(f"tune --logs {LOGS / LOOP} --ping 2 --seed 1")
     assert "inferred" in advice
     assert "cluster.election.initial_timeout" in advice
+
+
+def test_an_election_at_the_end_of_a_long_debug_log_is_still_measured():
+    task = "processing [Publication{term=1, version=1}]: "
+    steps = [(0, "execute"), (3, "took [0s] done applying")]
+    quiet = "".join(
+        written.line(1000 * i + late - 1e10, 0, written.APPLIER, task + step, "DEBUG").replace(
+            "n0", "node-0"
+        )
+        for i in range(11_000)
+        for late, step in steps
+    )
+    first, *others = texts("recorded/apply800_n3_d25")
+    fit = sv.calibrate(read([quiet + first, *others]), sv.Cluster(3, 25), rng=1)
+    assert 800 < fit.costs["apply"].median < 810
+
+
+def test_clocks_that_were_set_by_each_other_make_no_cost():
+    logs = between(texts("recorded/data2_n3_d25")[:3], "", "01:24:28")
+    history = read(shifted(text, seconds=0.3 * k) for text, k in zip(logs, (1, 0, -1), strict=True))
+    assert kinds(history) & {"clocks", "slow_apply", "slow_writes"} == {"clocks"}
+    assert all(
+        cost.low < 2 < cost.high
+        for cost in sv.calibrate(history, sv.Cluster(3, 25), rng=1).costs.values()
+    )

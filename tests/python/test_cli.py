@@ -65,6 +65,7 @@ def test_tune_ends_with_lines_to_paste(run):
     printed = run("tune --nodes 3 --latency 100ms --seed 1")
     words, _, lines = printed.rpartition("\n\n")
     assert words.endswith("restart.")
+    assert "Replace any that have the same keys" in " ".join(words.split())
     assert sv.Settings.from_file(io.StringIO(lines)) == sv.tune(sv.Cluster(3, 100), rng=1).settings
 
 

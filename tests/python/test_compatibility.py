@@ -118,3 +118,14 @@ def test_the_first_pickles_of_logs_open_and_still_calibrate():
     assert fit.explained
     assert "inferred" in repr(fit)
     assert sv.calibrate(history, fit.cluster, rng=1).costs["compute"].high < 100
+
+
+def test_advice_keeps_its_headroom_and_old_default_costs_are_unknown():
+    advice = pickle.loads((DATA / "stored/advice_v2.pickle").read_bytes())
+    assert 50 < advice.headroom_before["compute"] < 100
+    assert "headroom" in repr(advice)
+    old = pickle.loads((DATA / "stored/values_v1.pickle").read_bytes())[1]
+    assert np.isnan(old.headroom_after["compute"])
+    assert (
+        "No cost was given for disk" in sv.tune(old.before.cluster.replace(latency=1), rng=1).reason
+    )

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import splitvote as sv
-from logs import LOGS, between, finding, kinds, only, read, texts
+from logs import LOGS, between, finding, kinds, only, read, shifted, texts
 from validation.slowed import at_default_level
 from validation.written import APPLIER, TASKS, line, node
 
@@ -263,3 +263,63 @@ def test_diagnose_prints_it_in_every_format(run, monkeypatch, tmp_path):
     assert "--election must be from 0 to 9" in run(
         f"diagnose {folder} --election 10 --plot a.png", 1
     )
+
+
+@pytest.mark.parametrize("end", ["01:45:57", "01:46:00", "01:46:03"])
+def test_a_dead_leader_that_begins_to_start_does_not_hide_the_outage(end):
+    logs = texts("operations")
+    logs[1] = shifted(logs[1], hours=-5.5)
+    history = read(between(logs, "", end))
+    assert history.elections.serving.isna().tolist() == [False, False, False, True]
+    assert "no_quorum" in kinds(history)
+
+
+def test_a_node_that_is_outside_anyway_is_no_lack_of_a_quorum():
+    outsider = [searches(time, 3, "non-quorum", 1) for time in range(1000, 60_000, 10_000)]
+    quiet = [line(60_000, at, "o.e.c.m.MetadataCreateIndexService", "creating") for at in (0, 1)]
+    history = read(outsider + quiet)
+    assert (len(history.elections), kinds(history)) == (0, {"no_election", "dropout"})
+    election = [loses(20_900, 1, 0, 1, 1), applies(21_100, 1, 1, 2, 2)]
+    assert kinds(read(HEALTHY + outsider + election)) == {"crash", "dropout"}
+
+
+def test_a_leader_that_is_cut_off_is_silent_even_if_it_stands_down_first():
+    own = leaves(6000, 0, 0, 1, 1, "Publication.onCompletion(false)")
+    lost = loses(9000, 1, 0, 1, 1, "([0] rejected, [3] timed out)")
+    found = read([*HEALTHY, own, lost, applies(9400, 1, 1, 2, 2)]).elections
+    assert found[["cause", "duration"]].values.tolist() == [["silent", 400]]
+
+
+def test_a_frozen_leaders_own_log_does_not_say_that_it_stood_down():
+    assert "stood_down" not in sv.read_logs(LOGS / "operations/os-c").elections.cause.values
+
+
+@pytest.mark.parametrize("start", ["01:36:09,507", "01:35:34,604"])
+def test_logs_that_begin_at_a_term_bump_do_not_take_it_for_the_start(start):
+    history = read(between(texts("recorded/partial_n5_d25"), start, "99"))
+    assert pd.isna(history.elections.duration[0])
+    assert "stood_down" not in kinds(history)
+
+
+def test_the_end_of_summer_time_between_two_elections_is_reported():
+    logs = texts("n3_d10_info")
+    early, late = between(logs, "", "16:58:06"), between(logs, "16:58:06", "99")
+    history = read(old + shifted(new, hours=-1) for old, new in zip(early, late, strict=True))
+    assert list(history.elections.duration) == list(truth("n3_d10_info").duration)
+    assert "went back" in finding(history, "clocks")
+
+
+def test_a_trace_shows_a_node_as_down_until_it_starts():
+    trace = sv.read_logs(LOGS / "operations").trace(3)
+    assert set(trace.name[(trace.event == "down") & (trace.time == 0)]) == {"os-a", "os-b"}
+
+
+def test_the_command_line_takes_the_product_and_the_present_size_from_the_logs(run, tmp_path):
+    def replaces(time, new, old):
+        change = f"removed {{{node(old)}}}, added {{{node(new)}}}"
+        return applies(time, 1, 0, 1, time, change)
+
+    log = [*HEALTHY, replaces(1000, 3, 2), replaces(2000, 4, 3), loses(9000, 1, 0, 1, 2000)]
+    (tmp_path / "a.log").write_text("".join([*log, applies(9400, 1, 1, 2, 2001)]))
+    cluster = json.loads(run("diagnose a.log --json"))["calibration"]["cluster"]
+    assert (cluster["nodes"], cluster["settings"]["server"]) == (3, "elasticsearch 7")

@@ -91,6 +91,9 @@ FORMS = {
     "container runtime": each_line(lambda _, x: f"2026-12-25T16:58:00.123456789Z stdout F {x}"),
     "journalctl": each_line(lambda i, x: f"Dec 25 16:58:00 host{i} systemd-entrypoint[71{i}]: {x}"),
     "docker's file": each_line(lambda _, x: json.dumps({"log": x, "stream": "stdout"}) + "\n"),
+    "numbered": lambda logs: [
+        "".join(f"a.log:{i}:{x}" for i, x in enumerate(t.splitlines(True))) for t in logs
+    ],
     "compose": interleaved,
     "colour": each_line(
         lambda i, x: f"\x1b[3{i}msearch-{i} |\x1b[0m " + x.replace("INFO ", "\x1b[32mINFO \x1b[m")
@@ -105,6 +108,7 @@ FORMS = {
     "ecs": as_ecs,
     "opensearch 1": reworded(*MASTER),
     "opensearch 2.16": reworded((r" and sample tasks: .*?(, term: |\]: failed to commit)", r"\1")),
+    "elasticsearch 7.0": reworded(*ELASTIC, (", delta: ", ", reason: "), (r"\{m\}", "")),
     "elasticsearch 7.10": reworded(*ELASTIC),
     "elasticsearch 8": elasticsearch_8,
     "elasticsearch 8 as ecs": lambda logs: as_ecs(elasticsearch_8(logs)),

@@ -98,7 +98,7 @@ def test_a_run_that_would_take_hours_says_so_while_it_can_still_be_stopped(monke
 
 
 def test_a_search_for_a_hundred_nodes_says_at_once_that_it_may_be_long():
-    with pytest.raises(RuntimeWarning, match="100 eligible nodes can take from minutes to hours"):
+    with pytest.raises(RuntimeWarning, match="100 eligible nodes can take minutes"):
         sv.tune(sv.Cluster(100, 0.5))
 
 

@@ -1,3 +1,6 @@
+import io
+import json
+import pickle
 import re
 from dataclasses import replace
 
@@ -5,8 +8,11 @@ import numpy as np
 import pytest
 
 import splitvote as sv
+from logs import LOGS
 
 DISTANT = sv.Cluster(3, 100)
+FAST = {"compute": 2, "disk": 1.5, "apply": 0.3}
+PATIENT = sv.Cluster(5, 0.6, sv.Settings(initial_timeout="5s"))
 
 
 @pytest.fixture(scope="module")
@@ -14,9 +20,9 @@ def advice():
     return sv.tune(DISTANT, rng=1)
 
 
-def p99(cluster, settings):
+def p99(cluster, settings, trials=20_000, **options):
     changed = replace(cluster, settings=settings)
-    return sv.simulate_failover(changed, 20_000, rng=99).quantile(0.99, "serving").value
+    return sv.simulate_failover(changed, trials, rng=99, **options).quantile(0.99, "serving").value
 
 
 def test_distant_nodes_gain_in_trials_of_our_own(advice):
@@ -61,7 +67,9 @@ def test_a_tail_that_the_publish_timeout_makes_is_named():
 
 
 def test_advice_that_could_not_be_tried_under_stress_says_so():
-    assert re.search("no margin.*handshake_timeout", sv.tune(sv.Cluster(3, 200), rng=1).reason)
+    assert re.search(
+        "no margin.*handshake_timeout", sv.tune(sv.Cluster(3, 200, **FAST), rng=1).reason
+    )
 
 
 @pytest.mark.parametrize("at", [0, "1m", "5m"])
@@ -72,7 +80,12 @@ def test_a_script_is_tuned_for_as_a_named_failure_is_whenever_it_begins(at):
 
 
 def test_the_healthy_time_between_faults_does_not_hide_a_gain():
-    script = [sv.faults.Start(sv.faults.LEADER, at=at) for at in (0, "1m")]
+    leader = sv.faults.LEADER
+    script = [
+        sv.faults.Crash(leader),
+        sv.faults.Start(leader, "20s"),
+        sv.faults.Crash(leader, "1m"),
+    ]
     advice = sv.tune(DISTANT, failure=script, rng=1)
     old, new = (
         sv.simulate_failover(f.cluster, 2000, failure=script, rng=99).quantile(0.99, "leaderless")
@@ -95,9 +108,13 @@ def test_what_gets_worse_is_shown():
         (sv.Cluster(5, 0.5), {}, "Keep the current settings"),
         (DISTANT, {"min_gain": "10s"}, "at least 10 s"),
         (DISTANT, {"min_relative_gain": 0.9}, "90%"),
-        (DISTANT, {"failure": "silent"}, "will not help.*leader_check.timeout"),
-        (sv.Cluster(5, 25), {"failure": "silent"}, "waits out cluster.publish.timeout"),
-        (DISTANT, {"failure": sv.faults.Freeze(sv.faults.LEADER, "1m")}, r"median of 3\d\.\d s"),
+        (DISTANT, {"failure": "silent", "pause": "1m"}, "will not help.*leader_check.timeout"),
+        (sv.Cluster(5, 25), {"failure": "silent", "pause": "1m"}, "waits out cluster.publish"),
+        (
+            DISTANT,
+            {"failure": sv.faults.Freeze(sv.faults.LEADER, "1m"), "pause": "1m"},
+            r"median of 3\d\.\d s",
+        ),
         (DISTANT, {"failure": sv.faults.Slow(sv.faults.LEADER, apply="1m")}, "60 s for each task"),
         (sv.Cluster(3, 600), {}, "will not help.*handshake_timeout"),
         (DISTANT, {"failure": "rejoin"}, "leader stayed"),
@@ -108,3 +125,122 @@ def test_settings_are_kept_for_a_stated_reason(cluster, options, reason):
     advice = sv.tune(cluster, rng=1, **options)
     assert (advice.keep_current, advice.settings) == (True, cluster.settings)
     assert re.search(reason, advice.reason)
+
+
+def test_long_timers_are_kept_while_the_costs_are_unknown():
+    advice = sv.tune(PATIENT, rng=1)
+    assert advice.keep_current
+    assert re.search(r"No cost was given.*can be brought to \d+ ms.*--logs", advice.reason)
+
+
+def test_a_cost_that_is_given_is_known_even_if_it_equals_the_default():
+    given = {name: getattr(PATIENT, name) for name in FAST}
+    known = PATIENT.replace(**{name: sv.LogNormal(c.median, c.p99) for name, c in given.items()})
+    advice = sv.tune(pickle.loads(pickle.dumps(known)), rng=1)
+    assert p99(known, advice.settings) < 500
+    assert "No cost was given" not in advice.reason
+    assert sv.tune(pickle.loads(pickle.dumps(PATIENT)), rng=1).keep_current
+
+
+@pytest.mark.parametrize(
+    "cluster",
+    [DISTANT, sv.Cluster(5, 150), sv.Cluster(3, 1, sv.Settings(initial_timeout="10s"))],
+    ids=["distant", "five", "patient"],
+)
+def test_advice_for_unknown_costs_does_no_harm_at_real_ones(cluster):
+    advice = sv.tune(cluster, rng=1)
+    assert not advice.keep_current
+    slow = [{"compute": cost} for cost in (50, sv.LogNormal(100, 400), 400, 1000)]
+    slow += [
+        {"disk": 100},
+        {"disk": sv.LogNormal(50, 400)},
+        {"compute": 150, "disk": 50, "apply": 300},
+    ]
+    for costs, failure in [*((costs, "crash") for costs in slow), ({}, "cold_start")]:
+        options = {
+            "trials": 2000 if cluster.nodes == 3 else 500,
+            "failure": failure,
+            "horizon": "1m",
+        }
+        old, new = (
+            p99(cluster.replace(**costs), s, **options) for s in (cluster.settings, advice.settings)
+        )
+        assert new <= 1.1 * old, costs
+
+
+def test_calibrated_costs_bring_their_ranges():
+    fit = sv.calibrate(
+        sv.read_logs(LOGS / "n3_d10_info"), PATIENT.replace(nodes=3, latency=10), rng=1
+    )
+    cluster = pickle.loads(pickle.dumps(fit.cluster.replace(nodes=5)))
+    advice, high = sv.tune(cluster, rng=1), fit.costs["compute"].high
+    assert f"compute up to {high:.3g} ms" in advice.reason
+    assert p99(cluster.replace(compute=high), advice.settings) < 0.7 * p99(
+        cluster, cluster.settings
+    )
+
+
+def test_the_headroom_is_where_elections_begin_to_loop():
+    cluster = sv.Cluster(5, 1, compute=150)
+    advice = sv.tune(cluster, rng=1)
+    sides = {cluster.settings: advice.headroom_before, advice.settings: advice.headroom_after}
+    for settings, headroom in sides.items():
+        changed = (
+            cluster.replace(settings=settings, compute=k * headroom["compute"]) for k in (0.7, 1.4)
+        )
+        below, above = ((sv.simulate_failover(c, 300, rng=9).terms >= 40).mean() for c in changed)
+        assert below < 0.1 < above
+    # Real nodes burnt terms at 50 ms, and looped for seconds at 100.
+    assert 50 < advice.headroom_before["compute"] < 100 < 300 < advice.headroom_after["compute"]
+    assert re.search(r"headroom: compute.* ms .* ms +better", repr(advice))
+    assert "Three eligible nodes would do better" in advice.reason
+
+
+@pytest.mark.parametrize(("compute", "is_near"), [(40, True), (5, False)])
+def test_a_cluster_near_the_cliff_is_told_so_though_it_is_fast(compute, is_near):
+    advice = sv.tune(sv.Cluster(5, 0.6, **FAST | {"compute": compute}), rng=1)
+    assert advice.keep_current
+    assert advice.before.quantile(0.99, "serving").value < 1000
+    assert ("is close to a cliff" in advice.reason) == is_near
+    assert ("Three eligible" in advice.reason) == is_near
+
+
+@pytest.mark.parametrize("pause", [3000, 10_000])
+def test_advice_for_a_silent_leader_has_the_price_that_it_states(pause, run):
+    answer = json.loads(run(f"tune --nodes 3 --latency 5 --failure silent --pause {pause} --json"))
+    cluster, stated = (
+        sv.Cluster(3, 5, sv.Settings(**answer["settings"])),
+        answer["after"]["longest_pause"],
+    )
+    assert pause <= stated < 1.5 * pause
+    assert (
+        answer["after"]["serving"]["p99"]["value"]
+        < 0.5 * answer["before"]["serving"]["p99"]["value"]
+    )
+
+    def is_noticed(millis):
+        script = [sv.faults.Freeze(sv.faults.LEADER), sv.faults.Heal(millis)]
+        found = sv.simulate_failover(cluster, 100, failure=script, rng=1)
+        return any("leader_lost" in found.trace(i).event.values for i in range(found.trials))
+
+    assert not is_noticed(stated - 20)
+    assert is_noticed(stated + 200)
+
+
+@pytest.mark.parametrize(
+    ("server", "static", "dynamic"),
+    [("opensearch 3.5", 0, 2), ("opensearch 2.15", 1, 1), ("elasticsearch 8.15", 2, 0)],
+)
+def test_the_lines_to_paste_tell_dynamic_settings_from_static_ones(server, static, dynamic):
+    advice = sv.tune(sv.Cluster(3, 5, sv.Settings(server=server)), failure="silent", rng=1)
+    lines = repr(advice).rpartition("\n\n")[2]
+    assert sv.Settings.from_file(io.StringIO(lines), server=server) == advice.settings
+    assert [part.count("\ncluster.") for part in lines.partition("# Dynamic")[::2]] == [
+        static,
+        dynamic,
+    ]
+
+
+def test_sixteen_nodes_that_loop_are_brought_to_rest():
+    cluster = sv.Cluster(16, 1, compute=100)
+    assert p99(cluster, sv.tune(cluster, rng=2).settings, 500) < 4000

@@ -11,6 +11,7 @@ from typing import Any, NoReturn
 
 from .. import _core
 from . import contention, diagnose, failover, tune
+from .requirement import Missed
 
 DESCRIPTION = (
     "How often OpenSearch's election timers collide, and how long a cluster stays without a leader."
@@ -43,6 +44,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # The reader has seen enough. Python would complain when it flushes again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
+    except Missed as missed:
+        sys.stdout.flush()
+        _tell("missed", missed)
+        return 3
     except OSError as error:
         _tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
         return 1

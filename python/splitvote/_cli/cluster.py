@@ -6,11 +6,12 @@ import itertools
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from io import BufferedReader
-from typing import Any, cast
+from io import BytesIO
+from typing import Any
 
 from .. import _core
 from .._arguments import ms
+from .._config.keys import SPECS
 from .._failover.cluster import COSTS, Cluster
 from .._failover.distributions import LogNormal
 from .._text import shown
@@ -23,12 +24,25 @@ ABOUT_COSTS = {
     "apply": "applying a committed state",
     "processing": "sending or handling a message",
 }
+# Bytes: more than any settings file may have, so that the reader refuses it.
+MOST_CONFIG = 2**25
+# The settings that have a flag. The others come from --config alone.
+SETTINGS = (
+    "initial_timeout",
+    "back_off_time",
+    "max_timeout",
+    "duration",
+    "leader_check_timeout",
+    "publish_timeout",
+)
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    count: dict[str, Any] = {"type": values.number, "metavar": "N"}
-    time: dict[str, Any] = {"type": values.distribution, "metavar": "TIME"}
-    ping: dict[str, Any] = {"type": _half_of, "metavar": "TIME"}
+def add_arguments(parser: ArgumentParser, *, several: bool = False) -> None:
+    each: dict[str, Any] = {"action": values.Several} if several else {}
+    count = {"type": values.number, "metavar": "N", **each}
+    time = {"type": values.distribution, "metavar": "TIME", **each}
+    ping = {"type": _half_of, "metavar": "TIME", **each}
+    parser.set_defaults(several={})
 
     about = "A TIME is ms, or carries a unit. MEDIAN:P99, as in 25ms:80ms, is log-normal."
     group = parser.add_argument_group("cluster", about)
@@ -40,12 +54,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     either("--ping", dest="latency", help="or there and back", **ping)
     add("--config", metavar="FILE", help="opensearch.yml or a settings response; - reads stdin")
     about = f"such as 'elasticsearch 8.15' (default: that of the logs, or '{_core.SERVER}')"
-    add("--server", metavar="NAME", help=about)
+    add("--server", metavar="NAME", help=about, **each)
     for name, cost in COSTS.items():
         about = f"{ABOUT_COSTS[name]} (default: {cost.median:g}:{cost.p99:g})"
         add(f"--{name}", default=cost, help=about, **time)
     about = "to find a peer; more with TLS (default: %(default)s)"
     add("--probe-round-trips", default=_core.DEFAULT_PROBE_ROUND_TRIPS, help=about, **count)
+
+    add = parser.add_argument_group("settings", "These override --config.").add_argument
+    for name in SETTINGS:
+        flag = f"--{name.replace('_', '-')}"
+        add(flag, type=values.time, metavar="TIME", help=SPECS[name].key, **each)
 
     about = "With zones, --latency or --ping holds for each link that is not given here."
     group = parser.add_argument_group("zones", about)
@@ -94,15 +113,24 @@ def read(options: Namespace) -> Cluster:
     return Cluster.in_zones(zones, within, between, **keywords)
 
 
+def keep_standard_input(options: Namespace) -> None:
+    """It can be read only once, and may be needed for several clusters."""
+    if options.config == "-":
+        options.config = BytesIO(sys.stdin.buffer.read(MOST_CONFIG))
+        options.config.name = "<stdin>"
+        if not options.config.getvalue():
+            raise ValueError("--config - got nothing on standard input")
+
+
 def _settings(options: Namespace) -> Settings:
     source, server = options.config, _core.SERVER if options.server is None else options.server
-    if source is None:
-        return Settings(server=server)
-    if source == "-":
-        source = cast(BufferedReader, sys.stdin.buffer)
-        if not source.peek(1):
-            raise ValueError("--config - got nothing on standard input")
-    return Settings.from_file(source, server=server)
+    if isinstance(source, BytesIO):
+        source.seek(0)
+    settings = (
+        Settings(server=server) if source is None else Settings.from_file(source, server=server)
+    )
+    given = {name: getattr(options, name) for name in SETTINGS}
+    return settings.replace(**{name: value for name, value in given.items() if value is not None})
 
 
 def _half_of(text: str) -> float | LogNormal:

@@ -1,6 +1,5 @@
 """``splitvote diagnose``: the elections in a cluster's logs, and what they say of its costs."""
 
-import csv
 import sys
 from argparse import ArgumentParser, Namespace
 from typing import Any
@@ -34,10 +33,10 @@ def _missing(options: Namespace) -> str:
 def run(options: Namespace) -> None:
     options.logs = options.logs or ["-"]
     history = logs.read(options)
+    cluster.keep_standard_input(options)
     rows = [_row(spell) for spell in history._spells]
     if options.csv:
-        cells = ([_inert(row[name]) for name in COLUMNS] for row in rows)
-        csv.writer(sys.stdout, lineterminator="\n").writerows([COLUMNS, *cells])
+        output.print_csv(rows, COLUMNS)
     elif options.json:
         fit = logs.calibration(logs.calibrated(history, options))
         output.print_json({"elections": rows, **_rest(history), "calibration": fit})
@@ -69,9 +68,3 @@ def _rest(history: History) -> dict[str, Any]:
         for finding in history.findings
     ]
     return {"findings": findings, "nodes": list(history.nodes), "server": history.server}
-
-
-def _inert(cell: object) -> object:
-    """A spreadsheet would run a node's name that looks like a formula."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell

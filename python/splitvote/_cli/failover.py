@@ -1,4 +1,6 @@
-"""``splitvote failover``: how long the cluster has no leader."""
+"""``splitvote failover``: how long the cluster has no leader, or a comparison of several."""
+
+from __future__ import annotations
 
 import warnings
 from argparse import ArgumentParser, Namespace
@@ -6,13 +8,18 @@ from collections.abc import Callable
 from functools import partial
 
 from .. import _core, plot
+from .._arguments import seed_from
 from .._failover.failovers import Failovers
 from .._failover.simulate import DEFAULT_TRIALS, simulate_failover
 from .._text import duration
-from . import output, scenario, values
+from . import cluster, output, scenario, values
+from .comparison import Comparison
+from .requirement import Missed, Requirement
 
-SUMMARY = "predict how long a cluster stays without a leader"
-EXAMPLE = "splitvote failover --nodes 5 --latency 25ms --config opensearch.yml"
+SUMMARY = "predict how long a cluster stays without a leader; several values for a flag compare"
+EXAMPLE = (
+    'splitvote failover --nodes 3 5 --latency 25ms --config opensearch.yml --require "p99<=9s"'
+)
 # A trial that loops costs thousands of times more than one that settles, so unless a number of
 # trials is asked for, a few first ones show how many fit into some seconds of work.
 FIRST_TRIALS = (2, 32)
@@ -20,33 +27,53 @@ EVENTS = 5 * 10**7
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    scenario.add_arguments(parser)
+    scenario.add_arguments(parser, several=True)
     add = parser.add_argument_group("simulation").add_argument
     about = f"(default: {DEFAULT_TRIALS:,}, or fewer if each is costly)"
     add("--trials", type=values.number, metavar="N", help=about)
     about = f"after this, a trial is unsettled (default: {duration(_core.HORIZON)})"
     add("--horizon", type=values.time, default=_core.HORIZON, metavar="TIME", help=about)
-    output.add_arguments(parser)
+    about = 'exit with 3 unless the time until serving meets this, as in "p99<=5s"; repeatable'
+    add(
+        "--require",
+        type=Requirement.parse,
+        action="append",
+        default=[],
+        metavar="LIMIT",
+        help=about,
+    )
+    output.add_arguments(parser, csv=True)
 
 
 def run(options: Namespace) -> None:
-    cluster, from_logs = scenario.read(options)
-    keywords = scenario.keywords(options) | {"horizon": options.horizon}
-    simulate: Callable[..., Failovers] = partial(simulate_failover, cluster, **keywords)
+    comparison = Comparison(options)
+    from_logs = scenario.prepare(options)
+    options.seed = seed_from(options.seed)
     warnings.filterwarnings("ignore", "No quorum")  # the answer says so
-    failovers = _affordable(simulate) if options.trials is None else simulate(options.trials)
+    # A bad value is refused before any point is run.
+    points = [(point, cluster.read(point)) for point in comparison.points()]
+    for point, its_cluster in points:
+        keywords = scenario.keywords(point) | {"horizon": options.horizon}
+        simulate: Callable[..., Failovers] = partial(simulate_failover, its_cluster, **keywords)
+        failovers = _affordable(simulate) if options.trials is None else simulate(options.trials)
+        comparison.add(failovers)
+
     if options.json:
-        output.print_json(scenario.given(failovers) | scenario.found(failovers) | from_logs)
+        output.print_json(comparison.document() | from_logs)
+    elif options.csv:
+        output.print_csv(comparison.rows())
     else:
-        print(failovers)
+        print(comparison.text() if comparison.axes else failovers)
     if options.plot:
-        output.save(plot.failover(failovers, of="serving"), options.plot)
+        ax = comparison.plot() if comparison.axes else plot.failover(failovers, of="serving")
+        output.save(ax, options.plot)
+    if comparison.shortfalls:
+        raise Missed("; ".join(comparison.shortfalls))
 
 
 def _affordable(simulate: Callable[..., Failovers]) -> Failovers:
     for first in FIRST_TRIALS:
         failovers = simulate(first)
-        simulate = partial(simulate, rng=failovers.seed)
         events = max(failovers.events.mean(), 1)
         if FIRST_TRIALS[-1] * events > 2 * EVENTS:
             break

@@ -20,6 +20,8 @@ from . import cluster
 # With no latency given: that of one data centre, and the most that has been recorded.
 USUAL_LATENCY, LONGEST_LATENCY = 0.5, 100
 FEWEST_NODES = 3
+# Later ones escape loops that this one does not, so advice for it is safe for them.
+OLDEST_ELASTICSEARCH = "elasticsearch 7"
 
 
 def read(options: Namespace) -> History:
@@ -31,11 +33,19 @@ def read(options: Namespace) -> History:
 
 def calibrated(history: History, options: Namespace) -> Calibration:
     """The logs stand in for the flags that were left out."""
-    given = Namespace(**vars(options))
+    given, guesses = Namespace(**vars(options)), []
+    if len(options.several.get("nodes", ())) > 1:
+        given.nodes = None  # the logs are of one size, whichever others are compared with it
     if given.server is None:
         given.server = history.server
+    if given.server is None and history._product == "elasticsearch":
+        given.server = OLDEST_ELASTICSEARCH
+        guesses.append("The logs name no version, so the oldest is assumed. Pass --server.")
     if given.nodes is None and not given.zones:
-        given.nodes = min(max(history._eligible, FEWEST_NODES), _core.NODES[1])
+        given.nodes = min(max(history._size, FEWEST_NODES), _core.NODES[1])
+        guesses.append(
+            "The eligible nodes were counted in the logs. If that is wrong, pass --nodes."
+        )
     is_guess = given.latency is None and not given.zones
     if is_guess:
         given.latency = USUAL_LATENCY
@@ -46,6 +56,7 @@ def calibrated(history: History, options: Namespace) -> Calibration:
         Execution(options.threads, None, options.progress, "failovers"),
         longest_latency=LONGEST_LATENCY if is_guess else None,
         kept=[name for name in LOGGERS if getattr(options, name) is not COSTS[name]],
+        guesses=guesses,
     )
 
 

@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+import csv
 import json
 import math
 import os
+import sys
 from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -36,6 +39,18 @@ def add_arguments(parser: ArgumentParser, *, csv: bool = False) -> None:
 
 def print_json(document: dict[str, Any]) -> None:
     print(json.dumps(_finite(document), indent=2, allow_nan=False))
+
+
+def print_csv(rows: Iterable[Mapping[str, object]], columns: Sequence[str] = ()) -> None:
+    table = list(rows)
+    cells = ([_inert(cell) for cell in row.values()] for row in table)
+    csv.writer(sys.stdout, lineterminator="\n").writerows([columns or list(table[0]), *cells])
+
+
+def _inert(cell: object) -> object:
+    """A spreadsheet would run a node's name that looks like a formula."""
+    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{cell}" if is_formula else cell
 
 
 def save(ax: Axes, path: Path) -> None:

@@ -9,15 +9,15 @@ from typing import Any
 
 from .._failover.assumptions import only_modelled
 from .._failover.causes import causes
-from .._failover.cluster import Cluster
 from .._failover.failovers import Failovers
 from .._failover.outcomes import LEVELS, TIMES
 from .._failover.scenario import FAILURES
 from . import cluster, logs, values
 
 
-def add_arguments(parser: ArgumentParser) -> None:
-    cluster.add_arguments(parser)
+def add_arguments(parser: ArgumentParser, *, several: bool = False) -> None:
+    cluster.add_arguments(parser, several=several)
+    each: dict[str, Any] = {"action": values.Several} if several else {}
     about = "files or folders to take the costs from, and the number of nodes; - reads stdin"
     parser.add_argument_group("logs").add_argument(
         "--logs", nargs="+", action="extend", metavar="LOGS", help=about
@@ -25,15 +25,22 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.set_defaults(missing=_missing)
     add = parser.add_argument_group("failure").add_argument
     kinds = "; ".join(f"{name}: {story}" for name, story in FAILURES.items())
-    add("--failure", choices=FAILURES, default="crash", help=f"{kinds} (default: crash)")
+    add(
+        "--failure",
+        choices=FAILURES,
+        default="crash",
+        metavar="NAME",
+        help=f"{kinds} (default: crash)",
+        **each,
+    )
     about = "further nodes that crash too (default: 0)"
-    add("--down", type=values.number, default=0, metavar="N", help=about)
+    add("--down", type=values.number, default=0, metavar="N", help=about, **each)
 
 
 def _missing(options: Namespace) -> str:
     if (lack := cluster.missing(options)) or options.zones:
         return lack
-    if options.failure == "zone":
+    if "zone" in options.several.get("failure", [options.failure]):
         return "--failure zone needs --zones, as in --zones a=2,b=2,c=1"
     needed = {
         "--nodes (or --zones)": options.logs or options.nodes,
@@ -43,14 +50,19 @@ def _missing(options: Namespace) -> str:
     return absent and f"the following arguments are required: {absent}"
 
 
-def read(options: Namespace) -> tuple[Cluster, dict[str, Any]]:
-    """The cluster, and what to add to a JSON answer. Any calibration is printed here."""
-    if not options.logs:
-        return cluster.read(options), {}
-    fit = logs.calibrated(logs.read(options), options)
+def prepare(options: Namespace) -> dict[str, Any]:
+    """Fills in what standard input and the logs have to say, and prints any calibration. Returns
+    what to add to a JSON answer."""
+    history = logs.read(options) if options.logs else None
+    cluster.keep_standard_input(options)
+    if history is None:
+        return {}
+    fit = logs.calibrated(history, options)
     # One seed repeats the whole answer.
-    options.seed = fit.seed
-    if not options.json:
+    options.seed, options.server = fit.seed, fit.cluster.settings.server
+    options.nodes = fit.cluster.nodes
+    vars(options).update({name: getattr(fit.cluster, name) for name in fit.costs})
+    if not (options.json or getattr(options, "csv", False)):
         print(fit, end="\n\n")
     if fit.explained is False:
         warnings.warn(
@@ -58,7 +70,7 @@ def read(options: Namespace) -> tuple[Cluster, dict[str, Any]]:
             RuntimeWarning,
             stacklevel=1,
         )
-    return fit.cluster, {"calibration": logs.calibration(fit)}
+    return {"calibration": logs.calibration(fit)}
 
 
 def keywords(options: Namespace) -> dict[str, Any]:

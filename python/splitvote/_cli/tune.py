@@ -2,13 +2,16 @@
 
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
+from typing import Any
 
 from .. import plot
-from .._failover.tune import MIN_GAIN, MIN_RELATIVE_GAIN, QUANTILE, tune
+from .._failover.advice import Margins
+from .._failover.failovers import Failovers
+from .._failover.tune import MIN_GAIN, MIN_RELATIVE_GAIN, PAUSE, QUANTILE, tune
 from .._text import duration
-from . import output, scenario, values
+from . import cluster, output, scenario, values
 
-SUMMARY = "search for election settings that shorten the failover"
+SUMMARY = "search for settings that shorten the failover"
 EXAMPLE = "splitvote tune --nodes 3 --latency 100ms --config opensearch.yml"
 
 
@@ -27,16 +30,19 @@ def add_arguments(parser: ArgumentParser) -> None:
         metavar="SHARE",
         help=about,
     )
+    about = f"that a healthy leader must survive, if nodes fall silent (default: {duration(PAUSE)})"
+    add("--pause", type=values.time, default=PAUSE, metavar="TIME", help=about)
     output.add_arguments(parser)
 
 
 def run(options: Namespace) -> None:
-    cluster, from_logs = scenario.read(options)
+    from_logs = scenario.prepare(options)
     advice = tune(
-        cluster,
+        cluster.read(options),
         quantile=options.quantile,
         min_gain=options.min_gain,
         min_relative_gain=options.min_relative_gain,
+        pause=options.pause,
         **scenario.keywords(options),
     )
     if options.json:
@@ -46,11 +52,20 @@ def run(options: Namespace) -> None:
             "quantile": advice.quantile,
             "settings": asdict(advice.settings),
             "yaml": advice.settings.to_yaml(),
-            "before": scenario.found(advice.before) | {"stressed": advice.stressed_before},
-            "after": scenario.found(advice.after) | {"stressed": advice.stressed_after},
+            "before": _side(advice.before, advice.stressed_before, advice._margins[0]),
+            "after": _side(advice.after, advice.stressed_after, advice._margins[1]),
         }
         output.print_json(scenario.given(advice.before) | answer | from_logs)
     else:
         print(advice)
     if options.plot:
         output.save(plot.failover(advice, of="serving"), options.plot)
+
+
+def _side(failovers: Failovers, stressed: float, margins: Margins) -> dict[str, Any]:
+    return scenario.found(failovers) | {
+        "stressed": stressed,
+        "cold_start": margins.cold_start,
+        "headroom": {"compute": margins.compute, "disk": margins.disk},
+        "longest_pause": margins.pause,
+    }

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from argparse import ArgumentTypeError
+from argparse import Action, ArgumentError, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator
+from typing import Any
 
 from .._arguments import UINT64, whole, whole_ms
 from .._failover.distributions import LogNormal
@@ -38,21 +39,12 @@ def axis(name: str, words: Iterable[str]) -> Iterator[int]:
     the library can refuse an endless axis."""
 
     def value(text: str) -> int:
-        try:
-            return (
-                whole(name, number(text), UINT64)
-                if name == "n"
-                else whole_ms(name, time(text), UINT64)
-            )
-        except ArgumentTypeError as error:
-            raise ValueError(f"{name}: {error}") from None
+        return (
+            whole(name, number(text), UINT64) if name == "n" else whole_ms(name, time(text), UINT64)
+        )
 
-    for word in words:
-        if re.search(r",0\d", word):
-            raise ValueError(
-                f"{name}: commas separate values, so write {shown(word)} with none inside a number"
-            )
-        for item in filter(None, word.split(",")):
+    try:
+        for item in (item for word in words for item in _items(word)):
             first, *rest = map(value, item.split(":"))
             last, step = [*rest, 1][:2] if rest else (first, 1)
             if len(rest) > 2 or last < first or step == 0:
@@ -60,3 +52,41 @@ def axis(name: str, words: Iterable[str]) -> Iterator[int]:
                     f"{name}: write a range as FIRST:LAST:STEP, rising, got {shown(item)}"
                 )
             yield from range(first, last + 1, step)
+    except ArgumentTypeError as error:
+        raise ValueError(f"{name}: {error}") from None
+
+
+class Several(Action):
+    """A flag with one value or more, apart by spaces or commas. Its attribute gets the first, and
+    ``several`` gets them all."""
+
+    def __init__(
+        self,
+        option_strings: list[str],
+        dest: str,
+        type: Any = str,
+        choices: Any = None,
+        **keywords: Any,
+    ) -> None:
+        super().__init__(option_strings, dest, nargs="+", **keywords)
+        self._read, self._allowed = type, choices
+
+    def __call__(self, _: Any, options: Namespace, words: Any, flag: str | None = None) -> None:
+        try:
+            values = [self._read(item) for word in words for item in _items(word)]
+        except ArgumentTypeError as error:
+            raise ArgumentError(self, str(error)) from None
+        if odd := [value for value in values if self._allowed and value not in self._allowed]:
+            raise ArgumentError(
+                self, f"choose from {', '.join(self._allowed)}, got {shown(odd[0])}"
+            )
+        setattr(options, self.dest, values[0])
+        options.several = options.several | {self.dest: values}
+
+
+def _items(word: str) -> list[str]:
+    if re.search(r",0\d", word):  # as in 1,000
+        raise ArgumentTypeError(
+            f"commas separate values, so write {shown(word)} with none inside a number"
+        )
+    return [item for item in word.split(",") if item] or [word]

@@ -14,6 +14,7 @@ class Spec(NamedTuple):
     default: int
     limit: tuple[int, int]
     is_count: bool
+    is_dynamic: bool
 
     @property
     def is_election(self) -> bool:

@@ -1,36 +1,35 @@
-"""The answer of `tune`, and how it is put into words."""
+"""The answer of `tune`, as a table and lines to paste."""
 
 from __future__ import annotations
 
+import json
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from .. import _core
-from .._config.keys import SPECS
+from .._config.keys import specs_on
 from .._report import Report
 from .._text import duration
 from .._timers.settings import Settings
 from .._value import Value
 from .assumptions import assumptions
-from .causes import (
-    failed_probes,
-    loop,
-    no_quorum,
-    silent_wait,
-    slow_detection,
-    slow_leader,
-    slow_writes,
-    stall,
-    stalled_publications,
-)
 from .failovers import Failovers
-from .latency import link_medians
 from .outcomes import LEVELS, TIMES
 from .summary import leader_stayed
-from .wording import now
+from .wording import level_name, room
 
 # Smaller differences are not called better or worse.
 NOTICEABLE = 0.05
+
+
+class Margins(NamedTuple):
+    """What some settings leave room for, in milliseconds. NaN was not worked out."""
+
+    cold_start: float = math.nan
+    compute: float = math.nan
+    disk: float = math.nan
+    pause: float = math.nan
 
 
 @dataclass(frozen=True, repr=False)
@@ -56,6 +55,20 @@ class Advice(Value):
     after: Failovers
     stressed_before: float
     stressed_after: float
+    _margins: tuple[Margins, Margins]
+
+    @property
+    def headroom_before(self) -> dict[str, float]:
+        """The ms that "compute" or "disk" may take before one election in ten loops after a crash.
+
+        It is inf if that is over 10 s, and NaN if a crash leaves no quorum.
+        """
+        return {"compute": self._margins[0].compute, "disk": self._margins[0].disk}
+
+    @property
+    def headroom_after(self) -> dict[str, float]:
+        """The same with `settings`."""
+        return {"compute": self._margins[1].compute, "disk": self._margins[1].disk}
 
     def __repr__(self) -> str:
         return self._report().text()
@@ -64,29 +77,48 @@ class Advice(Value):
         return self._report().html()
 
     def _report(self) -> Report:
-        heading = f"{self.before._scenario.describe()}. Seed {self.before.seed}."
-        notes = [self.reason, *assumptions(self.before)]
+        trials = f"{self.before.trials:,} trials, seed {self.before.seed}"
+        heading = f"{self.before._scenario.describe()}. {trials}."
+        notes = [*self.reason.splitlines(), *assumptions(self.before)]
         if not self.before.has_quorum or leader_stayed(self.before):
             return Report(heading, notes=notes)
-        current = self._measures(self.before, self.stressed_before)
+        current = self._measures(self.before, self.stressed_before, self._margins[0])
         if self.keep_current:
             rows = [["", "now"], *([label, text] for label, (_, text) in current.items())]
             return Report(heading, rows, notes)
         rows = [["", "now", "advised", ""]]
-        for label, (new, text) in self._measures(self.after, self.stressed_after).items():
+        advised = self._measures(self.after, self.stressed_after, self._margins[1])
+        for label, (new, text) in advised.items():
             old, old_text = current[label]
             same = math.isclose(old, new, rel_tol=NOTICEABLE)
             rows.append([label, old_text, text, "" if same else "better" if new < old else "worse"])
-        product = self.settings.server.split()[0]
         paste = (
-            f"Put these lines in {product}.yml on every cluster-manager-eligible node. "
-            "They are static settings, so each node needs a restart."
+            f"Put these lines in {self.settings.server.split()[0]}.yml on every "
+            "cluster-manager-eligible node. Replace any that have the same keys, since a repeated "
+            "key stops the node. A node reads the file only at a restart."
         )
-        election = (spec for spec in SPECS.values() if spec.is_election)
-        lines = "".join(spec.line(getattr(self.settings, spec.name)) for spec in election)
-        return Report(heading, rows, [*notes, paste], lines)
+        return Report(heading, rows, [*notes, paste], self._lines())
 
-    def _measures(self, failovers: Failovers, stressed: float) -> dict[str, tuple[float, str]]:
+    def _lines(self) -> str:
+        old, new = self.before.cluster.settings, self.settings
+        specs = specs_on(new.server).values()
+        changed = [spec for spec in specs if getattr(old, spec.name) != getattr(new, spec.name)]
+        has_timers = any(spec.is_election for spec in changed)
+        shown = [spec for spec in specs if spec in changed or (has_timers and spec.is_election)]
+        lines = ""
+        if static := [spec for spec in shown if not spec.is_dynamic]:
+            lines += "# Static: these take effect only at a restart.\n"
+            lines += "".join(spec.line(getattr(new, spec.name)) for spec in static)
+        if dynamic := [spec for spec in shown if spec.is_dynamic]:
+            body = {spec.key: spec.format(getattr(new, spec.name)) for spec in dynamic}
+            lines += "# Dynamic: these can also be set at once, which overrides the file:\n"
+            lines += f"#   PUT _cluster/settings {json.dumps({'persistent': body})}\n"
+            lines += "".join(spec.line(getattr(new, spec.name)) for spec in dynamic)
+        return lines
+
+    def _measures(
+        self, failovers: Failovers, stressed: float, margins: Margins
+    ) -> dict[str, tuple[float, str]]:
         """Each measure's value and text. Lower is better."""
         levels = sorted({0.1, *LEVELS.values(), self.quantile})
         is_script = failovers._scenario.is_script
@@ -95,75 +127,18 @@ class Advice(Value):
         for other in ["serving"] if is_script else ["stable_commit", "first_leader"]:
             times[f"{TIMES[other]}, median"] = failovers.quantile(0.5, other).value
         times[f"{level_name(self.quantile)} if all is {_core.STRESS:g} times slower"] = stressed
+        if failovers.failure != "cold_start":
+            times[f"{level_name(self.quantile)} after a cold start"] = margins.cold_start
         terms, unsettled = float(failovers.terms.mean()), failovers.unsettled / failovers.trials
-        return {label: (time, duration(time)) for label, time in times.items()} | {
+        measures = {label: (time, duration(time)) for label, time in times.items()} | {
             "terms, mean": (terms, f"{terms:,.1f}"),
             f"unsettled after {duration(failovers.horizon)}": (unsettled, f"{unsettled:.2%}"),
+            "headroom: compute before elections loop": (-margins.compute, room(margins.compute)),
+            "headroom: disk before elections loop": (-margins.disk, room(margins.disk)),
         }
-
-
-def level_name(level: float) -> str:
-    return "median" if level == 0.5 else f"p{100 * level:g}"
-
-
-def explain(
-    verdict: str,
-    before: Failovers,
-    after: Failovers,
-    goal: tuple[float, float, float],
-    values: tuple[float, float],
-    stressed: float,
-) -> str:
-    """The core's verdict in words.
-
-    `values` are the goal's quantile before and after the advice; `stressed` is after, under stress.
-    """
-    words = _about_the_verdict(verdict, before, goal, *values)
-    if verdict == "Change" and math.isinf(stressed):
-        words += _about_the_margin(before)
-    lasting = (slow_writes, slow_leader, silent_wait, stalled_publications, stall)
-    causes = filter(None, (cause(after) for cause in lasting))
-    # The verdict may have named one already.
-    return " ".join([words, *(cause for cause in causes if cause not in words)])
-
-
-def _about_the_verdict(
-    verdict: str, before: Failovers, goal: tuple[float, float, float], old: float, new: float
-) -> str:
-    quantile, min_gain, min_relative_gain = goal
-    measure = f"the {level_name(quantile)} {'outage' if before._scenario.is_script else 'failover'}"
-    if verdict == "NoQuorum":
-        return no_quorum(before)
-    if stayed := leader_stayed(before):
-        return f"Keep the current settings. {stayed}"
-    if verdict == "DetectionDominates":
-        return f"Keep the election settings. {slow_detection(before)}"
-    if verdict == "NothingSettles":
-        if cause := failed_probes(before) or slow_writes(before):
-            return f"Keep the election settings: election timers will not help. {cause}"
-        return (
-            "Keep the election settings: the cluster settles with none of those tried. Look at "
-            "latency and local costs, and at the probe, check and publish timeouts that they may "
-            "exceed."
-        )
-    if verdict == "SmallGain":
-        return (
-            f"Keep the current settings. The search found none that are safe and shorten "
-            f"{measure} of {duration(old)} by at least {duration(min_gain)} "
-            f"and {100 * min_relative_gain:g}%."
-        )
-    if math.isinf(old):
-        cause = "elections now loop" if loop(before) else "some failovers now never end"
-        return f"Change the settings: {cause}, and {measure} becomes {duration(new)}."
-    return f"Change the settings: {measure} falls from {duration(old)} to {duration(new)}."
-
-
-def _about_the_margin(before: Failovers) -> str:
-    words = (
-        f" Take care: if all is {_core.STRESS:g} times slower, failovers may not settle with the "
-        "current or the advised settings, so no margin of safety was shown."
-    )
-    settings, longest = before.cluster.settings, max(link_medians(before.cluster.latency))
-    if 2 * _core.STRESS * longest >= settings.probe_handshake_timeout:
-        words += f" A round trip would then exceed {now(settings, 'probe_handshake_timeout')}."
-    return words
+        if failovers._scenario.native.is_silent():
+            measures["longest pause that a leader survives"] = (
+                -margins.pause,
+                duration(margins.pause),
+            )
+        return {label: both for label, both in measures.items() if not math.isnan(both[0])}

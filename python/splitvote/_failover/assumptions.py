@@ -44,10 +44,7 @@ def assumptions(found: Outcomes) -> list[str]:
     scenario = found._scenario
     is_sensitive = found.terms.mean() > SENSITIVE_TERMS * max(len(scenario.faults), 1)
     cluster, is_current = scenario.cluster, scenario.model_version == _core.MODEL_VERSION
-    names = [name for name in COSTS if name != "apply" or scenario.model_version > 1]
-    costs = "; ".join(_cost(name, getattr(cluster, name)) for name in names)
-    trips = counted(cluster.probe_round_trips, "round trip")
-    notes = [f"Assumed: {_server(cluster)}. Costs: {costs}. A probe takes {trips}."]
+    notes = [assumed(scenario)]
     notes += (_not_one_a_node(name, cluster) for name in RECORDED_SLEEPS)
     if not is_current:
         notes.append(
@@ -55,9 +52,7 @@ def assumptions(found: Outcomes) -> list[str]:
             f"release has version {_core.MODEL_VERSION}. Simulate again before you act on them."
         )
     elif beyond := only_modelled(scenario):
-        notes.append(
-            f"Only modelled: no recording of a real cluster covers {listed(beyond, 'or')}."
-        )
+        notes.append(not_covered(beyond))
     elif is_sensitive:
         notes.append(
             "Validated only roughly: real clusters in this range need many terms too, but have "
@@ -66,6 +61,18 @@ def assumptions(found: Outcomes) -> list[str]:
     else:
         notes.append("Validated: real clusters were recorded within this range, and they match.")
     return list(filter(None, notes))
+
+
+def assumed(scenario: Scenario) -> str:
+    cluster = scenario.cluster
+    names = [name for name in COSTS if name != "apply" or scenario.model_version > 1]
+    costs = "; ".join(_cost(name, getattr(cluster, name)) for name in names)
+    trips = counted(cluster.probe_round_trips, "round trip")
+    return f"Assumed: {_server(cluster)}. Costs: {costs}. A probe takes {trips}."
+
+
+def not_covered(beyond: list[str]) -> str:
+    return f"Only modelled: no recording of a real cluster covers {listed(beyond, 'or')}."
 
 
 def only_modelled(scenario: Scenario) -> list[str]:

@@ -18,9 +18,9 @@ from .latency import Matrix, checked_latency, zone_matrix
 DEFAULT_SETTINGS = Settings()
 # Each local cost with its default, in the order that the core takes them.
 COSTS = {
-    "disk": LogNormal(*_core.DISK),
-    "compute": LogNormal(*_core.COMPUTE),
-    "apply": LogNormal(*_core.APPLY),
+    "disk": LogNormal(*_core.DISK)._uncertain(0, _core.SLOWEST[1]),
+    "compute": LogNormal(*_core.COMPUTE)._uncertain(0, _core.SLOWEST[0]),
+    "apply": LogNormal(*_core.APPLY)._uncertain(0, _core.SLOWEST[2]),
     "processing": LogNormal(*_core.PROCESSING),
 }
 
@@ -31,7 +31,7 @@ class Cluster(Value):
 
     A latency or cost is a time, a `LogNormal` or `Samples` (or just a list of samples). Every node
     draws from the same costs: to give one its own, use `faults.Slow`. The default costs are fitted
-    to recordings of small, idle clusters.
+    to recordings of small, idle clusters, and `tune` takes a cost that you leave out as unknown.
 
     Args:
         nodes: How many are cluster-manager-eligible, the lost leader included.

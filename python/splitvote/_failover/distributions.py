@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
 
 import numpy as np
 
@@ -25,14 +25,25 @@ class LogNormal(Value):
 
     median: float
     p99: float
+    # Where the median may lie, if it is a default or comes from logs. Only `tune` heeds that.
+    _range: ClassVar[tuple[float, float] | None] = None
 
     def __init__(self, median: Time, p99: Time) -> None:
         self._set(median=ms("median", median), p99=ms("p99", p99))
         _ = self._native  # checks them against each other
 
+    def _uncertain(self, low: float, high: float) -> LogNormal:
+        guess = LogNormal.__new__(LogNormal)
+        guess._set(median=self.median, p99=self.p99, _range=(low, high))
+        return guess
+
+    def __getstate__(self) -> dict[str, object]:
+        return super().__getstate__() | {"_range": self._range}
+
     @cached_property
     def _native(self) -> _core.Distribution:
-        return _core.Distribution.log_normal(self.median, self.p99)
+        native = _core.Distribution.log_normal(self.median, self.p99)
+        return native.uncertain(*self._range) if self._range else native
 
 
 @dataclass(frozen=True, init=False, repr=False)

@@ -56,6 +56,22 @@ class Scenario(Value):
         rng: Rng,
     ) -> Scenario:
         nodes = instance("cluster", cluster, Cluster).nodes
+        scenario = cls.unchecked(cluster, failure, down, horizon, rng, nodes)
+        _ = scenario.native  # checks the arguments against each other
+        return scenario
+
+    @classmethod
+    def unchecked(
+        cls,
+        cluster: Cluster,
+        failure: FailureLike,
+        down: Whole | Iterable[Whole],
+        horizon: Time,
+        rng: Rng,
+        nodes: int = _core.NODES[1],
+    ) -> Scenario:
+        """Each argument is sound, but they need not fit together: a sweep may replace some."""
+        instance("cluster", cluster, Cluster)
 
         def index(value: object) -> int:
             return whole("down", value, (0, nodes - 1))
@@ -63,9 +79,7 @@ class Scenario(Value):
         lost = (
             several("down", down, index, nodes, ordered=False) if is_several(down) else index(down)
         )
-        scenario = cls(cluster, _checked(failure), lost, ms("horizon", horizon), seed_from(rng))
-        _ = scenario.native  # checks the arguments against each other
-        return scenario
+        return cls(cluster, _checked(failure), lost, ms("horizon", horizon), seed_from(rng))
 
     @cached_property
     def native(self) -> _core.Simulation:

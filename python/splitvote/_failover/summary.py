@@ -9,6 +9,7 @@ from .._text import duration
 from .assumptions import assumptions
 from .causes import causes, vital_zones
 from .outcomes import LEVELS, TIMES, Outcomes
+from .wording import interval
 
 
 def summary(found: Outcomes) -> Report:
@@ -41,11 +42,8 @@ def _shown(found: Outcomes) -> list[str]:
 
 def _row(found: Outcomes, of: str) -> list[str]:
     quantiles = [found.quantile(level, of) for level in LEVELS.values()]
-    low, high = quantiles[-1].confidence_interval()
-    interval = f"{duration(low)} to {duration(high)}"
-    if np.isinf(high):
-        interval = "" if np.isinf(low) else f"over {duration(low)}"
-    return [TIMES[of], *(duration(q.value) for q in quantiles), interval]
+    span = interval(*quantiles[-1].confidence_interval())
+    return [TIMES[of], *(duration(q.value) for q in quantiles), span]
 
 
 def _headlines(found: Outcomes) -> list[str]:

@@ -1,5 +1,6 @@
 """Phrases that summaries, causes and advice share."""
 
+import math
 from collections.abc import Sequence
 
 from .. import _core
@@ -46,3 +47,20 @@ def listed(things: Sequence[str], word: str = "and") -> str:
 def now(settings: Settings, name: str) -> str:
     """Such as "cluster.publish.timeout (now 30s)"."""
     return f"{SPECS[name].key} (now {SPECS[name].format(getattr(settings, name))})"
+
+
+def level_name(level: float) -> str:
+    return "median" if level == 0.5 else f"p{100 * level:g}"
+
+
+def room(headroom: float) -> str:
+    """The search for a headroom is only good to two digits."""
+    if math.isinf(headroom):
+        return f"over {duration(_core.CLIFF_STEPS[-1])}"
+    return duration(float(f"{headroom:.2g}")) if headroom else "none"
+
+
+def interval(low: float, high: float) -> str:
+    if math.isinf(high):
+        return "" if math.isinf(low) else f"over {duration(low)}"
+    return f"{duration(low)} to {duration(high)}"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 
 from .. import _core
 from .._arguments import Rng, Whole, instance, seed_from
@@ -46,17 +47,21 @@ def fit(
     *,
     longest_latency: float | None = None,
     kept: Collection[str] = (),
+    guesses: Sequence[str] = (),
 ) -> Calibration:
     """If the latency is a guess, `longest_latency` is the most that it may be. The costs named in
-    `kept` were given by the user, and stay whatever the logs say."""
+    `kept` were given by the user, and stay whatever the logs say. `guesses` says what else was
+    not given."""
     with execution:
         found, compared = _core.calibrate(
             history._evidence, cluster._native, longest_latency, seed, execution.how
         )
-    notes, costs = _mismatches(history, cluster), {}
+    notes, costs = [*guesses, *_mismatches(history, cluster)], {}
     for name, (low, high, fitted, source, samples) in zip(LOGGERS, found, strict=True):
         own = getattr(cluster, name)
         value = own if fitted is None else LogNormal(*(float(f"{ms:.4g}") for ms in fitted))
+        if isinstance(value, LogNormal) and (fitted or value._range) and math.isfinite(high):
+            value = value._uncertain(low, min(high, _core.LONGEST))
         costs[name] = Cost(min(max(median(value), low), high), low, high, source, samples)
         if name in kept:
             notes.append(f"What follows uses the {name} that you gave, {duration(median(own))}.")
@@ -78,9 +83,9 @@ def fit(
 
 def _mismatches(history: History, cluster: Cluster) -> list[str]:
     notes, server = [], cluster.settings.server
-    if history._eligible > cluster.nodes:
+    if history._size > cluster.nodes:
         notes.append(
-            f"Take care: the logs name {counted(history._eligible, 'eligible node')}, "
+            f"Take care: the logs name {counted(history._size, 'eligible node')}, "
             f"but the cluster was given {cluster.nodes}."
         )
     logged = history.server or history._product

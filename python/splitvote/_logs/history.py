@@ -62,6 +62,8 @@ class History(Value):
     server: str | None
     _spells: tuple[Spell, ...]
     _eligible: int
+    # How many of those were members at the last election.
+    _size: int
     _product: str
     _is_zoned: bool
     _passed_over: tuple[str, ...]
@@ -83,6 +85,7 @@ class History(Value):
             read["server"],
             tuple(spells),
             read["eligible"],
+            read["size"],
             read["product"],
             read["is_zoned"],
             tuple(passed_over),

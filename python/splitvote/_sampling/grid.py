@@ -4,19 +4,18 @@ from __future__ import annotations
 
 import json
 import math
-from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from .. import _core
-from .._arguments import INT64, Time, is_several, margin, several, whole, whole_ms
+from .._arguments import INT64, Time, is_several, margin, whole, whole_ms
+from .._axes import MOST_POINTS, axis
 from .._text import shown
 from .._timers.round import Round, offsets_from
 
 Offsets: TypeAlias = Time | Iterable[Time] | Callable[[int], Iterable[Time]] | None
 
-MOST_POINTS = 10**6
 # Candidates, summed over every n and m_min.
 MOST_TIMERS = 2 * 10**7
 
@@ -32,9 +31,9 @@ class Grid:
 
     @classmethod
     def of(cls, n: object, delta: object, m_min: object, offsets: Offsets) -> Grid:
-        ns = _axis("n", n, lambda value: whole("n", value, (1, _core.CANDIDATES[1])))
-        deltas = _axis("delta", delta, margin)
-        bounds = _axis("m_min", m_min, lambda value: whole_ms("m_min", value, _core.BOUND))
+        ns = axis("n", n, lambda value: whole("n", value, (1, _core.CANDIDATES[1])))
+        deltas = axis("delta", delta, margin)
+        bounds = axis("m_min", m_min, lambda value: whole_ms("m_min", value, _core.BOUND))
         points, timers = math.prod(map(len, [ns, deltas, bounds])), sum(ns) * len(bounds)
         if points > MOST_POINTS:
             raise ValueError(
@@ -83,13 +82,3 @@ def _recorded(text: str) -> Callable[[int], Iterable[Time]]:
         return records[str(n)]
 
     return offsets
-
-
-def _axis(name: str, values: object, convert: Callable[[object], int]) -> tuple[int, ...]:
-    axis = several(name, values if is_several(values) else [values], convert, MOST_POINTS)
-    if not axis:
-        raise ValueError(f"{name} must have at least one value, got an empty axis")
-    [(commonest, count)] = Counter(axis).most_common(1)
-    if count > 1:
-        raise ValueError(f"{name} must not have repeated values, got {commonest} {count} times")
-    return axis

@@ -15,13 +15,14 @@ import numpy as np
 from .. import _core
 from .._estimate import exact_intervals, proportion, student_interval
 from .._execution import Execution
+from . import tallies
 from .experiment import Experiment, Pass, Tally
 from .plan import Plan
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-    from .checkpoint import Checkpoint
+    from .._checkpoint import Checkpoint
 
 TAIL = (1 - 0.95) / 2  # rounded as in Estimate.confidence_interval, so that the two agree
 
@@ -121,26 +122,22 @@ class Study:
         """Add the stored tallies that fit within `trials`, and return the gaps between them."""
         if self._checkpoint is None:
             return [trials] if trials else []
-        # A ragged end cannot be built on, so it is kept apart.
-        whole_end = max(trials.stop - trials.stop % Pass.alignment, trials.start)
-        gaps, reached = [], trials.start
-        for stored, tally in self._checkpoint.stored(experiment, delta, trials):
-            usable = stored.stop == trials.stop or stored.stop % Pass.alignment == 0
-            if usable and stored.start >= reached:
-                self._points[experiment][delta].add(stored, tally)
-                gaps.append(range(reached, stored.start))
-                reached = stored.stop
-        gaps += [range(reached, whole_end), range(max(reached, whole_end), trials.stop)]
-        return list(filter(None, gaps))
+        parts, gaps = self._checkpoint.take(tallies.key(experiment, delta, trials), trials)
+        for stored, text in parts:
+            self._points[experiment][delta].add(stored, tallies.decode(text))
+        return gaps
 
     def _receive(self, results: list[tuple[Pass, range, list[Tally]]]) -> None:
         segments = [
             (job.experiment, delta, trials, tally)
-            for job, trials, tallies in results
-            for delta, tally in zip(job.deltas, tallies, strict=True)
+            for job, trials, found in results
+            for delta, tally in zip(job.deltas, found, strict=True)
         ]
         if self._checkpoint is not None:
-            self._checkpoint.store(segments)
+            self._checkpoint.store(
+                (tallies.key(experiment, delta, trials), trials, tallies.encode(tally))
+                for experiment, delta, trials, tally in segments
+            )
         for experiment, delta, trials, tally in segments:
             self._points[experiment][delta].add(trials, tally)
 

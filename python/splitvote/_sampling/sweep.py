@@ -13,15 +13,16 @@ import numpy as np
 
 from .. import _core
 from .._arguments import Rng, Time, Whole, choice, seed_from, whole
+from .._checkpoint import Checkpoint
 from .._execution import DaskClient, Execution
 from .._progress import Progress
 from .._timers.generators import GENERATORS
 from .._timers.round import Round
-from .checkpoint import Checkpoint
 from .experiment import METHODS, Experiment
 from .grid import Grid, Offsets
 from .plan import Plan
 from .study import Point, Study, summarise
+from .tallies import LAYOUT
 
 if TYPE_CHECKING:
     import xarray
@@ -103,7 +104,7 @@ def sweep(
     with execution, ExitStack() as stack:
         store = None
         if checkpoint is not None:
-            store = stack.enter_context(closing(Checkpoint(checkpoint)))
+            store = stack.enter_context(closing(Checkpoint(checkpoint, LAYOUT)))
             placed: dict[str, object] = {f"offsets for n = {k}": v for k, v in grid.offsets.items()}
             if grid.stagger is not None:
                 placed["offsets"] = grid.stagger

@@ -5,8 +5,17 @@ panels: the first is returned, and its ``figure`` holds them all.
 """
 
 from ._curves import contention, tightness
+from ._failover_sweep import failover_curve, failover_map
 from ._heatmap import heatmap
 from ._survival import failover
 from ._timeline import timeline
 
-__all__ = ["contention", "failover", "heatmap", "tightness", "timeline"]
+__all__ = [
+    "contention",
+    "failover",
+    "failover_curve",
+    "failover_map",
+    "heatmap",
+    "tightness",
+    "timeline",
+]

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .._arguments import choice
 from ._canvas import VERMILION, canvas, legend_below
-from ._slices import AXES, Slices, event_name
+from ._slices import AXES, Slices, coordinate, event_name
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -44,29 +44,27 @@ def heatmap(ds: Dataset, variable: str = "estimate", ax: Axes | None = None) -> 
         image = panel.imshow(
             cells, colours, scale, aspect="auto", origin="lower", interpolation="nearest"
         )
-        _tick(panel.xaxis, piece["delta"].values)
-        _tick(panel.yaxis, piece["m_min"].values)
+        tick(panel.xaxis, piece["delta"].values)
+        tick(panel.yaxis, piece["m_min"].values)
         panel.set(xlabel=AXES["delta"], ylabel=AXES["m_min"])
         panel.set_title(label, fontsize="medium")
-        border = panel.add_collection(_border(piece["contested_bound"].values > 1), autolim=False)
+        edge = panel.add_collection(border(piece["contested_bound"].values > 1), autolim=False)
         if ax is None:
             panel.label_outer()
     panels[0].figure.colorbar(image, ax=panels, label=f"{event_name(ds)}: {variable}")
     if slices.caveat:
         panels[0].figure.suptitle(slices.caveat)
     if ax is None and (ds["contested_bound"] > 1).any():
-        legend_below(panels[0], [("contestedBound passes 1", border)], 1, own=True)
+        legend_below(panels[0], [("contestedBound passes 1", edge)], 1, own=True)
     return panels[0]
 
 
-def _tick(axis: Axis, values: NDArray[np.int64]) -> None:
+def tick(axis: Axis, values: NDArray[Any]) -> None:
     places = range(0, len(values), -(-len(values) // MOST_TICKS))
-    axis.set_ticks(
-        places, [f"{values[i]:,}" if values[i] < 1e7 else f"{values[i]:.2g}" for i in places]
-    )
+    axis.set_ticks(places, [coordinate(values[i], 1e7) for i in places], parse_math=False)
 
 
-def _border(inside: NDArray[np.bool_]) -> LineCollection:
+def border(inside: NDArray[np.bool_]) -> LineCollection:
     """The edges between the cells that are inside and those that are not."""
     from matplotlib.collections import LineCollection
 

@@ -30,6 +30,8 @@ static NORMAL_QUANTILES: LazyLock<[f64; CELLS + 1]> =
 pub struct Distribution {
     shape: Shape,
     scale: f64,
+    /// Where the median may lie, if it is a guess.
+    range: Option<Arc<(f64, f64)>>,
     /// Made when it is first asked for.
     deck: Arc<OnceLock<Deck>>,
 }
@@ -74,7 +76,7 @@ pub(crate) fn check_time(name: &str, millis: f64) -> Result<()> {
 
 impl Distribution {
     fn of(shape: Shape, scale: f64) -> Self {
-        Self { shape, scale, deck: Arc::default() }
+        Self { shape, scale, range: None, deck: Arc::default() }
     }
 
     /// Always the same time.
@@ -101,6 +103,27 @@ impl Distribution {
         Ok(Self::of(Shape::Samples(millis.into(), median), 1.0))
     }
 
+    /// Marks a cost as a guess, whose median may lie anywhere from `low` to `high`. Only
+    /// [`tune`](crate::failover::tune) heeds that: its advice must do no harm in all that range.
+    pub fn uncertain(self, low: f64, high: f64) -> Result<Self> {
+        check_time("high", high)?;
+        require!((0.0..=high).contains(&low), "low must be from 0 to high ({high}), got {low}");
+        Ok(Self { range: Some(Arc::new((low, high))), ..self })
+    }
+
+    pub(crate) fn range(&self) -> Option<(f64, f64)> {
+        self.range.as_deref().copied()
+    }
+
+    /// With this median, and the same shape if anything is known of that. Otherwise it is constant.
+    pub(crate) fn with_median(&self, median: f64) -> Self {
+        let is_guess = self.range().is_some_and(|(low, _)| low == 0.0);
+        match self.median() {
+            own if own > 0.0 && !is_guess => self.scaled(median / own),
+            _ => Self::of(Shape::Constant(clock::from_millis(median)), median),
+        }
+    }
+
     pub(crate) fn scaled(&self, factor: f64) -> Self {
         let scale = self.scale * factor;
         match self.shape {
@@ -114,6 +137,15 @@ impl Distribution {
             Shape::Samples(_, median) => self.scale * median,
             _ => self.scale,
         }
+    }
+
+    pub(crate) fn p99(&self) -> f64 {
+        self.scale
+            * match &self.shape {
+                Shape::Constant(_) => 1.0,
+                Shape::LogNormal { sigma, .. } => (sigma * normal_quantile(0.99)).exp(),
+                Shape::Samples(samples, _) => quantile(&mut samples.to_vec(), 0.99),
+            }
     }
 
     /// None for samples.

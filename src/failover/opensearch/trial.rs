@@ -115,7 +115,7 @@ impl<'a> Trial<'a> {
 
     fn run(&mut self, watch: &mut Watch) -> Result<()> {
         let Simulation { horizon, ref plot, .. } = *self.simulation;
-        let (allowance, stays_lossy) = (self.simulation.allowance(), plot.stays_lossy());
+        let (mut allowance, stays_lossy) = (self.simulation.allowance(), plot.stays_lossy());
         let (mut events, mut next_look, mut next_quorum_check) = (0, 0, 0);
         let soonest_end = clock::from_millis(horizon.min(LONG_ENOUGH));
         loop {
@@ -126,6 +126,9 @@ impl<'a> Trial<'a> {
             events += u32::from(self.engine.advance(now));
             if !self.engine.host.trace.is_empty() {
                 self.observer.read(&mut self.engine);
+                if self.observer.outcome.terms >= self.simulation.most_terms {
+                    allowance = 0;
+                }
             }
             if self.engine.host.is_quiet()
                 && events >= next_look
@@ -145,7 +148,8 @@ impl<'a> Trial<'a> {
                 }
             }
             if events >= allowance {
-                self.observer.outcome.abandoned = true;
+                let outcome = &mut self.observer.outcome;
+                (outcome.abandoned, outcome.stopped) = (true, clock::millis(now));
                 break;
             }
             if events % (1 << 14) == 1 << 13 {

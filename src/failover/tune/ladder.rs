@@ -18,6 +18,11 @@ fn rung(setting: Setting, millis: f64) -> usize {
     LADDER.partition_point(|&value| (value as f64) < millis)
 }
 
+/// The lowest round value at or above `millis`.
+pub(super) fn round_up(millis: f64) -> u64 {
+    LADDER.into_iter().find(|&value| value as f64 >= millis).unwrap_or(u64::MAX)
+}
+
 /// A coarse grid, scaled to the time that an election takes. The likeliest settings come first, so
 /// that the search soon has a good result to cut the others short with.
 pub(super) fn grid(current: Settings, election: f64) -> Vec<Settings> {
@@ -26,15 +31,18 @@ pub(super) fn grid(current: Settings, election: f64) -> Vec<Settings> {
             .rev()
             .step_by(step)
             .map(|i| LADDER[i])
+            // Often only one timer is amiss, and it is safest to leave the others alone.
+            .filter(move |&value| value != current.get(setting))
+            .chain([current.get(setting)])
     };
-    let cap =
-        LADDER[rung(Setting::MaxTimeout, 20.0 * election)].max(current.get(Setting::MaxTimeout));
     let mut grid = Vec::new();
     for initial in axis(Setting::InitialTimeout, 0.05, 20.0, 2) {
         for duration in axis(Setting::Duration, 0.3, 10.0, 2) {
             for back_off in axis(Setting::BackOffTime, 0.1, 10.0, 3) {
+                // The cap is raised only if it would cut the first few attempts short.
+                let cap = LADDER[rung(Setting::MaxTimeout, (initial + 4 * back_off) as f64)];
                 grid.extend(current.with(TUNED.into_iter().zip([
-                    cap.max(initial),
+                    cap.max(current.get(Setting::MaxTimeout)),
                     back_off,
                     duration,
                     initial,

@@ -1,25 +1,26 @@
-//! Advice on `cluster.election.*`: whether to change the settings, and to what.
+//! Advice on a cluster's settings: whether to change them, and to what.
 
+mod guards;
 mod ladder;
+mod predict;
+mod score;
 mod search;
+mod silence;
+mod three;
+
+pub use predict::Prediction;
+use predict::{horizon, predict, quantile_of};
+use search::Search;
 
 use super::Simulation;
-use super::engine::distribution::{Distribution, LONGEST, check_time};
-use super::engine::fault::Fault;
-use super::failure::Plot;
-use super::outcome::{Outcome, quantile};
+use super::engine::distribution::check_time;
+use super::outcome::Outcome;
 use crate::error::{Result, require};
-use crate::model::settings::{Setting, Settings};
+use crate::model::settings::Settings;
 use crate::run::Run;
-use crate::seed::Seed;
-use search::Search;
 
 /// Advice must hold up when latency and local costs are this many times what was stated.
 pub(crate) const STRESS: f64 = 3.0;
-/// Detection dominates when it is this share of the median time to a stable commit.
-const DOMINANT: f64 = 0.7;
-/// About the most events that one prediction may take, so that a looping cluster is judged quickly.
-const PREDICTION_EVENTS: f64 = 1e7;
 
 /// What to minimise, and how much gain is worth a restart.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -31,17 +32,20 @@ pub struct Goal {
     pub min_gain: f64,
     /// As a share of the current value.
     pub min_relative_gain: f64,
+    /// The milliseconds for which a healthy leader must be able to pause. It limits how soon a
+    /// silent one is given up.
+    pub pause: f64,
 }
 
 impl Default for Goal {
     fn default() -> Self {
-        Self { quantile: 0.99, min_gain: 1_000.0, min_relative_gain: 0.1 }
+        Self { quantile: 0.99, min_gain: 1_000.0, min_relative_gain: 0.1, pause: 10_000.0 }
     }
 }
 
 impl Goal {
     fn check(&self) -> Result<()> {
-        let Self { quantile, min_gain, min_relative_gain: share } = *self;
+        let Self { quantile, min_gain, min_relative_gain: share, pause } = *self;
         require!(
             (0.01..=0.999).contains(&quantile),
             "quantile must be from 0.01 to 0.999, got {quantile}"
@@ -50,6 +54,7 @@ impl Goal {
             (0.0..=1.0).contains(&share),
             "min_relative_gain must be from 0 to 1, got {share}"
         );
+        check_time("pause", pause)?;
         check_time("min_gain", min_gain)
     }
 
@@ -57,6 +62,15 @@ impl Goal {
         after < before
             && before - after >= self.min_gain
             && after / before <= 1.0 - self.min_relative_gain
+    }
+
+    /// The longest outage that would meet it.
+    fn target(&self, before: f64) -> f64 {
+        if before.is_finite() {
+            (before - self.min_gain).min(before * (1.0 - self.min_relative_gain))
+        } else {
+            before
+        }
     }
 
     /// Trials enough for about `beyond` of them to lie beyond the quantile, or beyond the p99.
@@ -69,30 +83,16 @@ impl Goal {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Verdict {
-    /// Other settings meet the goal, and are no worse under stress.
+    /// Other settings meet the goal, and are no worse wherever they were tried.
     Change,
-    /// No settings that are safe under stress gain enough.
+    /// No settings that are safe gain enough.
     SmallGain,
     /// The cluster settles with none of the settings tried.
     NothingSettles,
-    /// Most of the time passes before any election timer is set.
+    /// Most of the time passes before any election timer is set, and the checks cannot be shorter.
     DetectionDominates,
     /// Too few voters are left to elect anybody.
     NoQuorum,
-}
-
-/// Trials that played no part in the search.
-#[derive(Debug, Clone)]
-#[non_exhaustive]
-pub struct Prediction {
-    /// Replays them.
-    pub simulation: Simulation,
-    /// Of its first trials.
-    pub outcomes: Vec<Outcome>,
-    /// The goal's quantile in those.
-    pub value: f64,
-    /// The goal's quantile in further trials, with latency and local costs tripled.
-    pub stressed: f64,
 }
 
 /// The answer of [`tune`].
@@ -107,142 +107,85 @@ pub struct Advice {
     pub before: Prediction,
     /// With [`Self::settings`].
     pub after: Prediction,
+    /// The goal's quantile with the best settings for costs that are just as guessed, if that is a
+    /// gain worth having and the guess is all that stands in its way.
+    pub if_costs_were_known: Option<f64>,
+    /// With only three eligible nodes, if the cluster has more and could do with three.
+    pub with_three_nodes: Option<Three>,
 }
 
-/// Searches round values of the election settings for the lowest quantile of the outage.
+/// What three eligible nodes would give.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Three {
+    /// The goal's quantile, with the best of the default, the current and the advised timers.
+    pub value: f64,
+    /// As [`Prediction::compute_headroom`].
+    pub compute_headroom: f64,
+}
+
+/// Searches round values of the election settings for the lowest quantile of the outage. If nodes
+/// fall silent, it also shortens the leader check and the publish timeout.
 ///
-/// The horizon of `simulation` is replaced by one that suits the cluster.
+/// The horizon of `simulation` is replaced by one that suits the cluster. Work is counted in
+/// events, so the advice depends on the seed alone, and takes about as long for any cluster.
 pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice> {
     goal.check()?;
     let current = Simulation { horizon: horizon(simulation), ..simulation.clone() };
     let before = predict(&current, goal, run)?;
-    let keep = |verdict| Advice {
-        verdict,
+    let mut advice = Advice {
+        verdict: if before.value.is_finite() {
+            Verdict::SmallGain
+        } else {
+            Verdict::NothingSettles
+        },
         settings: current.cluster.settings,
-        before: before.clone(),
         after: before.clone(),
+        before,
+        if_costs_were_known: None,
+        with_three_nodes: None,
     };
     let hopeless = |outcome: &Outcome| f64::from(!outcome.has_quorum);
-    if quantile_of(&before.outcomes, goal.quantile, hopeless) > 0.0 {
-        return Ok(keep(Verdict::NoQuorum));
+    if quantile_of(&advice.before.outcomes, goal.quantile, hopeless) > 0.0 {
+        return Ok(Advice { verdict: Verdict::NoQuorum, ..advice });
     }
-    if detection_dominates(&before) {
-        return Ok(keep(Verdict::DetectionDominates));
+    if let Some(settings) = silence::shorter_waits(&current, goal.pause) {
+        advice.consider(settings, goal, run)?;
     }
-    let value = before.value;
-    let best = if goal.is_met(value, 0.0) {
-        Search::new(&current.without_idle_start(), goal, run).best()?
-    } else {
-        Vec::new()
-    };
-    for settings in best {
-        let after = predict(&current.with_settings(settings), goal, run)?;
-        if goal.is_met(value, after.value) && after.stressed <= before.stressed {
-            return Ok(Advice { verdict: Verdict::Change, settings, before, after });
+    if silence::detection_dominates(&advice.after) {
+        if advice.verdict != Verdict::Change {
+            advice.verdict = Verdict::DetectionDominates;
         }
-    }
-    Ok(keep(if value.is_finite() { Verdict::SmallGain } else { Verdict::NothingSettles }))
-}
-
-fn detection_dominates(Prediction { simulation, outcomes, .. }: &Prediction) -> bool {
-    let plot = &simulation.plot;
-    let detection = quantile_of(outcomes, 0.5, |outcome| outcome.detection) - plot.onset();
-    let commit = quantile_of(outcomes, 0.5, |outcome| outcome.stable_commit) - plot.onset();
-    plot.falls_silent_at_once() && commit > 0.0 && detection >= DOMINANT * commit
-}
-
-/// Time to notice a silent leader, to bump a term and for many elections, in whole minutes.
-fn horizon(simulation: &Simulation) -> f64 {
-    use Setting::*;
-    let get = |setting| simulation.cluster.settings.get(setting) as f64;
-    let mut time = (100.0 * simulation.cluster.election_time())
-        .max(5.0 * (get(InitialTimeout) + get(Duration)));
-    time += simulation.plot.end() + 10.0 * simulation.cluster.apply.median();
-    if simulation.plot.is_silent() || matches!(simulation.plot, Plot::Script(_)) {
-        time += get(LeaderCheckRetryCount) * (get(LeaderCheckTimeout) + get(LeaderCheckInterval));
-        time += 3.0 * get(PublishTimeout).min(60_000.0);
-    }
-    let longest = 480.0 + (simulation.plot.end() / 60_000.0).ceil();
-    ((time / 60_000.0).ceil().clamp(1.0, longest) * 60_000.0).min(LONGEST)
-}
-
-fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Prediction> {
-    let mut sized_run = |simulation: &Simulation| {
-        let pilot = simulation.reseeded(1).run(0..Simulation::ALIGNMENT, run)?;
-        let events: f64 = pilot.iter().map(|outcome| f64::from(outcome.events)).sum();
-        let affordable = PREDICTION_EVENTS * pilot.len() as f64 / events;
-        // A few trials are enough to show that a cluster loops.
-        let loops = pilot.iter().all(|outcome| simulation.outage(outcome).is_infinite());
-        let least = if loops { 20.0 } else { goal.trials(2.0) };
-        let trials = affordable.clamp(least, goal.trials(100.0));
-        simulation.run(0..(trials / 20.0).round() as u64 * 20, run)
-    };
-    let outcomes = sized_run(simulation)?;
-    let under_stress = sized_run(&simulation.stressed().reseeded(2))?;
-    let [value, stressed] = [&outcomes, &under_stress]
-        .map(|trials| quantile_of(trials, goal.quantile, |outcome| simulation.outage(outcome)));
-    Ok(Prediction { simulation: simulation.clone(), outcomes, value, stressed })
-}
-
-fn quantile_of(outcomes: &[Outcome], level: f64, measure: impl Fn(&Outcome) -> f64) -> f64 {
-    quantile(&mut outcomes.iter().map(measure).collect::<Vec<_>>(), level)
-}
-
-impl Simulation {
-    /// What to minimise. In a script, `serving` would count the healthy time before the last fault.
-    fn outage(&self, outcome: &Outcome) -> f64 {
-        // Under a lasting loss, it is chance whether the horizon falls in an outage.
-        let has_ended = outcome.serving.is_finite() || self.plot.stays_lossy();
-        match self.plot {
-            Plot::Named(_) => outcome.serving,
-            Plot::Script(_) if has_ended && !outcome.abandoned => outcome.leaderless,
-            Plot::Script(_) => f64::INFINITY,
-        }
-    }
-
-    /// With a horizon that spares the work of timing outages longer than `cutoff`.
-    fn cut_off(self, cutoff: f64) -> Self {
-        if self.plot.stays_lossy() {
-            return self;
-        }
-        Self { horizon: self.horizon.min(self.plot.end() + cutoff), ..self }
-    }
-
-    /// Nothing but checks happens before a script's first fault, unless further nodes are down.
-    fn without_idle_start(&self) -> Self {
-        let (mut early, idle) = (self.clone(), self.plot.onset());
-        if let (Plot::Script(steps), 0) = (&mut early.plot, self.down.count()) {
-            steps.iter_mut().for_each(|step| step.0 -= idle);
-            early.horizon -= idle;
-        }
-        early
-    }
-
-    fn with_settings(&self, settings: Settings) -> Self {
-        let mut changed = self.clone();
-        changed.cluster.settings = settings;
-        changed
-    }
-
-    fn stressed(&self) -> Self {
-        let mut plot = self.plot.clone();
-        if let Plot::Script(steps) = &mut plot {
-            for (_, fault) in steps {
-                if let Fault::Slow { compute, disk, apply, .. } = fault {
-                    let costs = [compute, disk, apply].into_iter().flatten();
-                    costs.for_each(|cost: &mut Distribution| *cost = cost.scaled(STRESS));
-                }
+    } else if goal.is_met(advice.after.value, 0.0) {
+        let start = advice.after.simulation.clone();
+        let mut search = Search::new(&start, goal, goal.target(advice.after.value));
+        while let Some(settings) = search.next_best(run)? {
+            if advice.consider(settings, goal, run)? {
+                break;
             }
         }
-        Self {
-            plot,
-            cluster: self.cluster.slowed(STRESS),
-            horizon: self.horizon * STRESS,
-            ..self.clone()
+        if let Some(settings) = search.boldest().filter(|&settings| settings != advice.settings) {
+            let value = predict::value(&start.with_settings(settings), goal, run)?;
+            advice.if_costs_were_known = goal.is_met(advice.after.value, value).then_some(value);
+            if value.is_finite() && advice.verdict == Verdict::NothingSettles {
+                advice.verdict = Verdict::SmallGain;
+            }
         }
     }
+    advice.with_three_nodes = three::three_nodes(&current, advice.settings, goal, run)?;
+    Ok(advice)
+}
 
-    fn reseeded(&self, label: u64) -> Self {
-        Self { seed: Seed::new(self.seed).word(label), ..self.clone() }
+impl Advice {
+    /// Takes these settings if fresh trials show them to be a gain on the best so far.
+    fn consider(&mut self, settings: Settings, goal: Goal, run: &mut Run) -> Result<bool> {
+        let after = predict(&self.before.simulation.with_settings(settings), goal, run)?;
+        let is_better = goal.is_met(self.after.value, after.value)
+            && after.stressed <= self.before.stressed
+            && after.cold_start <= self.before.cold_start * guards::NOISE;
+        if is_better {
+            (self.verdict, self.settings, self.after) = (Verdict::Change, settings, after);
+        }
+        Ok(is_better)
     }
 }

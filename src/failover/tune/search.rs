@@ -1,174 +1,191 @@
-//! A race between settings: many on a few trials, then the best of them on more.
+//! A race between settings: many on a few trials, then the best of those that are safe on more.
+//!
+//! Each stage has an allowance of events, and takes the likeliest settings first.
 
 use super::Goal;
+use super::guards::{Demands, Guards, NOISE};
 use super::ladder::{TUNED, grid, neighbours};
+use super::score::{reach, score};
 use crate::error::Result;
 use crate::failover::Simulation;
-use crate::failover::outcome::quantile;
-use crate::model::settings::Settings;
+use crate::model::settings::{Setting, Settings};
 use crate::run::Run;
 
-/// Settings that score this much worse than the best so far are dropped, and not timed further.
-const WITHIN: f64 = 1.25;
-/// By heat, the most that settings may score under stress, relative to the current ones. Scores are
-/// noisy, so early heats give the benefit of the doubt, and the last asks for room to spare.
-const SAFETY: [f64; 3] = [1.1, 1.0, 0.97];
-/// Where the current settings never settle under stress, any others would be no worse. They must
-/// then score within this share of the stressed horizon, unless none do.
-const ROOM: f64 = 0.5;
-/// Trials under stress may all but loop, and only screen the settings, so their work is capped.
-const STRESS_EVENTS: u64 = 1_500_000;
+/// Events for each of the three heats, for screening the best of each, and for the last checks.
+const HEATS: [u64; 3] = [12_000_000, 7_000_000, 5_000_000];
+const SCREENING: u64 = 6_000_000;
+const CHECKING: u64 = 12_000_000;
+/// The trials and events for one score of a screening, and of a last check.
+const SCREEN: (u64, u64) = (200, 60_000);
+const CHECK: (u64, u64) = (3_000, 500_000);
+/// Few trials are noisy, so early stages give the benefit of this much doubt.
+const DOUBT: f64 = 1.15;
 /// A setting keeps its current value if that costs no more than this.
 const INDIFFERENCE: f64 = 1.02;
+/// Longer timers leave more headroom, so doubling one is worth this share of `min_gain`.
+const PATIENCE: f64 = 0.02;
+/// The most settings that are put to fresh trials.
+const MOST_PROPOSALS: usize = 2;
 
-pub(super) struct Search<'s, 'a> {
-    current: &'s Simulation,
+pub struct Search {
+    current: Simulation,
     goal: Goal,
-    run: &'s mut Run<'a>,
-    /// Whether [`ROOM`] is in force, and whether a heat has had to use it.
-    must_settle: bool,
-    used_room: bool,
+    /// The longest outage that is worth a change.
+    target: f64,
+    /// The events that a trial takes with sensible settings.
+    trial_events: u64,
+    demands: Demands,
+    screen: Guards,
+    check: Guards,
+    /// The best first. None before the race.
+    finalists: Option<Vec<Settings>>,
+    proposed: Vec<Settings>,
+    boldest: Option<Settings>,
 }
 
-/// One stage of the race. All settings see the same seeds.
-struct Heat {
-    normal: Simulation,
-    stressed: Simulation,
-    trials: u64,
-    /// The goal's quantile, or a lower one if there are too few trials to show that.
-    level: f64,
-    /// The most that settings may score under stress.
-    ceiling: Option<f64>,
-}
-
-impl<'s, 'a> Search<'s, 'a> {
-    pub fn new(current: &'s Simulation, goal: Goal, run: &'s mut Run<'a>) -> Self {
-        Self { current, goal, run, must_settle: true, used_room: false }
-    }
-
-    /// A few good settings, best first.
-    pub fn best(mut self) -> Result<Vec<Settings>> {
-        let podium = self.hold_heats()?;
-        if podium.is_empty() && self.used_room {
-            self.must_settle = false;
-            return self.hold_heats();
+impl Search {
+    pub fn new(current: &Simulation, goal: Goal, target: f64) -> Self {
+        let current = current.with_cluster(current.cluster.clone().thinned()).without_idle_start();
+        Self {
+            screen: Guards::new(&current.reseeded(20), goal, SCREEN, DOUBT),
+            check: Guards::new(&current.reseeded(21), goal, CHECK, NOISE),
+            current,
+            goal,
+            target,
+            trial_events: 1,
+            demands: Demands { range: true, room: true },
+            finalists: None,
+            proposed: Vec::new(),
+            boldest: None,
         }
-        Ok(podium)
     }
 
-    fn hold_heats(&mut self) -> Result<Vec<Settings>> {
+    /// The best safe settings that have not been proposed yet.
+    pub fn next_best(&mut self, run: &mut Run) -> Result<Option<Settings>> {
+        if self.finalists.is_none() {
+            self.finalists = Some(self.race(run)?);
+        }
+        while self.proposed.len() < MOST_PROPOSALS {
+            let limit = self.check.events + CHECKING;
+            for &settings in self.finalists.iter().flatten().filter(|&s| !self.proposed.contains(s))
+            {
+                if self.check.events <= limit && self.check.allow(settings, self.demands, run)? {
+                    self.proposed.push(settings);
+                    return Ok(Some(settings));
+                }
+            }
+            if !self.give_up_room() {
+                break;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Room under stress is only a wish. Says whether doing without it may let more settings pass.
+    fn give_up_room(&mut self) -> bool {
+        let has_mattered = self.screen.has_asked_for_room || self.check.has_asked_for_room;
+        has_mattered && std::mem::take(&mut self.demands.room)
+    }
+
+    /// The best settings for costs that are just as guessed, if any cost is a guess.
+    pub fn boldest(&self) -> Option<Settings> {
+        self.boldest
+    }
+
+    fn race(&mut self, run: &mut Run) -> Result<Vec<Settings>> {
         let grid = grid(self.current.cluster.settings, self.current.cluster.election_time());
-        let first = self.heat(0, 160.0)?;
-        let field = self.race(&first, &grid, 24)?;
-        if field.is_empty() {
-            return Ok(field);
-        }
+        let pilot = score(
+            &self.current.with_settings(grid[0]),
+            (16, SCREEN.1),
+            |_| 0.5,
+            f64::INFINITY,
+            run,
+        )?;
+        self.trial_events = pilot.events / pilot.trials;
 
-        let second = self.heat(1, self.goal.trials(8.0))?;
-        let mut field = self.race(&second, &field, 6)?;
+        let ranked = self.heat(0, &grid, self.goal.trials(3.0), run)?;
+        let mut field = self.field(&ranked, 10, run)?;
+        if self.screen.has_range() {
+            self.boldest =
+                self.safest(&ranked, Demands { range: false, ..self.demands }, 1, run)?.pop();
+        }
         for settings in field.iter().take(3).copied().flat_map(neighbours).collect::<Vec<_>>() {
             if !field.contains(&settings) {
                 field.push(settings);
             }
         }
-        let field = self.race(&second, &field, 10)?;
+        let ranked = self.heat(1, &field, self.goal.trials(15.0), run)?;
+        let mut field = self.field(&ranked, 6, run)?;
 
-        let last = self.heat(2, self.goal.trials(30.0))?;
-        let mut podium = self.race(&last, &field, 2)?;
-        if let Some(&winner) = podium.first() {
-            podium.insert(0, self.with_fewest_changes(&last, winner)?);
-            podium.dedup();
-        }
-        Ok(podium)
-    }
-
-    fn heat(&mut self, number: usize, trials: f64) -> Result<Heat> {
-        // A trial's cost grows faster than the square of the nodes.
-        let effort = (5.0 / self.current.cluster.nodes as f64).powi(2).clamp(0.02, 3.0);
-        let trials = (trials * effort).max(16.0) as u64;
-        let normal = self.current.reseeded(10 + number as u64);
-        let level = self.goal.quantile.min(1.0 - 3.0 / trials as f64);
-        let mut heat = Heat { stressed: normal.stressed(), normal, trials, level, ceiling: None };
-        let current = self.score(
-            &heat,
-            &heat.stressed,
-            self.current.cluster.settings,
-            f64::INFINITY,
-            STRESS_EVENTS,
-        )?;
-        self.used_room |= current.is_none();
-        heat.ceiling = current
-            .map(|score| score * SAFETY[number])
-            .or(self.must_settle.then_some(ROOM * heat.stressed.horizon));
-        Ok(heat)
-    }
-
-    /// The best `keep` of the `field` that are safe under stress, best first.
-    fn race(&mut self, heat: &Heat, field: &[Settings], keep: usize) -> Result<Vec<Settings>> {
-        let mut placed: Vec<(f64, Settings)> = Vec::new();
-        for &settings in field {
-            let to_lead = placed.first().map_or(f64::INFINITY, |best| best.0 * WITHIN);
-            let cutoff = placed.get(keep - 1).map_or(to_lead, |last| last.0.min(to_lead));
-            if let Some(score) = self.safe_score(heat, settings, cutoff)? {
-                placed.insert(placed.partition_point(|other| other.0 <= score), (score, settings));
+        // The winner with each setting as it is now, so that none is changed for nothing.
+        let current = self.current.cluster.settings;
+        let simpler = |best: Settings| {
+            TUNED.into_iter().filter_map(move |s| best.with([(s, current.get(s))]).ok())
+        };
+        for settings in field.first().copied().into_iter().flat_map(simpler) {
+            if !field.contains(&settings) {
+                field.push(settings);
             }
         }
-        Ok(placed.into_iter().take(keep).map(|(_, settings)| settings).collect())
+        self.heat(2, &field, self.goal.trials(40.0), run)
     }
 
-    fn with_fewest_changes(&mut self, heat: &Heat, mut best: Settings) -> Result<Settings> {
-        let score = self.score(heat, &heat.normal, best, f64::INFINITY, u64::MAX)?.unwrap_or(0.0);
-        for setting in TUNED {
-            if let Ok(simpler) = best.with([(setting, self.current.cluster.settings.get(setting))])
-                && simpler != best
-                && self.safe_score(heat, simpler, score * INDIFFERENCE)?.is_some()
-            {
-                best = simpler;
+    /// Those of the `field` that may meet the target, best first. All see the same seeds.
+    fn heat(
+        &self,
+        number: usize,
+        field: &[Settings],
+        most: f64,
+        run: &mut Run,
+    ) -> Result<Vec<Settings>> {
+        let (base, mut left) = (self.current.reseeded(10 + number as u64), HEATS[number]);
+        let trials = (left / self.trial_events / field.len().max(1) as u64).clamp(12, most as u64);
+        let (level, cutoff) = (reach(self.goal.quantile, trials), self.target * DOUBT);
+        let mut placed = Vec::new();
+        for &settings in field.iter().filter(|&&settings| settings != base.cluster.settings) {
+            let effort = (trials, 3 * trials * self.trial_events);
+            let found = score(&base.with_settings(settings), effort, |_| level, cutoff, run)?;
+            let changes =
+                TUNED.iter().filter(|&&s| settings.get(s) != base.cluster.settings.get(s)).count();
+            if found.outage <= cutoff && found.outage.is_finite() {
+                let doublings = [Setting::InitialTimeout, Setting::Duration]
+                    .map(|s| (settings.get(s) as f64).log2());
+                let credit = PATIENCE * self.goal.min_gain * doublings.iter().sum::<f64>();
+                placed.push((found.outage * INDIFFERENCE.powi(changes as i32) - credit, settings));
             }
+            let Some(rest) = left.checked_sub(found.events) else { break };
+            left = rest;
         }
-        Ok(best)
+        placed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        Ok(placed.into_iter().map(|(_, settings)| settings).collect())
     }
 
-    fn safe_score(&mut self, heat: &Heat, settings: Settings, cutoff: f64) -> Result<Option<f64>> {
-        let score = self.score(heat, &heat.normal, settings, cutoff, u64::MAX)?;
-        match (score, heat.ceiling) {
-            (Some(_), Some(ceiling)) => {
-                Ok(self.score(heat, &heat.stressed, settings, ceiling, STRESS_EVENTS)?.and(score))
+    fn field(&mut self, ranked: &[Settings], count: usize, run: &mut Run) -> Result<Vec<Settings>> {
+        match self.safest(ranked, self.demands, count, run)? {
+            none if none.is_empty() && self.give_up_room() => {
+                self.safest(ranked, self.demands, count, run)
             }
-            _ => Ok(score),
+            field => Ok(field),
         }
     }
 
-    /// The heat's quantile, or nothing as soon as that is sure, or all but sure, to exceed `cutoff`.
-    /// It makes do with fewer trials once they have taken `budget` events.
-    fn score(
+    /// The first `count` of these settings that seem to meet the `demands`.
+    fn safest(
         &mut self,
-        heat: &Heat,
-        base: &Simulation,
-        settings: Settings,
-        cutoff: f64,
-        budget: u64,
-    ) -> Result<Option<f64>> {
-        let simulation = base.with_settings(settings).cut_off(cutoff);
-        let (mut outages, mut events) = (Vec::new(), 0);
-        while (outages.len() as u64) < heat.trials {
-            let done = outages.len() as u64;
-            let next = (2 * done).clamp(Simulation::ALIGNMENT, heat.trials);
-            for outcome in simulation.run(done..next, self.run)? {
-                let outage = simulation.outage(&outcome);
-                outages.push(if outage <= cutoff { outage } else { f64::INFINITY });
-                events += u64::from(outcome.events);
-            }
-            let late = outages.iter().filter(|outage| outage.is_infinite()).count() as f64;
-            let [expected, allowed] =
-                [next, heat.trials].map(|trials| (1.0 - heat.level) * trials as f64);
-            if late > allowed.min(expected + 3.0 * expected.sqrt() + 2.0) {
-                return Ok(None);
-            }
-            if events > budget {
+        ranked: &[Settings],
+        demands: Demands,
+        count: usize,
+        run: &mut Run,
+    ) -> Result<Vec<Settings>> {
+        let (mut safe, limit) = (Vec::new(), self.screen.events + SCREENING);
+        for &settings in ranked {
+            if safe.len() == count || self.screen.events > limit {
                 break;
             }
+            if self.screen.allow(settings, demands, run)? {
+                safe.push(settings);
+            }
         }
-        Ok(Some(quantile(&mut outages, heat.level)).filter(|score| score.is_finite()))
+        Ok(safe)
     }
 }

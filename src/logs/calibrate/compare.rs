@@ -2,7 +2,6 @@
 
 use statrs::distribution::{Beta, ContinuousCDF};
 
-use super::replay::MOST_DATA_NODES;
 use super::{Cost, Costs};
 use crate::error::Result;
 use crate::failover::engine::distribution::LONGEST;
@@ -75,8 +74,7 @@ pub fn compare(
         let horizon = (4.0 * longest).clamp(LONGEST_LOOP / 2.0, LONGEST_LOOP.max(steps));
         let lag = evidence.median(Lag).unwrap_or(0.0);
         let mut predict = |end: fn(&Cost) -> Option<f64>, latency: Option<f64>| {
-            let mut cluster = cluster.clone();
-            cluster.data_nodes = cluster.data_nodes.min(MOST_DATA_NODES);
+            let mut cluster = cluster.clone().thinned();
             if let Some(latency) = latency {
                 cluster.latency = Latency::Uniform(Distribution::constant(latency)?);
             }
@@ -126,13 +124,7 @@ pub fn compare(
 
 /// Their lengths, and their terms.
 fn failovers(simulation: &Simulation, early: f64, run: &mut Run) -> Result<[Vec<f64>; 2]> {
-    let (mut outcomes, mut events) = (Vec::new(), 0);
-    while (outcomes.len() as u64) < TRIALS && events < EVENTS {
-        let done = outcomes.len() as u64;
-        let more = simulation.run(done..TRIALS.min(done + done.max(Simulation::ALIGNMENT)), run)?;
-        events += more.iter().map(|outcome| u64::from(outcome.events)).sum::<u64>();
-        outcomes.extend(more);
-    }
+    let outcomes = simulation.sample((TRIALS, EVENTS), run, |_| false)?;
     let length = |serving: f64, noticed: f64| {
         if serving.is_finite() { (serving - noticed - early).max(0.0) } else { serving }
     };

@@ -5,7 +5,7 @@
 //! What is left is its range. No prior enters, and a cost that no gap holds stays unknown.
 
 use super::observed::{Observed, PACE_ERROR, observed};
-use super::replay::{MOST_DATA_NODES, replay, undisturbed};
+use super::replay::{replay, undisturbed};
 use super::sample::p99;
 use super::{APPLY, COMPUTE, Cost, Costs, MATTERS};
 use crate::error::Result;
@@ -28,6 +28,8 @@ const LATENCY: [f64; 2] = [0.6, 1.25];
 const RESEND: f64 = 5.0 / 3.0;
 /// The slowest of several nodes varies less than each of them, by up to about this factor.
 const SLOWEST_OF_MANY: f64 = 1.6;
+/// About how many wins a simulated loop is followed for.
+const LONG_LOOP: usize = 150;
 /// A cost whose range begins at 0 is still fitted if it comes to this share of the range's end.
 const MAIN_PART: f64 = 0.25;
 
@@ -195,8 +197,10 @@ impl Inference<'_, '_, '_> {
                     let cluster = self.cluster([costs[COMPUTE], 0.0, 0.0], case)?;
                     let horizon = 3.0 * LOOP as f64 * sample.high;
                     let found = replay(cluster, (trials / 4, horizon), lag, seed, self.run)?;
-                    // With no loop to time, its pace is taken as one computation.
-                    found.median(measure).unwrap_or(costs[COMPUTE])
+                    // With nothing like the real loop to time, take its pace as one computation.
+                    let least = (trials / 4) as usize * sample.count.min(LONG_LOOP) / 20;
+                    let loops = found.values(measure).len() >= least;
+                    found.median(measure).filter(|_| loops).unwrap_or(costs[COMPUTE])
                 }
                 Measure::FirstWin => {
                     let (cluster, horizon) = (self.cluster(costs, case)?, sample.high + 10.0);
@@ -229,8 +233,7 @@ impl Inference<'_, '_, '_> {
     }
 
     fn cluster(&self, costs: Costs<f64>, case: Case) -> Result<Cluster> {
-        let mut cluster = self.cluster.clone();
-        cluster.data_nodes = cluster.data_nodes.min(MOST_DATA_NODES);
+        let mut cluster = self.cluster.clone().thinned();
         if case != Case::Typical {
             let end = usize::from(case == Case::Slowest);
             cluster.processing = cluster.processing.scaled(PROCESSING[end]);

@@ -26,7 +26,7 @@ const TICK: f64 = 200.0;
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Calibration {
-    /// The cluster that was given, with each cost that is not unknown replaced.
+    /// The cluster that was given, with the costs from the logs and their ranges.
     pub cluster: Cluster,
     /// Computing a cluster state.
     pub compute: Cost,
@@ -107,7 +107,13 @@ pub(crate) fn fit(
     for (cost, own) in costs.iter().zip([&mut fitted.compute, &mut fitted.disk, &mut fitted.apply])
     {
         if let Some((median, p99)) = cost.fitted {
-            *own = Distribution::log_normal(median, p99)?;
+            *own = Distribution::log_normal(median, p99)?
+                .uncertain(cost.low, cost.high.min(LONGEST))?;
+        } else if let Some((_, high)) = own.range() {
+            *own = own.clone().uncertain(
+                0.0,
+                if cost.high.is_finite() { cost.high.min(LONGEST) } else { high },
+            )?;
         }
     }
     let comparisons = compare::compare(evidence, &fitted, &costs, longest_latency, seed, run)?;

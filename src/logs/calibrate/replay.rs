@@ -13,9 +13,6 @@ use crate::logs::spells::Timeline;
 use crate::model::settings::Setting;
 use crate::run::Run;
 
-/// More would hardly change how long the slowest of them takes, and cost much time.
-pub const MOST_DATA_NODES: usize = 20;
-
 /// `lag` is how far into an application its line comes.
 pub fn replay(
     cluster: Cluster,
@@ -25,9 +22,9 @@ pub fn replay(
     run: &mut Run,
 ) -> Result<Evidence> {
     let member = |node| Member {
-        name: String::new(),
         is_eligible: Some(node < cluster.nodes),
         last_line: Some((0, true)),
+        ..Member::default()
     };
     let members: Vec<_> = (0..cluster.nodes + cluster.data_nodes).map(member).collect();
     let simulation =
@@ -35,7 +32,7 @@ pub fn replay(
     let digests = simulation.logged(trials, run, |events| {
         let entries = lines(events, lag);
         let timeline =
-            Timeline::new(&entries, &members, entries.last().map_or(0, |line| line.time));
+            Timeline::new(&entries, &members, (0, entries.last().map_or(0, |line| line.time)));
         let found =
             timeline.spells().first().map(|spell| gaps(&timeline, spell)).unwrap_or_default();
         found.iter().map(|gap| (gap.measure, gap.millis)).collect::<Vec<_>>()

@@ -8,12 +8,10 @@ use crate::failover::EventKind;
 use crate::logs::entry::{Entry, Fact, Outlook, during};
 use crate::logs::evidence::Measure;
 use crate::logs::gaps::{LOOP, is_computing_loop};
-use crate::logs::spells::Spell;
+use crate::logs::spells::{Spell, WARNING};
 
 /// Lost elections leave only gaps in the terms, and so many of those make a loop as well.
 const LOOPING_TERMS: u64 = 20;
-/// A candidate warns once in this time that it has no leader.
-const WARNING: i64 = 10_000;
 const TUNE: &str = "`splitvote tune --logs` finds timers that suit these nodes";
 
 fn is_loop(spell: &Spell) -> bool {
@@ -77,11 +75,26 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
                 let is_hope = |line: &Entry| {
                     matches!(line.fact, Fact::Won(_)) || outlook(line) == Some(Outlook::Quorum)
                 };
-                // If others had a quorum at the time, this node was merely cut off.
-                let is_general = |line: &Entry| {
-                    !during(spell.entries, line.time - WARNING, line.time).iter().any(is_hope)
+                let earlier =
+                    during(self.timeline.entries, spell.start - WARNING - 1_000, spell.start - 1);
+                let is_outside = |node| {
+                    spell.old.is_some()
+                        && earlier.iter().any(|line| line.node == node && says_so(&line))
                 };
-                spell.entries.iter().filter(says_so).any(is_general)
+                let has_leader = |time| {
+                    spell.brief.iter().chain(&spell.new).any(|reign| {
+                        reign.first.is_some_and(|first| first.time <= time)
+                            && reign.ending().is_none_or(|ending| time < ending.line.time)
+                    })
+                };
+                // If others had a quorum at the time, this node was merely cut off.
+                spell.entries.iter().filter(says_so).any(|line| {
+                    !has_leader(line.time)
+                        && !is_outside(line.node)
+                        && !during(spell.entries, line.time - WARNING, line.time)
+                            .iter()
+                            .any(is_hope)
+                })
             });
             let Some(worst) = spells.first() else { continue };
             let lines: Vec<_> = worst.entries.iter().filter(says_so).collect();

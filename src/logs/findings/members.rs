@@ -12,6 +12,20 @@ const FLAPPING: Time = 3_600_000;
 impl<'a> Case<'_, '_, 'a> {
     pub(super) fn dropouts(&mut self) {
         let mut episodes = self.episodes();
+        let is_alone = |line: &&Entry| {
+            matches!(line.fact, Fact::NoLeader { .. })
+                && !episodes.contains_key(&line.node)
+                && self.spell_before(line).is_none_or(|spell| line.time > spell.end)
+        };
+        let alone: Vec<_> = self.timeline.entries.iter().filter(is_alone).collect();
+        if let [first, .., last] = alone[..] {
+            let names = self.names(alone.iter().map(|line| line.node));
+            let text = format!(
+                "{names} found no leader for a while, though the logs show no election then."
+            );
+            let advice = "Check discovery.seed_hosts there, and its network to the other nodes.";
+            self.add("dropout", text, advice, [first, last]);
+        }
         let mut flapping: Vec<_> = episodes
             .extract_if(|_, lines| {
                 lines.windows(FLAPS).any(|w| w[FLAPS - 1].time - w[0].time <= FLAPPING)

@@ -76,6 +76,7 @@ pub(super) fn findings<'t, 'a>(
     case.duels();
     case.dropouts();
     case.clocks(corrections);
+    case.clock_set_back();
     case.holes();
     case.found
 }

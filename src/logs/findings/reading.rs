@@ -1,8 +1,11 @@
 //! What to know about the logs themselves: what they lack, and whose clocks were moved.
 
+use std::collections::{BTreeSet, HashMap};
+
 use super::{Case, length, moment};
 use crate::logs::clocks::{Correction, ZONE_STEP};
 use crate::logs::entry::{Entry, Fact};
+use crate::logs::spells::Spell;
 
 impl Case<'_, '_, '_> {
     pub(super) fn no_election(&mut self) {
@@ -19,8 +22,8 @@ impl Case<'_, '_, '_> {
         if let Some((_, leader, term)) = latest {
             text += &format!(" The leader was {}, in term {term}.", self.name(leader));
         }
-        let advice = "If there was an outage, pass the eligible nodes' server logs of that time, \
-             rolled files included.";
+        let advice = "If there was an outage, pass the eligible nodes' server logs of that time, rolled \
+             files included.";
         self.add("no_election", text, advice, latest.map(|found| found.0));
     }
 
@@ -60,8 +63,38 @@ impl Case<'_, '_, '_> {
         }
     }
 
+    /// A later state with an earlier time, in one node's log.
+    pub(super) fn clock_set_back(&mut self) {
+        let mut last = HashMap::new();
+        let pair = self.timeline.entries.iter().find_map(|line| match line.fact {
+            Fact::Applying { state, .. } | Fact::Leaderless { state, .. } => {
+                let (before, earlier) = last.insert(line.node, (state, line))?;
+                let is_back = state < before
+                    || state == before
+                        && line.origin.source == earlier.origin.source
+                        && line.origin.line < earlier.origin.line;
+                (is_back && line.time > earlier.time + 1_000).then_some([line, earlier])
+            }
+            _ => None,
+        });
+        if let Some(lines @ [first, _]) = pair {
+            let text = format!(
+                "The clock of {} went back after {}, as at the end of summer time. Lines from \
+                 before and after are mixed up, so what is said of that hour may be wrong.",
+                self.name(first.node),
+                moment(first.time)
+            );
+            self.add(
+                "clocks",
+                text,
+                "The JSON logs name their zone, so pass those if you have them.",
+                lines,
+            );
+        }
+    }
+
     pub(super) fn holes(&mut self) {
-        let is_second_hand = |spell: &&crate::logs::spells::Spell| {
+        let is_second_hand = |spell: &&Spell| {
             spell.serving.zip(spell.new).is_some_and(|(line, reign)| line.node != reign.leader)
         };
         let spells: Vec<_> = self.spells.iter().filter(is_second_hand).collect();
@@ -74,7 +107,9 @@ impl Case<'_, '_, '_> {
             .and_then(|spell| spell.old_leader());
         let absent: Vec<_> = self
             .timeline
-            .eligible()
+            .eligible
+            .iter()
+            .copied()
             .filter(lacks_log)
             .filter(|&node| Some(node) != old_leader)
             .collect();
@@ -115,7 +150,7 @@ impl Case<'_, '_, '_> {
             );
         }
 
-        let told: std::collections::BTreeSet<_> = self
+        let told: BTreeSet<_> = self
             .spells
             .iter()
             .flat_map(|spell| spell.old.iter().chain(&spell.brief))

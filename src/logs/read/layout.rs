@@ -38,7 +38,8 @@ pub fn parse(line: &str) -> Option<Record<'_>> {
             },
         };
         // An exception may quote a document that is itself a log line.
-        return record.filter(|_| !prefix.contains("Exception")).map(|r| Record { prefix, ..r });
+        let is_own = |record: &Record| !prefix.contains("Exception") && !record.node.is_empty();
+        return record.filter(is_own).map(|record| Record { prefix, ..record });
     }
     None
 }
@@ -110,9 +111,11 @@ fn stamp(text: &str) -> Option<(Time, bool)> {
     Some((instant.as_millisecond(), offset.is_some()))
 }
 
-/// The words of a prefix that tell one container's lines from another's: all but times.
+/// The words of a prefix that tell one container's lines from another's: no times or line numbers.
 pub fn label(prefix: &str) -> Vec<String> {
-    let is_time =
-        |word: &&str| word.starts_with(|c: char| c.is_ascii_digit()) && word.contains(':');
-    prefix.split_whitespace().filter(|word| !is_time(word)).map(str::to_owned).collect()
+    let is_name = |word: &&str| {
+        word.contains(char::is_alphabetic) && !word.starts_with(|c: char| c.is_ascii_digit())
+    };
+    let words = prefix.split_whitespace().filter_map(|word| word.split(':').next());
+    words.filter(is_name).map(str::to_owned).collect()
 }

@@ -74,6 +74,7 @@ impl Message<'_> {
                 let peer = self.node_after("failed to connect to ")?;
                 self.say(Fact::Unreachable(peer))
             }
+            "Node" if version(self.text).is_some() => self.say(Fact::Loading),
             "Node" if self.text == "starting ..." => self.say(Fact::Booting),
             "Node" if self.text == "stopping ..." => self.say(Fact::Stopping),
             _ => None,
@@ -153,11 +154,17 @@ impl Message<'_> {
             let work = if is_members { Work::ComputeMembers } else { Work::ComputeOther };
             return self.end(Thread::Computing, work);
         }
-        let (task, delta) = text.split_once(", delta: ")?;
+        // Early Elasticsearch 7 calls the change its reason.
+        let (task, delta) = text.split_once(", delta: ").or(text.rsplit_once(", reason: "))?;
         let state = state(text)?;
         if delta.contains("node changed {") {
-            // The first state lists everyone who voted, which tells who is in the cluster.
-            mentions(task).for_each(|mention| _ = self.roster.meet(self.log, &mention));
+            for mention in mentions(task) {
+                let voter = self.roster.meet(self.log, &mention);
+                // Early Elasticsearch 7 prints no roles.
+                if task[mention.end..].starts_with(" elect leader") {
+                    self.roster.members[voter].is_eligible.get_or_insert(true);
+                }
+            }
             self.say(Fact::Won(state));
         } else if delta.starts_with("removed {") || delta.starts_with("added {") {
             self.say(Fact::Computed(state));
@@ -212,7 +219,12 @@ impl Message<'_> {
     /// Takes in `removed {..}, added {..}`. The `task` may say why each one left.
     fn members(&mut self, delta: &str, state: State, task: &str) -> Option<()> {
         let (kept, added) = delta.split_once("added {").unwrap_or((delta, ""));
-        mentions(added).for_each(|mention| _ = self.roster.meet(self.log, &mention));
+        for mention in mentions(added) {
+            let peer = self.roster.meet(self.log, &mention);
+            if self.roster.members[peer].is_eligible != Some(false) {
+                self.say(Fact::Added(peer));
+            }
+        }
         let reasons: std::collections::HashMap<_, _> = mentions(task)
             .filter_map(|m| Some((m.name, task[m.end..].strip_prefix(" reason: ")?)))
             .collect();

@@ -20,7 +20,7 @@ use crate::limits;
 use crate::model::server::Server;
 use crate::run::Run;
 
-/// A DEBUG log times every state, and this many of each kind of work say enough.
+/// A DEBUG log times every state, and between elections this many of each kind say enough.
 const MOST_TIMINGS: usize = 20_000;
 /// Findings cite later lines by their number alone.
 const MOST_QUOTES: usize = 200_000;
@@ -109,7 +109,9 @@ impl Reader {
         entries.sort_by_cached_key(|entry| {
             // One line may give several facts, which a hash map returns in any order.
             let peer = match entry.fact {
-                Fact::Removed { peer, .. } | Fact::Waiting { peer, .. } => 2 + peer,
+                Fact::Removed { peer, .. } | Fact::Waiting { peer, .. } | Fact::Added(peer) => {
+                    2 + peer
+                }
                 fact => usize::from(matches!(fact, Fact::Timed { .. })),
             };
             let name = &self.roster.members[entry.node].name;
@@ -127,17 +129,16 @@ impl Reader {
         })
     }
 
+    fn wants_routine(&mut self, work: Work) -> bool {
+        let count = self.timings.entry(work).or_default();
+        *count += 1;
+        *count <= MOST_TIMINGS
+    }
+
     fn keep(&mut self, mut entry: Entry) -> Result<()> {
         let key = (entry.time, entry.node, entry.fact, entry.is_zoned);
         if self.entries.contains_key(&key) {
             return Ok(());
-        }
-        if let Fact::Timed { work, .. } | Fact::Took { work, is_warning: false, .. } = entry.fact {
-            let count = self.timings.entry(work).or_default();
-            *count += 1;
-            if *count > MOST_TIMINGS || work == Work::ComputeOther {
-                return Ok(());
-            }
         }
         let most = limits::LOG_ENTRIES.max;
         require!(

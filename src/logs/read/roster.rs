@@ -49,6 +49,8 @@ pub struct Member {
     pub is_eligible: Option<bool>,
     /// The time of its last line, if its own log was read, and whether that time named its zone.
     pub last_line: Option<(Time, bool)>,
+    /// Whether its clock was set by the others', and so is right only to within a trip or two.
+    pub is_adjusted: bool,
 }
 
 #[derive(Default)]

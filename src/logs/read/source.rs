@@ -9,13 +9,15 @@ use super::message::{self, Message, Said, Thread};
 use super::roster::mentions;
 use super::{Content, Reader, printable};
 use crate::error::{Result, require};
-use crate::logs::entry::{Entry, Fact, Node, Origin, Symptom, Time};
+use crate::logs::entry::{Entry, Fact, Node, Origin, Symptom, Time, Work};
 use crate::run::Watch;
 
 /// A source with no record in this many bytes is no log. A system's journal may begin with others'.
 const PATIENCE: usize = 1 << 26;
 /// The most lines of an exception, with other containers' in between, to search for its cause.
 const LONGEST_EXCEPTION: u64 = 1_000;
+/// For this long after a sign of an election, every timing is kept.
+const AFTER_AN_ELECTION: Time = 300_000;
 /// A quote has at most this many characters, of which half come from the message's end.
 const QUOTE: usize = 220;
 /// Long parts that no finding is about: where each begins and ends, and what takes its place.
@@ -35,6 +37,8 @@ pub struct Source<'r, 'w, 'a> {
     /// Lost leaders whose exception has yet to say why, each with its container's label.
     open: Vec<(Vec<String>, Entry)>,
     begun: HashMap<(Node, Thread), Time>,
+    /// When each node last logged that it had no leader, or had won.
+    unsettled: HashMap<Node, Time>,
 }
 
 impl Sink for Source<'_, '_, '_> {
@@ -80,7 +84,16 @@ impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
     /// For the source that the reader named last.
     pub fn new(reader: &'r mut Reader, watch: Watch<'w, 'a>) -> Self {
         let (index, content) = (reader.sources.len() - 1, Content::Empty);
-        Self { reader, watch, index, content, bytes: 0, open: Vec::new(), begun: HashMap::new() }
+        Self {
+            reader,
+            watch,
+            index,
+            content,
+            bytes: 0,
+            open: Vec::new(),
+            begun: HashMap::new(),
+            unsettled: HashMap::new(),
+        }
     }
 
     pub fn finish(mut self) -> Result<Content> {
@@ -129,6 +142,22 @@ impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
                     Fact::Timed { work, millis }
                 }
             };
+            match fact {
+                Fact::Booting | Fact::Leaderless { .. } | Fact::NoLeader { .. } | Fact::Won(_) => {
+                    _ = self.unsettled.insert(node, time)
+                }
+                Fact::Timed { work, .. } | Fact::Took { work, is_warning: false, .. } => {
+                    let is_routine = self
+                        .unsettled
+                        .get(&node)
+                        .is_none_or(|last| time > last + AFTER_AN_ELECTION);
+                    if work == Work::ComputeOther || is_routine && !self.reader.wants_routine(work)
+                    {
+                        continue;
+                    }
+                }
+                _ => {}
+            }
             let quote = match fact {
                 Fact::Step { .. } | Fact::Faulty(_) => Box::default(),
                 _ => quoted.get_or_insert_with(|| quote(text)).clone(),
@@ -147,8 +176,7 @@ impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
 
     fn continue_exception(&mut self, number: u64, line: &str) -> Result<()> {
         self.close(|(label, entry)| {
-            let words = line.split_whitespace().take(label.len() + 2);
-            let is_own = label.iter().all(|word| words.clone().any(|other| other == word));
+            let is_own = label.iter().all(|word| line.contains(word));
             number > entry.origin.line + LONGEST_EXCEPTION || is_own && explain(entry, line)
         })
     }

@@ -8,11 +8,10 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from ..._arguments import expanded, wrong_type
-from ..._text import shown
-from ..experiment import Experiment, Tally
-from . import rows
+from .._arguments import expanded, wrong_type
+from .._text import shown
 from .damage import find_damage
+from .layout import CHECKSUMS, MAKERS, MODEL, Layout, Row, checksum
 
 LOCK_PATIENCE_S = 60
 REMEDY = "restore a copy of it, or choose another path"
@@ -30,7 +29,8 @@ STORAGE_ERRORS = (
 
 
 class Checkpoint:
-    def __init__(self, path: str | os.PathLike[str]) -> None:
+    def __init__(self, path: str | os.PathLike[str], layout: Layout) -> None:
+        self._layout = layout
         if not isinstance(path, str | os.PathLike):
             raise wrong_type("checkpoint", "a path", path)
         self._name = f"checkpoint {os.fspath(path)}"
@@ -65,51 +65,59 @@ class Checkpoint:
                     )
         return seed
 
-    def stored(
-        self, experiment: Experiment, delta: int, trials: range
-    ) -> list[tuple[range, Tally]]:
-        """A point's tallies that lie within `trials`: earliest first, then longest first."""
+    def take(self, key: Row, trials: range) -> tuple[list[tuple[range, str]], list[range]]:
+        """A point's stored tallies that fit within `trials`, and the gaps between them."""
+        layout = self._layout
+        point = " AND ".join(f"{column} = ?" for column in layout.key)
         with self._explained():
             found = self._patiently(
-                "SELECT start, stop, tally FROM tallies WHERE n = ? AND m_min = ? AND delta = ?"
+                f"SELECT start, stop, tally FROM {layout.table} WHERE {point}"
                 " AND start >= ? AND stop <= ? ORDER BY start, stop DESC",
-                (*rows.key(experiment, delta, trials), trials.start, trials.stop),
+                (*key, trials.start, trials.stop),
             )
-        return [(range(start, stop), rows.decode(text)) for start, stop, text in found]
+        parts, gaps, reached = [], [], trials.start
+        for start, stop, tally in found:
+            if (stop == trials.stop or stop % layout.alignment == 0) and start >= reached:
+                parts.append((range(start, stop), tally))
+                gaps.append(range(reached, start))
+                reached = stop
+        # A ragged end cannot be built on, so it is kept apart.
+        whole_end = max(trials.stop - trials.stop % layout.alignment, trials.start)
+        gaps += [range(reached, whole_end), range(max(reached, whole_end), trials.stop)]
+        return parts, list(filter(None, gaps))
 
-    def store(self, segments: Iterable[tuple[Experiment, int, range, Tally]]) -> None:
-        added = [
-            (*rows.key(experiment, delta, trials), trials.start, trials.stop, rows.encode(tally))
-            for experiment, delta, trials, tally in segments
-        ]
+    def store(self, parts: Iterable[tuple[Row, range, str]]) -> None:
+        added = [(*key, trials.start, trials.stop, tally) for key, trials, tally in parts]
         with self._transaction():
-            self._add("tallies", added)
+            self._add(self._layout.table, added)
 
-    def _add(self, table: str, added: Sequence[rows.Row]) -> None:
-        self._db.execute(rows.CHECKSUMS)
+    def _add(self, table: str, added: Sequence[Row]) -> None:
+        self._db.execute(CHECKSUMS)
         for row in added:
             # Another process may have stored the same work meanwhile.
             insert = f"INSERT OR IGNORE INTO {table} VALUES ({', '.join('?' * len(row))})"
             if self._db.execute(insert, row).rowcount:
-                self._db.execute("INSERT INTO checksums VALUES (?)", (rows.checksum(row),))
+                self._db.execute("INSERT INTO checksums VALUES (?)", (checksum(row),))
 
     def _start(self) -> None:
-        self._db.execute(f"PRAGMA application_id = {rows.APPLICATION_ID}")
-        self._db.execute(f"PRAGMA user_version = {rows.FORMAT_VERSION}")
-        for table in rows.TABLES:
+        self._db.execute(f"PRAGMA application_id = {self._layout.application_id}")
+        self._db.execute(f"PRAGMA user_version = {self._layout.version}")
+        for table in (MODEL, self._layout.statement):
             self._db.execute(table)
 
     def _check(self) -> None:
         [(application,)] = self._db.execute("PRAGMA application_id")
         [(version,)] = self._db.execute("PRAGMA user_version")
-        if application != rows.APPLICATION_ID:
-            raise ValueError(f"{self._name} is not a splitvote checkpoint: choose another path")
-        if version != rows.FORMAT_VERSION:
+        if application != self._layout.application_id:
+            maker = MAKERS.get(application)
+            what = f"a checkpoint of {maker}" if maker else "not a splitvote checkpoint"
+            raise ValueError(f"{self._name} is {what}: choose another path")
+        if version != self._layout.version:
             raise ValueError(
                 f"{self._name} has format version {version}, and this release reads version "
-                f"{rows.FORMAT_VERSION}: a newer splitvote is needed, or the file is damaged"
+                f"{self._layout.version}: a newer splitvote is needed, or the file is damaged"
             )
-        if damage := find_damage(self._db):
+        if damage := find_damage(self._db, self._layout):
             raise ValueError(f"{self._name} is damaged ({damage}): {REMEDY}")
 
     def _patiently(

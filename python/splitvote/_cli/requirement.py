@@ -1,0 +1,52 @@
+"""``--require``: a limit on a quantile, for use as a check."""
+
+from __future__ import annotations
+
+import re
+from argparse import ArgumentTypeError
+from typing import Any, NamedTuple
+
+from .._arguments import ms
+from .._failover.failovers import Failovers
+from .._failover.wording import level_name
+from .._text import duration, shown
+from . import values
+
+FORM = re.compile(r"(?:median|p(?P<percent>\d{1,3}(?:\.\d+)?))\s*<(?P<equal>=?)\s*(?P<limit>\S.*)")
+
+
+class Missed(Exception):
+    """The answer has been printed, and it misses a requirement."""
+
+
+class Requirement(NamedTuple):
+    text: str
+    level: float
+    limit: float
+    allows_equal: bool
+
+    @classmethod
+    def parse(cls, text: str) -> Requirement:
+        found = FORM.fullmatch(text.strip().lower().replace("≤", "<="))
+        if not found or not 0 < float(found["percent"] or 50) <= 100:
+            raise ArgumentTypeError(
+                f'write a quantile and a limit, in quotes, as in "p99<=5s", got {shown(text)}'
+            )
+        try:
+            limit = ms("its limit", values.time(found["limit"]))
+        except ValueError as error:
+            raise ArgumentTypeError(str(error)) from None
+        level = float(f"{found['percent'] or 50}e-2")
+        return cls(text.strip(), level, limit, bool(found["equal"]))
+
+    def shortfall(self, failovers: Failovers) -> str:
+        """Why these failovers miss it, if they do."""
+        if not failovers._has_quorum.all():
+            return "no quorum is left" + " in some trials" * failovers.has_quorum
+        value = failovers.quantile(self.level, "serving").value
+        if value < self.limit or (value == self.limit and self.allows_equal):
+            return ""
+        return f"the {level_name(self.level)} is {duration(value)}"
+
+    def verdict(self, failovers: Failovers) -> dict[str, Any]:
+        return {"requirement": self.text, "met": not self.shortfall(failovers)}

@@ -1,0 +1,83 @@
+"""From the trials of each point to a labelled dataset."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+import numpy as np
+
+from ... import _core
+from ..outcomes import TIMES
+from ..quantile import Quantile
+from ..scenario import Scenario
+from .grid import Axis
+
+if TYPE_CHECKING:
+    import xarray
+    from numpy.typing import NDArray
+
+Summary: TypeAlias = dict[str, Any]
+
+QUANTILES_OF = ("serving", "stable_commit", "leaderless")
+ENDS = {
+    "": "",
+    "_low": ", lower end of the 95% interval",
+    "_high": ", upper end of the 95% interval",
+}
+COUNTS = {
+    "terms": "terms, mean",
+    "unsettled": "trials with no stable commit",
+    "looping": "trials whose elections loop",
+    "no_quorum": "trials left with no quorum",
+    "trials": "trials",
+}
+
+
+def summarise(scenario: Scenario, trials: NDArray[np.void], levels: Sequence[float]) -> Summary:
+    summary: Summary = {
+        "terms": trials["terms"].mean(),
+        "unsettled": np.isinf(trials["stable_commit"]).sum(),
+        "looping": (trials["terms"] >= scenario.native.looping_terms()).sum(),
+        "no_quorum": (~trials["has_quorum"]).sum(),
+        "trials": len(trials),
+    }
+    for of in QUANTILES_OF:
+        found = [Quantile._of(trials[of], level, scenario.seed) for level in levels]
+        columns = np.transpose([(q.value, *q.confidence_interval()) for q in found])
+        summary |= {of + end: column for end, column in zip(ENDS, columns, strict=True)}
+    return summary
+
+
+def dataset(
+    base: Scenario, axes: Sequence[Axis], levels: Sequence[float], summaries: Sequence[Summary]
+) -> xarray.Dataset:
+    import xarray
+
+    names, shape = [axis.name for axis in axes], [len(axis.labels) for axis in axes]
+
+    def variable(name: str, *more: str, **attributes: str) -> tuple[Any, ...]:
+        values = np.array([summary[name] for summary in summaries])
+        return [*names, *more], values.reshape([*shape, *values.shape[1:]]), attributes
+
+    variables = {
+        of + end: variable(of + end, "quantile", long_name=TIMES[of] + about, units="ms")
+        for of in QUANTILES_OF
+        for end, about in ENDS.items()
+    }
+    variables |= {name: variable(name, long_name=about) for name, about in COUNTS.items()}
+    coordinates = {
+        axis.name: (axis.name, list(axis.labels), {"units": "ms"} if axis.is_time else {})
+        for axis in axes
+    }
+    attributes = {
+        "seed": base.seed,
+        # What the axes do not vary.
+        "base_cluster": repr(base.cluster),
+        "base_failure": base._story() if base.is_script else base.failure,
+        "base_down": str(base.down),
+        "horizon": base.horizon,
+        "model_version": base.model_version,
+        "splitvote_version": _core.VERSION,
+    }
+    return xarray.Dataset(variables, {**coordinates, "quantile": list(levels)}, attributes)

@@ -1,0 +1,104 @@
+"""The points of a sweep of failovers, and their coordinates."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Hashable, Iterator, Mapping
+from dataclasses import dataclass, fields, replace
+from difflib import get_close_matches
+from typing import Any
+
+from ..._arguments import UINT64, instance, whole, whole_ms, wrong_type
+from ..._axes import axis
+from ..._config.keys import SPECS, server_name
+from ..._text import encodable, shown
+from ..cluster import COSTS, Cluster
+from ..distributions import LogNormal, distribution
+from ..scenario import Scenario
+
+MOST_POINTS = 10**5
+COUNTS = ("nodes", "data_nodes", "probe_round_trips", "down")
+TIMES = ("latency", *COSTS)
+OF_SETTINGS = (*SPECS, "server")
+OF_CLUSTER = tuple(field.name for field in fields(Cluster))
+NAMES = (*OF_CLUSTER, *OF_SETTINGS, "cluster", "failure", "down")
+
+
+@dataclass(frozen=True)
+class Axis:
+    name: str
+    labels: tuple[Hashable, ...]
+    values: tuple[Any, ...]
+
+    @classmethod
+    def of(cls, name: object, given: object) -> Axis:
+        name = _known(name)
+        if isinstance(given, Mapping):
+            labels = axis(name, list(given), lambda label: encodable(str(label)))
+            return cls(name, labels, tuple(given.values()))
+        values = axis(name, given, lambda value: _plain(name, value))
+        if all(isinstance(value, int | float) for value in values):
+            return cls(name, values, values)
+        # A log-normal goes by its median, if that tells the values apart.
+        medians = tuple(getattr(value, "median", value) for value in values)
+        is_numeric = all(isinstance(m, float) for m in medians) and len(set(medians)) == len(values)
+        return cls(name, medians if is_numeric else tuple(map(str, values)), values)
+
+    @property
+    def is_time(self) -> bool:
+        is_setting = self.name in SPECS and not SPECS[self.name].is_count
+        return (is_setting or self.name in (*TIMES, "within")) and not isinstance(
+            self.labels[0], str
+        )
+
+
+def _known(name: object) -> str:
+    if not isinstance(name, str):
+        raise wrong_type("each name in axes", "a string", name)
+    if name in NAMES:
+        return name
+    hints = (f". Did you mean {near!r}?" for near in get_close_matches(name[:100], NAMES, 1))
+    raise ValueError(
+        "each name in axes must be an argument of Cluster or Settings, or 'cluster', 'failure' or "
+        f"'down', got {shown(name)}{''.join(hints)}"
+    )
+
+
+def _plain(name: str, value: Any) -> Hashable:
+    """In the one form that makes "2s" and 2000 the same coordinate."""
+    if name in SPECS:
+        return (whole if SPECS[name].is_count else whole_ms)(name, value, UINT64)
+    if name in COUNTS or (name == "leader" and value is not None):
+        return whole(name, value, UINT64)
+    if name == "server":
+        return server_name(value)
+    if name in TIMES and not isinstance(value, list | tuple) and getattr(value, "ndim", 0) == 0:
+        time = distribution(name, value)
+        if isinstance(time, float | LogNormal):
+            return time
+    if name in ("leader", "failure") and isinstance(value, str | None):
+        return value
+    raise wrong_type(f"axes[{name!r}]", "a dict from labels to such values", value)
+
+
+def axes_of(axes: object) -> tuple[Axis, ...]:
+    if not isinstance(axes, Mapping):
+        raise wrong_type("axes", "a dict from names of arguments to their values", axes)
+    found = tuple(Axis.of(name, values) for name, values in axes.items())
+    if (points := math.prod(len(each.values) for each in found)) > MOST_POINTS:
+        raise ValueError(f"axes make a grid of {points:,} points; the limit is {MOST_POINTS:,}")
+    return found
+
+
+def points(base: Scenario, axes: tuple[Axis, ...]) -> Iterator[Scenario]:
+    """With the last axis changing fastest. Each is checked as it is made."""
+    names = [each.name for each in axes]
+    for values in itertools.product(*(each.values for each in axes)):
+        point = dict(zip(names, values, strict=True))
+        cluster = instance("axes['cluster']", point.get("cluster", base.cluster), Cluster)
+        cluster = replace(cluster, **{name: point[name] for name in point if name in OF_CLUSTER})
+        if changes := {name: point[name] for name in point if name in OF_SETTINGS}:
+            cluster = cluster.replace(settings=cluster.settings.replace(**changes))
+        failure, down = point.get("failure", base.failure), point.get("down", base.down)
+        yield Scenario.of(cluster, failure, down, base.horizon, base.seed)

@@ -1,0 +1,161 @@
+"""Runs each point of a grid, with what a checkpoint does not hold yet."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ... import _core
+from ..._arguments import Rng, Time, Whole, share, whole
+from ..._axes import axis
+from ..._checkpoint import Checkpoint
+from ..._execution import DaskClient, Execution, How
+from ..assumptions import only_modelled
+from ..cluster import Cluster
+from ..outcomes import LEVELS
+from ..pace import Pace
+from ..scenario import FailureLike, Scenario
+from . import tallies
+from .dataset import Summary, dataset, summarise
+from .grid import axes_of, points
+
+if TYPE_CHECKING:
+    import xarray
+    from numpy.typing import NDArray
+
+MOST_QUANTILES = 1000
+# A trial that loops costs far more than a usual one, so tasks are cut this much finer.
+FINER = 32
+
+
+def sweep_failover(
+    cluster: Cluster,
+    axes: Mapping[str, Any],
+    trials: Whole = 2000,
+    *,
+    quantiles: float | Iterable[float] = tuple(LEVELS.values()),
+    failure: FailureLike = "crash",
+    down: Whole | Iterable[Whole] = 0,
+    horizon: Time = _core.HORIZON,
+    rng: Rng = None,
+    threads: Whole | None = None,
+    executor: Executor | DaskClient | None = None,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: bool | None = None,
+) -> xarray.Dataset:
+    """Simulate `trials` failovers of `cluster` at every combination of the values in `axes`.
+
+    A point gets the trials that `simulate_failover` gives it for the same seed. The arguments that
+    are not listed here are that function's.
+
+    Args:
+        axes: Values by the name of an argument of `Cluster` or `Settings`, or by "failure", "down"
+            or "cluster". Times become coordinates in ms, and a `LogNormal` goes by its median. For
+            values that are no numbers, such as matrices or whole clusters, give a dict by label.
+        checkpoint: As for `sweep`.
+
+    Returns:
+        A dataset. ``serving``, ``stable_commit`` and ``leaderless`` are quantiles in ms, each with
+        the ``_low`` and ``_high`` ends of its 95% interval. ``terms`` is a mean. ``unsettled``,
+        ``looping``, ``no_quorum`` and ``trials`` are numbers of trials.
+
+    >>> ds = sweep_failover(Cluster(3, 25), {"nodes": [3, 5], "duration": ["200ms", "2s"]}, rng=1)
+    >>> bool(ds.serving.sel(nodes=3, quantile=0.99).diff("duration").item() > 0)
+    True
+    """
+    grid, trials = axes_of(axes), whole("trials", trials, _core.FAILOVERS)
+    levels = axis("quantiles", quantiles, lambda level: share("quantiles", level))
+    if len(levels) > MOST_QUANTILES:
+        raise ValueError(f"quantiles must have at most {MOST_QUANTILES:,} entries")
+    base = Scenario.unchecked(cluster, failure, down, horizon, rng)
+    # Whatever can be refused is refused now, before any file is made or any trial is run.
+    scenarios = list(points(base, grid))
+    total = trials * len(scenarios)
+    pace = Pace(total, f"{total:,} trials", "Ask for fewer points or trials, or a shorter horizon.")
+    with (
+        Execution(threads, executor, progress, "failovers", pace) as execution,
+        ExitStack() as stack,
+    ):
+        store = None
+        if checkpoint is not None:
+            store = stack.enter_context(closing(Checkpoint(checkpoint, tallies.LAYOUT)))
+            seed = store.agree_on({}, base.seed, any_seed=rng is None)
+            if seed != base.seed:
+                base = Scenario.unchecked(cluster, base.failure, base.down, horizon, seed)
+                scenarios = list(points(base, grid))
+        summaries = _Study(scenarios, trials, levels, store).run(execution)
+    if lost := sum(bool(summary["no_quorum"]) for summary in summaries):
+        words = f"No quorum is left in some trials at {lost} of {len(summaries)} points."
+        warnings.warn(words, RuntimeWarning, stacklevel=2)
+    beyond = dict.fromkeys(what for scenario in scenarios for what in only_modelled(scenario))
+    return dataset(base, grid, levels, summaries).assign_attrs(only_modelled="; ".join(beyond))
+
+
+@dataclass(frozen=True)
+class _Point:
+    """A `Job`. Equal scenarios are told apart by their place in the grid."""
+
+    place: int
+    scenario: Scenario
+    alignment = Scenario.alignment
+
+    @property
+    def cost(self) -> int:
+        return FINER * self.scenario.cost
+
+    def run(self, trials: range, how: How) -> NDArray[np.void]:
+        return tallies.kept(self.scenario.run(trials, how))
+
+
+class _Study:
+    """A point's trials are kept only until they are all there."""
+
+    def __init__(
+        self,
+        scenarios: Sequence[Scenario],
+        trials: int,
+        levels: Sequence[float],
+        checkpoint: Checkpoint | None,
+    ) -> None:
+        self._points = [_Point(*both) for both in enumerate(scenarios)]
+        self._trials, self._levels, self._checkpoint = trials, levels, checkpoint
+        self._parts: dict[int, list[NDArray[np.void]]] = {}
+        self._missing = [trials] * len(scenarios)
+        self._summaries: dict[int, Summary] = {}
+
+    def run(self, execution: Execution) -> list[Summary]:
+        work = [(point, gap) for point in self._points for gap in self._take_stored(point)]
+        execution.progress.total = sum(self._missing)
+        execution.run(work, self._receive)
+        return [self._summaries[point.place] for point in self._points]
+
+    def _take_stored(self, point: _Point) -> list[range]:
+        if self._checkpoint is None:
+            return [range(self._trials)]
+        parts, gaps = self._checkpoint.take(tallies.key(point.scenario), range(self._trials))
+        for _, text in parts:
+            self._add(point, tallies.decode(text))
+        return gaps
+
+    def _receive(self, results: list[tuple[_Point, range, NDArray[np.void]]]) -> None:
+        if self._checkpoint is not None:
+            self._checkpoint.store(
+                (tallies.key(point.scenario), trials, tallies.encode(found))
+                for point, trials, found in results
+            )
+        for point, _, found in results:
+            self._add(point, found)
+
+    def _add(self, point: _Point, found: NDArray[np.void]) -> None:
+        self._parts.setdefault(point.place, []).append(found)
+        self._missing[point.place] -= len(found)
+        if not self._missing[point.place]:
+            trials = np.concatenate(self._parts.pop(point.place))
+            self._summaries[point.place] = summarise(point.scenario, trials, self._levels)

@@ -1,0 +1,80 @@
+"""What a sweep keeps of each trial, in memory and in a checkpoint."""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ... import _core
+from ..._checkpoint import Layout, Row
+from ..scenario import Scenario
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+# This is part of the format, byte order and all.
+TRIAL = np.dtype(
+    [
+        ("stable_commit", "<f8"),
+        ("serving", "<f8"),
+        ("leaderless", "<f8"),
+        ("terms", "<u4"),
+        ("has_quorum", "?"),
+    ]
+)
+TABLE = """CREATE TABLE failovers (
+        point TEXT, start INTEGER, stop INTEGER, tally TEXT NOT NULL,
+        PRIMARY KEY (point, start, stop)
+    )"""
+
+
+def kept(columns: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
+    return np.asarray(np.rec.fromarrays([columns[name] for name in TRIAL.names or ()], TRIAL))
+
+
+def key(scenario: Scenario) -> Row:
+    """A digest of all that decides the trials, the version of the model included."""
+
+    def plain(value: Any) -> object:
+        if is_dataclass(value):
+            return {type(value).__name__: {f.name: getattr(value, f.name) for f in fields(value)}}
+        return value.tolist() if isinstance(value, np.ndarray) else repr(value)
+
+    text = json.dumps(scenario, default=plain, sort_keys=True)
+    return (hashlib.sha256(text.encode()).hexdigest(),)
+
+
+def encode(trials: NDArray[np.void]) -> str:
+    return base64.b64encode(trials.tobytes()).decode()
+
+
+def decode(text: str) -> NDArray[np.void]:
+    return np.frombuffer(base64.b64decode(text, validate=True), TRIAL)
+
+
+def _is_sound(row: Row, _: Mapping[str, str]) -> bool:
+    match row:
+        case (str(), int(start), int(stop), str(text)):
+            try:
+                return len(decode(text)) == stop - start
+            except ValueError:
+                return False
+    return False
+
+
+LAYOUT = Layout(
+    maker="sweep_failover",
+    version=1,
+    table="failovers",
+    statement=TABLE,
+    key=("point",),
+    alignment=_core.FAILOVER_ALIGNMENT,
+    settings=(),
+    is_sound=_is_sound,
+)

@@ -1,0 +1,109 @@
+//! How large a cost may get before failovers take too long, or elections loop.
+
+use super::cluster::Cost;
+use super::engine::distribution::{LONGEST, check_time};
+use super::failure::Plot;
+use super::outcome::{Outcome, quantile_rank};
+use super::{Failure, Simulation};
+use crate::error::{Result, require};
+use crate::limits;
+use crate::run::Run;
+
+/// Milliseconds: a smaller cost is as good as none.
+const LEAST: f64 = 0.01;
+const PRECISION: f64 = 1.02;
+
+/// Elections loop if this share of them do.
+const LOOPING: f64 = 0.1;
+/// The costs at which to look for that, how sharply, and with how many trials or events a step.
+pub(crate) const CLIFF_STEPS: [f64; 6] = [2.0, 30.0, 130.0, 550.0, 2_400.0, 10_000.0];
+const CLIFF_PRECISION: f64 = 1.12;
+const CLIFF_EFFORT: (u64, u64) = (200, 400_000);
+
+/// The largest median of `cost` up to which that `quantile` of the outage stays within `limit`.
+///
+/// It is 0 if the limit is passed even without that cost, and infinite if it never is. A cost that
+/// was given keeps its shape, and one that was not is taken as constant. The outage is `serving`,
+/// or `leaderless` under a script, in that many `trials` at each step.
+pub fn headroom(
+    simulation: &Simulation,
+    cost: Cost,
+    limit: f64,
+    quantile: f64,
+    trials: u64,
+    run: &mut Run,
+) -> Result<f64> {
+    check_time("limit", limit)?;
+    limits::FAILOVERS.check("trials", trials)?;
+    require!(limit > 0.0, "limit must be above 0, got {limit}");
+    require!(
+        0.0 < quantile && quantile < 1.0,
+        "quantile must be above 0 and below 1, got {quantile}"
+    );
+    let allowed = trials as usize - 1 - quantile_rank(trials as usize, quantile);
+    let mut holds = |median| {
+        let cluster = simulation.cluster.with_median(cost, median);
+        let horizon = simulation.horizon.max(simulation.plot.end() + limit);
+        let changed = Simulation { cluster, horizon, ..simulation.clone() }.cut_off(limit);
+        let is_broken = |outcomes: &[Outcome]| {
+            outcomes.iter().filter(|outcome| changed.outage(outcome) > limit).count() > allowed
+        };
+        Ok(!is_broken(&changed.sample((trials, u64::MAX >> 32), run, is_broken)?))
+    };
+    if !holds(LEAST)? {
+        return Ok(0.0);
+    }
+    let start = (limit / 4_096.0).max(LEAST);
+    let steps = std::iter::successors(Some(start), |&step| {
+        (step < LONGEST).then(|| LONGEST.min(2.0 * step))
+    });
+    last_to_hold(LEAST, steps, PRECISION, holds)
+}
+
+/// The largest median of `cost` at which elections after a crash do not loop. It is infinite if
+/// they do not within [`CLIFF_STEPS`], 0 if they always do, and NaN if there are none.
+pub(super) fn cliff(simulation: &Simulation, cost: Cost, run: &mut Run) -> Result<f64> {
+    let crash = Simulation { plot: Plot::Named(Failure::Crash), ..simulation.clone() };
+    if !crash.has_quorum() {
+        return Ok(f64::NAN);
+    }
+    let mut holds = |median| {
+        let cluster = crash.cluster.with_median(cost, median).thinned();
+        let horizon = (simulation.horizon + 100.0 * cluster.election_time()).min(LONGEST);
+        let changed =
+            Simulation { cluster, horizon, most_terms: crash.looping_terms(), ..crash.clone() };
+        let loops = |outcomes: &[Outcome]| {
+            outcomes.iter().filter(|o| o.serving.is_infinite()).count() as f64
+        };
+        let is_plain =
+            |outcomes: &[Outcome]| loops(outcomes) > 3.0 + 2.0 * LOOPING * outcomes.len() as f64;
+        let outcomes = changed.sample(CLIFF_EFFORT, run, is_plain)?;
+        Ok(loops(&outcomes) <= LOOPING * outcomes.len() as f64)
+    };
+    if !holds(CLIFF_STEPS[0])? {
+        return Ok(0.0);
+    }
+    last_to_hold(CLIFF_STEPS[0], CLIFF_STEPS[1..].iter().copied(), CLIFF_PRECISION, holds)
+}
+
+/// Things need not get steadily worse, so it climbs from `below` to the first of the `steps` that
+/// does not hold, and only then bisects.
+fn last_to_hold(
+    mut below: f64,
+    steps: impl Iterator<Item = f64>,
+    precision: f64,
+    mut holds: impl FnMut(f64) -> Result<bool>,
+) -> Result<f64> {
+    for mut above in steps {
+        if holds(above)? {
+            below = above;
+            continue;
+        }
+        while above > below * precision {
+            let middle = (below * above).sqrt();
+            *(if holds(middle)? { &mut below } else { &mut above }) = middle;
+        }
+        return Ok(below);
+    }
+    Ok(f64::INFINITY)
+}

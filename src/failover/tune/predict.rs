@@ -1,0 +1,146 @@
+//! What a cluster's settings give, in trials that play no part in the search.
+
+use super::{Goal, STRESS};
+use crate::error::Result;
+use crate::failover::engine::distribution::{Distribution, LONGEST};
+use crate::failover::failure::Plot;
+use crate::failover::headroom::cliff;
+use crate::failover::outcome::{Outcome, quantile};
+use crate::failover::{Cluster, Cost, Failure, Fault, Simulation};
+use crate::model::settings::{Setting, Settings};
+use crate::run::Run;
+use crate::seed::Seed;
+
+/// About the most events for the trials that are shown, and for each further figure.
+const EVENTS: u64 = 6_000_000;
+const SIDE_EVENTS: u64 = 1_500_000;
+/// If the first so many trials never end, more would say nothing new.
+const HOPELESS: usize = 8;
+
+/// Trials that played no part in the search.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct Prediction {
+    /// Replays them.
+    pub simulation: Simulation,
+    /// Of its first trials.
+    pub outcomes: Vec<Outcome>,
+    /// The goal's quantile in those.
+    pub value: f64,
+    /// The goal's quantile in further trials, with latency and local costs tripled.
+    pub stressed: f64,
+    /// The goal's quantile after a cold start.
+    pub cold_start: f64,
+    /// How long computing a state may take before one election in ten loops after a crash. It is
+    /// infinite if that is over 10 s, and NaN if a crash leaves no quorum.
+    pub compute_headroom: f64,
+    /// The same for a write.
+    pub disk_headroom: f64,
+    /// The longest pause that a healthy leader is sure to survive.
+    pub pause: f64,
+}
+
+pub fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Prediction> {
+    let (outcomes, own) = sized(simulation, goal, EVENTS, run)?;
+    Ok(Prediction {
+        simulation: simulation.clone(),
+        outcomes,
+        value: own,
+        stressed: value(&simulation.stressed().reseeded(2), goal, run)?,
+        cold_start: value(&simulation.after(Failure::ColdStart).reseeded(3), goal, run)?,
+        compute_headroom: cliff(simulation, Cost::Compute, run)?,
+        disk_headroom: cliff(simulation, Cost::Disk, run)?,
+        pause: super::silence::longest_pause(&simulation.cluster),
+    })
+}
+
+/// The goal's quantile alone.
+pub fn value(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<f64> {
+    Ok(sized(simulation, goal, SIDE_EVENTS, run)?.1)
+}
+
+fn sized(
+    simulation: &Simulation,
+    goal: Goal,
+    events: u64,
+    run: &mut Run,
+) -> Result<(Vec<Outcome>, f64)> {
+    let outage = |outcome: &Outcome| simulation.outage(outcome);
+    let is_hopeless = |outcomes: &[Outcome]| {
+        outcomes.len() >= HOPELESS && outcomes.iter().all(|outcome| outage(outcome).is_infinite())
+    };
+    let outcomes =
+        simulation.sample((goal.trials(100.0).round() as u64, events), run, is_hopeless)?;
+    let value = quantile_of(&outcomes, goal.quantile, outage);
+    Ok((outcomes, value))
+}
+
+pub fn quantile_of(outcomes: &[Outcome], level: f64, measure: impl Fn(&Outcome) -> f64) -> f64 {
+    quantile(&mut outcomes.iter().map(measure).collect::<Vec<_>>(), level)
+}
+
+/// Time to notice a silent leader, to bump a term and for many elections, in whole minutes.
+pub fn horizon(simulation: &Simulation) -> f64 {
+    use Setting::*;
+    let get = |setting| simulation.cluster.settings.get(setting) as f64;
+    let mut time = (100.0 * simulation.cluster.election_time())
+        .max(5.0 * (get(InitialTimeout) + get(Duration)));
+    time += simulation.plot.end() + 10.0 * simulation.cluster.apply.median();
+    if simulation.plot.is_silent() || matches!(simulation.plot, Plot::Script(_)) {
+        time += get(LeaderCheckRetryCount) * (get(LeaderCheckTimeout) + get(LeaderCheckInterval));
+        time += 3.0 * get(PublishTimeout).min(60_000.0);
+    }
+    let longest = 480.0 + (simulation.plot.end() / 60_000.0).ceil();
+    ((time / 60_000.0).ceil().clamp(1.0, longest) * 60_000.0).min(LONGEST)
+}
+
+/// The variants of a simulation that tuning tries.
+impl Simulation {
+    /// Nothing but checks happens before a script's first fault, unless further nodes are down.
+    pub(super) fn without_idle_start(&self) -> Self {
+        let (mut early, idle) = (self.clone(), self.plot.onset());
+        if let (Plot::Script(steps), 0) = (&mut early.plot, self.down.count()) {
+            steps.iter_mut().for_each(|step| step.0 -= idle);
+            early.horizon -= idle;
+        }
+        early
+    }
+
+    pub(super) fn with_settings(&self, settings: Settings) -> Self {
+        let mut changed = self.clone();
+        changed.cluster.settings = settings;
+        changed
+    }
+
+    pub(super) fn with_cluster(&self, cluster: Cluster) -> Self {
+        let changed = Self { cluster, ..self.clone() };
+        Self { horizon: horizon(&changed).max(self.horizon), ..changed }
+    }
+
+    pub(super) fn after(&self, failure: Failure) -> Self {
+        let changed = Self { plot: Plot::Named(failure), ..self.clone() };
+        Self { horizon: horizon(&changed).max(self.horizon - self.plot.end()), ..changed }
+    }
+
+    pub(super) fn stressed(&self) -> Self {
+        let mut plot = self.plot.clone();
+        if let Plot::Script(steps) = &mut plot {
+            for (_, fault) in steps {
+                if let Fault::Slow { compute, disk, apply, .. } = fault {
+                    let costs = [compute, disk, apply].into_iter().flatten();
+                    costs.for_each(|cost: &mut Distribution| *cost = cost.scaled(STRESS));
+                }
+            }
+        }
+        Self {
+            plot,
+            cluster: self.cluster.slowed(STRESS),
+            horizon: self.horizon * STRESS,
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn reseeded(&self, label: u64) -> Self {
+        Self { seed: Seed::new(self.seed).word(label), ..self.clone() }
+    }
+}

@@ -1,0 +1,88 @@
+//! A quick, steady estimate of a quantile, with trials that loop stopped early.
+
+use crate::error::Result;
+use crate::failover::outcome::quantile_rank;
+use crate::failover::simulation::work;
+use crate::failover::{Outcome, Simulation};
+use crate::run::Run;
+
+/// A quantile is taken no further out than where this many trials lie beyond it.
+const BEYOND: f64 = 4.0;
+const FEW: usize = 100;
+
+#[derive(Debug, Clone, Copy)]
+pub struct Score {
+    /// The outage at the quantile. It is infinite once it is sure to exceed the cutoff.
+    pub outage: f64,
+    /// The share of trials that looped or did not end.
+    pub lost: f64,
+    /// Whether no election even began, so that the timers played no part.
+    pub is_idle: bool,
+    pub trials: u64,
+    pub events: u64,
+}
+
+/// How far out so many trials can show the tail.
+pub fn reach(quantile: f64, trials: u64) -> f64 {
+    quantile.min((1.0 - BEYOND / trials as f64).max(0.5))
+}
+
+/// `level` gives the quantile to take, from the number of trials that the `effort` allowed.
+pub fn score(
+    simulation: &Simulation,
+    effort: (u64, u64),
+    level: impl Fn(u64) -> f64,
+    cutoff: f64,
+    run: &mut Run,
+) -> Result<Score> {
+    // Under a lasting loss, any number of terms may pass with no loop.
+    let most_terms =
+        if simulation.plot.stays_lossy() { u32::MAX } else { simulation.looping_terms() };
+    let simulation = Simulation { most_terms, ..simulation.clone() }.cut_off(2.0 * cutoff);
+    let is_beaten = |outcomes: &[Outcome]| {
+        let late = outcomes.iter().filter(|outcome| simulation.outage(outcome) > cutoff).count();
+        let expected = (1.0 - level(effort.0)) * outcomes.len() as f64;
+        late as f64 > expected + 3.0 * expected.sqrt() + 2.0
+    };
+    let outcomes = simulation.sample(effort, run, is_beaten)?;
+    let trials = outcomes.len() as u64;
+    let outage = if is_beaten(&outcomes) {
+        f64::INFINITY
+    } else {
+        tail(&simulation, &outcomes, level(trials))
+    };
+    let lost = outcomes.iter().filter(|outcome| simulation.outage(outcome).is_infinite()).count();
+    Ok(Score {
+        outage,
+        lost: lost as f64 / trials as f64,
+        is_idle: outcomes.iter().all(|outcome| outcome.terms == 0),
+        trials,
+        events: work(&outcomes),
+    })
+}
+
+/// The mean of the outages around a quantile, which jumps less between modes than it does.
+fn tail(simulation: &Simulation, outcomes: &[Outcome], level: f64) -> f64 {
+    let count = outcomes.len() as f64;
+    let stopped: Vec<_> = outcomes.iter().filter(|outcome| outcome.abandoned).collect();
+    let share = (stopped.len() as f64 / count).min(1.0 - 0.5 / count);
+    let mut outages: Vec<_> =
+        outcomes.iter().filter(|o| !o.abandoned).map(|o| simulation.outage(o)).collect();
+    // A loop is about as likely to end in one second as in the next. So the share that had to be
+    // stopped, and when, tell how long those would have gone on.
+    let since = simulation.plot.onset();
+    let time =
+        stopped.iter().map(|outcome| outcome.stopped - since).sum::<f64>() / stopped.len() as f64;
+    let left = |place: usize| share * (place as f64 + 0.5) / stopped.len() as f64;
+    outages.extend((0..stopped.len()).map(|place| time * left(place).ln() / share.ln()));
+    outages.sort_by(f64::total_cmp);
+    let width = (1.0 - level).min(level / 2.0).min(0.1);
+    // So few trials show little of the tail, and none of what they do show may be left out.
+    let top = if outages.len() < FEW && level >= reach(1.0, count as u64) {
+        1.0
+    } else {
+        level + width / 2.0
+    };
+    let [first, last] = [level - width, top].map(|level| quantile_rank(outages.len(), level));
+    outages[first..=last].iter().sum::<f64>() / (last + 1 - first) as f64
+}

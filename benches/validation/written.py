@@ -41,7 +41,13 @@ def _messages(
     publications = trace[trace.event == "publish"]
     firsts = publications.groupby("term").detail.min().to_dict()
     committed = finished = 0.0
+    published = {}
     for time, at, event, term, peer, version in trace.itertuples(index=False):
+        if event == "publish":
+            published[at, version] = term
+        elif event == "apply":
+            # The trace has the node's term, which may have moved on since the state was made.
+            term = published[peer, version]
         state = f"term: {base + term}, version: {base + version}"
         won = f"elected-as-cluster-manager, {state}, delta: {_changed('', node(at))}"
         if event == "leader_lost":

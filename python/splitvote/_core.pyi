@@ -12,6 +12,7 @@ _Response: TypeAlias = tuple[int, int, int]
 _Columns: TypeAlias = dict[str, NDArray[Any]]
 _Kept: TypeAlias = list[tuple[_Node, _Response]]
 _Names: TypeAlias = Sequence[int | str | None]
+_Three: TypeAlias = tuple[float, bool, float, float]
 _Prediction: TypeAlias = tuple[_Columns, list[float]]
 
 VERSION: str
@@ -213,7 +214,7 @@ class Simulation:
     ) -> float: ...
     def tune(
         self, goal: Sequence[float], how: _How
-    ) -> tuple[str, Settings, list[_Prediction], float | None, tuple[float, float] | None]: ...
+    ) -> tuple[str, Settings, list[_Prediction], float | None, _Three | None]: ...
 
 _Event: TypeAlias = tuple[float, int, str, int, int | None, int]
 _Election: TypeAlias = tuple[

@@ -12,6 +12,12 @@ use crate::run::Run;
 /// Milliseconds: a smaller cost is as good as none.
 const LEAST: f64 = 0.01;
 const PRECISION: f64 = 1.02;
+/// A cost that does no harm at this many times the limit plays no part in the failover.
+const FARTHEST: f64 = 64.0;
+/// A value is judged early once its late trials are this many standard deviations from what the
+/// quantile allows, and those or the allowance are more than a few.
+const CLEAR: f64 = 3.5;
+const FEW: usize = 5;
 
 /// Elections loop if this share of them do.
 const LOOPING: f64 = 0.1;
@@ -22,9 +28,9 @@ const CLIFF_EFFORT: (u64, u64) = (200, 400_000);
 
 /// The largest median of `cost` up to which that `quantile` of the outage stays within `limit`.
 ///
-/// It is 0 if the limit is passed even without that cost, and infinite if it never is. A cost that
-/// was given keeps its shape, and one that was not is taken as constant. The outage is `serving`,
-/// or `leaderless` under a script, in that many `trials` at each step.
+/// It is 0 if the limit is passed even without that cost, and infinite if it is not passed at 64
+/// times the limit. A cost keeps its shape, but one that is only a guess is taken as constant. The
+/// outage is `serving`, or `leaderless` under a script, in up to that many `trials` at each step.
 pub fn headroom(
     simulation: &Simulation,
     cost: Cost,
@@ -45,33 +51,44 @@ pub fn headroom(
         let cluster = simulation.cluster.with_median(cost, median);
         let horizon = simulation.horizon.max(simulation.plot.end() + limit);
         let changed = Simulation { cluster, horizon, ..simulation.clone() }.cut_off(limit);
-        let is_broken = |outcomes: &[Outcome]| {
-            outcomes.iter().filter(|outcome| changed.outage(outcome) > limit).count() > allowed
+        let verdict = |outcomes: &[Outcome]| {
+            let late = outcomes.iter().filter(|outcome| changed.outage(outcome) > limit).count();
+            let expected = (1.0 - quantile) * outcomes.len() as f64;
+            // The square root of a count has a standard deviation of about a half.
+            let deviations = 2.0 * ((late as f64).sqrt() - expected.sqrt());
+            let is_clear = deviations.abs() > CLEAR && late.max(expected as usize) > FEW;
+            let is_over = late > allowed || outcomes.len() as u64 == trials;
+            if is_over { Some(late <= allowed) } else { is_clear.then_some(deviations < 0.0) }
         };
-        Ok(!is_broken(&changed.sample((trials, u64::MAX >> 32), run, is_broken)?))
+        let outcomes = changed.sample((trials, u64::MAX >> 32), run, |o| verdict(o).is_some())?;
+        Ok(verdict(&outcomes) == Some(true))
     };
     if !holds(LEAST)? {
         return Ok(0.0);
     }
-    let start = (limit / 4_096.0).max(LEAST);
-    let steps = std::iter::successors(Some(start), |&step| {
-        (step < LONGEST).then(|| LONGEST.min(2.0 * step))
-    });
+    let (start, last) = ((limit / 4_096.0).max(LEAST), LONGEST.min(FARTHEST * limit));
+    let steps =
+        std::iter::successors(Some(start), |&step| (step < last).then(|| last.min(2.0 * step)));
     last_to_hold(LEAST, steps, PRECISION, holds)
 }
 
-/// The largest median of `cost` at which elections after a crash do not loop. It is infinite if
-/// they do not within [`CLIFF_STEPS`], 0 if they always do, and NaN if there are none.
-pub(super) fn cliff(simulation: &Simulation, cost: Cost, run: &mut Run) -> Result<f64> {
-    let crash = Simulation { plot: Plot::Named(Failure::Crash), ..simulation.clone() };
-    if !crash.has_quorum() {
+/// The largest median of `cost` at which elections after that `failure` do not loop. It is
+/// infinite if they do not within [`CLIFF_STEPS`], 0 if they always do, and NaN if there are none.
+pub(super) fn cliff(
+    simulation: &Simulation,
+    failure: Failure,
+    cost: Cost,
+    run: &mut Run,
+) -> Result<f64> {
+    let struck = Simulation { plot: Plot::Named(failure), ..simulation.clone() };
+    if !struck.has_quorum() {
         return Ok(f64::NAN);
     }
     let mut holds = |median| {
-        let cluster = crash.cluster.with_median(cost, median).thinned();
+        let cluster = struck.cluster.with_median(cost, median).thinned();
         let horizon = (simulation.horizon + 100.0 * cluster.election_time()).min(LONGEST);
         let changed =
-            Simulation { cluster, horizon, most_terms: crash.looping_terms(), ..crash.clone() };
+            Simulation { cluster, horizon, most_terms: struck.looping_terms(), ..struck.clone() };
         let loops = |outcomes: &[Outcome]| {
             outcomes.iter().filter(|o| o.serving.is_infinite()).count() as f64
         };

@@ -30,7 +30,7 @@ pub use headroom::headroom;
 pub use opensearch::events::{Event, EventKind};
 pub use outcome::Outcome;
 pub use simulation::Simulation;
-pub use tune::{Advice, Goal, Prediction, Three, Verdict, tune};
+pub use tune::{Advice, Goal, Headroom, Prediction, Three, Verdict, tune};
 
 /// Rises whenever a seed's failovers change. Store it with outcomes that you mean to replay.
 pub const MODEL_VERSION: u32 = 2;

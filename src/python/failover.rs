@@ -54,10 +54,10 @@ enum NodesDown {
 pub type EventFields = (f64, usize, &'static str, u64, Option<usize>, u64);
 /// Outcomes; then their horizon, the goal's quantile in them, under stress and after a cold start,
 /// the headroom of computing and of writing, and the longest pause.
-type PredictionFields<'py> = (Bound<'py, PyDict>, [f64; 7]);
+type PredictionFields<'py> = (Bound<'py, PyDict>, [f64; 9]);
 /// Verdict, settings, before and after, the quantile if costs were known, and with three nodes.
 type AdviceFields<'py> =
-    (String, Settings, [PredictionFields<'py>; 2], Option<f64>, Option<(f64, f64)>);
+    (String, Settings, [PredictionFields<'py>; 2], Option<f64>, Option<(f64, bool, f64, f64)>);
 
 #[pyclass(frozen)]
 struct Simulation(failover::Simulation);
@@ -152,8 +152,10 @@ impl Simulation {
                 p.value,
                 p.stressed,
                 p.cold_start,
-                p.compute_headroom,
-                p.disk_headroom,
+                p.headroom.compute,
+                p.headroom.disk,
+                p.cold_start_headroom.compute,
+                p.cold_start_headroom.disk,
                 p.pause,
             ];
             columns(py, &p.outcomes).map(|columns| (columns, figures))
@@ -163,7 +165,9 @@ impl Simulation {
             Settings(advice.settings),
             [fields(&advice.before)?, fields(&advice.after)?],
             advice.if_costs_were_known,
-            advice.with_three_nodes.map(|three| (three.value, three.compute_headroom)),
+            advice.with_three_nodes.map(|three| {
+                (three.value, three.has_advised_timers, three.cold_start, three.compute_headroom)
+            }),
         ))
     }
 }

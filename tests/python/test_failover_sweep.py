@@ -14,6 +14,7 @@ import pytest
 import xarray
 
 import splitvote as sv
+from splitvote._cli import main
 from splitvote._failover.scenario import Scenario
 from support import DATA
 
@@ -155,9 +156,32 @@ def test_a_curve_draws_the_quantile_in_seconds(ds):
     ax = sv.plot.failover_curve(ds, "compute", quantile=0.5)
     wanted = ds.serving.sel(nodes=5, initial_timeout=100, quantile=0.5).values / 1000
     assert any(np.array_equal(line.get_ydata(), wanted) for line in ax.lines)
-    assert (ax.get_xlabel(), len(ax.lines)) == ("compute (ms)", 4)
+    assert ax.get_xlabel() == "compute (ms)"
+    assert sum(len(line.get_ydata()) == 2 for line in ax.lines) == 4
     with pytest.raises(ValueError, match=r"\[0.5, 0.9\]"):
         sv.plot.failover_curve(ds, quantile=0.99)
+
+
+def test_a_curve_hides_no_zero_no_open_interval_and_no_unsettled_point():
+    axes = {"compute": [1, 1000, 2000], "nodes": [5, 7], "failure": ["crash", "rejoin"]}
+    ax = sv.plot.failover_curve(sv.sweep_failover(CLUSTER, axes, 8, horizon="3s", rng=1))
+    assert ax.get_yscale() == "linear"
+    assert ax.collections[0].get_paths()[0].vertices[:, 1].max() == ax.get_ylim()[1]
+    marks = [tuple(xy) for line in ax.lines if line.get_marker() == "^" for xy in line.get_xydata()]
+    assert len(set(marks)) == len(marks) == 4
+
+
+def test_numbers_as_labels_stay_numbers():
+    ds = sv.sweep_failover(CLUSTER, {"nodes": {30: 3, 10: 5}}, 8, rng=1)
+    assert ds.nodes.values.tolist() == [30, 10]
+
+
+@pytest.mark.filterwarnings("always::RuntimeWarning")
+def test_a_requirement_that_is_met_by_few_trials_says_so(capsys):
+    for trials, is_doubted in [("20", True), ("400", False)]:
+        flags = ["--nodes", "3", "--ping", "2", "--trials", trials, "--require", "p99<=5s"]
+        assert main(["failover", *flags]) == 0
+        assert ("too few to be sure" in capsys.readouterr().err) == is_doubted
 
 
 def test_a_map_marks_the_cells_that_loop(ds):
@@ -186,11 +210,13 @@ def test_headroom_keeps_the_shape_of_what_was_given():
 
 
 def test_headroom_is_nothing_or_endless_where_the_cost_does_not_decide():
-    for cluster, limit in [(CLUSTER, "20ms"), (sv.Cluster(2, 1), "1m")]:
-        with pytest.warns(RuntimeWarning, match="even with no compute"):
+    cases = [(CLUSTER, "20ms", "even with no compute"), (sv.Cluster(2, 1), "1m", "no quorum")]
+    for cluster, limit, why in cases:
+        with pytest.warns(RuntimeWarning, match=why):
             assert sv.headroom(cluster, "compute", limit, rng=1) == 0
     pause = [sv.faults.Freeze(sv.faults.LEADER), sv.faults.Heal(100)]
-    assert sv.headroom(CLUSTER, "compute", "1s", failure=pause, trials=20, rng=1) == math.inf
+    for failure in (pause, "rejoin"):
+        assert sv.headroom(CLUSTER, "compute", "5s", failure=failure, trials=20, rng=1) == math.inf
 
 
 def test_several_values_for_a_flag_are_compared_in_every_format(ds, run, tmp_path):
@@ -222,6 +248,7 @@ def test_several_values_for_a_flag_are_compared_in_every_format(ds, run, tmp_pat
         ),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*too few to be sure")
 def test_a_requirement_that_is_missed_exits_with_3(flags, why, run):
     assert why in run(f"failover --ping 2 --trials 100 --seed 1 {flags}", 3 if why else 0)
 

@@ -168,6 +168,33 @@ def test_advice_for_unknown_costs_does_no_harm_at_real_ones(cluster):
         assert new <= 1.1 * old, costs
 
 
+@pytest.mark.parametrize(("latency", "timer"), [(25, "5s"), (50, "3s"), (100, "5s")])
+def test_advice_for_unknown_costs_lets_a_slow_cluster_start(latency, timer):
+    cluster = sv.Cluster(3, latency, sv.Settings(initial_timeout=timer))
+    both = cluster.settings, sv.tune(cluster, rng=1).settings
+    options = {"trials": 300, "failure": "cold_start", "horizon": "1m"}
+    for compute in (300, 1000):
+        old, new = (p99(cluster.replace(compute=compute), each, **options) for each in both)
+        assert new <= 1.25 * old < np.inf
+
+
+def test_a_cluster_that_cannot_start_is_told_so_and_can_be_mended():
+    cluster = sv.Cluster(3, 1, compute=300)
+    advice, options = sv.tune(cluster, rng=1), {"trials": 50, "failure": "cold_start"}
+    assert "a cold start of this cluster may never settle" in advice.reason
+    assert advice.headroom_before["cold_start_compute"] < 300 < advice.headroom_before["compute"]
+    assert p99(cluster, cluster.settings, horizon="20s", **options) == np.inf
+    assert p99(cluster, sv.tune(cluster, failure="cold_start", rng=1).settings, **options) < 5000
+
+
+def test_json_tells_a_large_headroom_from_none_and_a_pause_that_is_missed_is_named(run):
+    line = "tune --nodes 3 --latency 1 --failure silent --pause 1m --seed 1 --json"
+    answer = json.loads(run(line))
+    assert answer["before"]["headroom"]["compute"] == 10_000
+    assert "a pause of 32 s, and you asked for 60 s" in answer["reason"]
+    assert json.loads(run(f"{line} --down 1"))["before"]["headroom"]["compute"] is None
+
+
 def test_calibrated_costs_bring_their_ranges():
     fit = sv.calibrate(
         sv.read_logs(LOGS / "n3_d10_info"), PATIENT.replace(nodes=3, latency=10), rng=1
@@ -194,6 +221,7 @@ def test_the_headroom_is_where_elections_begin_to_loop():
     assert 50 < advice.headroom_before["compute"] < 100 < 300 < advice.headroom_after["compute"]
     assert re.search(r"headroom: compute.* ms .* ms +better", repr(advice))
     assert "Three eligible nodes would do better" in advice.reason
+    assert "their cold start may never settle" in advice.reason
 
 
 @pytest.mark.parametrize(("compute", "is_near"), [(40, True), (5, False)])
@@ -205,7 +233,7 @@ def test_a_cluster_near_the_cliff_is_told_so_though_it_is_fast(compute, is_near)
     assert ("Three eligible" in advice.reason) == is_near
 
 
-@pytest.mark.parametrize("pause", [3000, 10_000])
+@pytest.mark.parametrize("pause", [5000, 10_000])
 def test_advice_for_a_silent_leader_has_the_price_that_it_states(pause, run):
     answer = json.loads(run(f"tune --nodes 3 --latency 5 --failure silent --pause {pause} --json"))
     cluster, stated = (

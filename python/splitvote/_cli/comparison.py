@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import itertools
 import math
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from .. import plot
 from .._failover.assumptions import assumed, not_covered, only_modelled
+from .._failover.distributions import LogNormal
 from .._failover.failovers import Failovers
 from .._failover.outcomes import LEVELS
 from .._failover.scenario import Scenario
@@ -27,6 +29,8 @@ if TYPE_CHECKING:
 QUANTILES = tuple(LEVELS.values())
 # Flags that a sweep knows by no name of their own, with one whose values are like theirs.
 ALIKE = {"within": "latency"}
+# One along the axis, and two that tell the curves apart.
+MOST_PLOTTED = 3
 
 
 class Comparison:
@@ -41,6 +45,8 @@ class Comparison:
             Axis(name, Axis.of(ALIKE.get(name, name), values).labels, tuple(values))
             for name, values in self._given.items()
         ]
+        if options.plot and len(self.axes) > MOST_PLOTTED:
+            raise ValueError(f"--plot can show at most {MOST_PLOTTED} flags with several values")
         self._labels = list(itertools.product(*(axis.labels for axis in self.axes)))
         self._scenarios: list[Scenario] = []
         self._summaries: list[Summary] = []
@@ -60,6 +66,8 @@ class Comparison:
         missed = [(wish, why) for wish in required if (why := wish.shortfall(failovers))]
         self.shortfalls += (f"{wish.text}{where and f' at {where}'}: {why}" for wish, why in missed)
         self._verdicts.append(not missed)
+        for doubt in filter(None, (wish.doubt(failovers) for wish in required)):
+            warnings.warn(doubt, RuntimeWarning, stacklevel=1)
         trials = tallies.kept(vars(failovers) | {"has_quorum": failovers._has_quorum})
         self._scenarios.append(failovers._scenario)
         self._summaries.append(summarise(failovers._scenario, trials, QUANTILES))
@@ -114,4 +122,11 @@ class Comparison:
 
     def _cells(self, labels: tuple[Any, ...]) -> list[str]:
         pairs = zip(self.axes, labels, strict=True)
-        return [duration(label) if axis.is_time else str(label) for axis, label in pairs]
+        return [_cell(axis, label) for axis, label in pairs]
+
+
+def _cell(axis: Axis, label: Any) -> str:
+    value = axis.values[axis.labels.index(label)]
+    if isinstance(value, LogNormal):
+        return f"{duration(value.median)}, p99 {duration(value.p99)}"
+    return duration(label) if axis.is_time else str(label)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from argparse import ArgumentTypeError
 from typing import Any, NamedTuple
@@ -47,6 +48,13 @@ class Requirement(NamedTuple):
         if value < self.limit or (value == self.limit and self.allows_equal):
             return ""
         return f"the {level_name(self.level)} is {duration(value)}"
+
+    def doubt(self, failovers: Failovers) -> str:
+        """Says if it is met, but by too few trials to put an upper end on the quantile."""
+        found = failovers.quantile(self.level, "serving")
+        if self.shortfall(failovers) or math.isfinite(found.confidence_interval()[1]):
+            return ""
+        return f"{self.text} is met, but {failovers.trials:,} trials are too few to be sure of it"
 
     def verdict(self, failovers: Failovers) -> dict[str, Any]:
         return {"requirement": self.text, "met": not self.shortfall(failovers)}

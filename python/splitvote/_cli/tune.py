@@ -4,7 +4,7 @@ from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
 
-from .. import plot
+from .. import _core, plot
 from .._failover.advice import Margins
 from .._failover.failovers import Failovers
 from .._failover.tune import MIN_GAIN, MIN_RELATIVE_GAIN, PAUSE, QUANTILE, tune
@@ -52,6 +52,7 @@ def run(options: Namespace) -> None:
             "quantile": advice.quantile,
             "settings": asdict(advice.settings),
             "yaml": advice.settings.to_yaml(),
+            "lines": advice._lines(),
             "before": _side(advice.before, advice.stressed_before, advice._margins[0]),
             "after": _side(advice.after, advice.stressed_after, advice._margins[1]),
         }
@@ -66,6 +67,9 @@ def _side(failovers: Failovers, stressed: float, margins: Margins) -> dict[str, 
     return scenario.found(failovers) | {
         "stressed": stressed,
         "cold_start": margins.cold_start,
-        "headroom": {"compute": margins.compute, "disk": margins.disk},
+        # An infinite one would be null, which is kept for a cluster with no quorum.
+        "headroom": {
+            key: min(most, _core.CLIFF_STEPS[-1]) for key, most in margins.headroom.items()
+        },
         "longest_pause": margins.pause,
     }

@@ -29,7 +29,14 @@ class Margins(NamedTuple):
     cold_start: float = math.nan
     compute: float = math.nan
     disk: float = math.nan
+    cold_start_compute: float = math.nan
+    cold_start_disk: float = math.nan
     pause: float = math.nan
+
+    @property
+    def headroom(self) -> dict[str, float]:
+        costs = ("compute", "disk", "cold_start_compute", "cold_start_disk")
+        return {cost: getattr(self, cost) for cost in costs}
 
 
 @dataclass(frozen=True, repr=False)
@@ -61,14 +68,15 @@ class Advice(Value):
     def headroom_before(self) -> dict[str, float]:
         """The ms that "compute" or "disk" may take before one election in ten loops after a crash.
 
-        It is inf if that is over 10 s, and NaN if a crash leaves no quorum.
+        "cold_start_compute" and "cold_start_disk" are the same in a cold start. A value is inf if
+        it is over 10 s, and NaN if no quorum is left.
         """
-        return {"compute": self._margins[0].compute, "disk": self._margins[0].disk}
+        return self._margins[0].headroom
 
     @property
     def headroom_after(self) -> dict[str, float]:
         """The same with `settings`."""
-        return {"compute": self._margins[1].compute, "disk": self._margins[1].disk}
+        return self._margins[1].headroom
 
     def __repr__(self) -> str:
         return self._report().text()
@@ -77,7 +85,8 @@ class Advice(Value):
         return self._report().html()
 
     def _report(self) -> Report:
-        trials = f"{self.before.trials:,} trials, seed {self.before.seed}"
+        counts = dict.fromkeys(f"{side.trials:,}" for side in (self.before, self.after))
+        trials = f"{' and '.join(counts)} trials, seed {self.before.seed}"
         heading = f"{self.before._scenario.describe()}. {trials}."
         notes = [*self.reason.splitlines(), *assumptions(self.before)]
         if not self.before.has_quorum or leader_stayed(self.before):
@@ -133,9 +142,11 @@ class Advice(Value):
         measures = {label: (time, duration(time)) for label, time in times.items()} | {
             "terms, mean": (terms, f"{terms:,.1f}"),
             f"unsettled after {duration(failovers.horizon)}": (unsettled, f"{unsettled:.2%}"),
-            "headroom: compute before elections loop": (-margins.compute, room(margins.compute)),
-            "headroom: disk before elections loop": (-margins.disk, room(margins.disk)),
         }
+        for key, most in margins.headroom.items():
+            cost = key.removeprefix("cold_start_")
+            event = "a crash" if cost == key else "a cold start"
+            measures[f"headroom: {cost} before {event} loops"] = (-most, room(most))
         if failovers._scenario.native.is_silent():
             measures["longest pause that a leader survives"] = (
                 -margins.pause,

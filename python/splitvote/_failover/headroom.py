@@ -31,13 +31,13 @@ def headroom(
 
     For a script it is the quantile of ``leaderless``. The answer is below the present cost if the
     limit is passed already. It is 0, with a warning, if it is passed even without that cost, and
-    inf if it never is.
+    inf if it is not passed at 64 times the limit.
 
     Args:
         cost: "compute", "disk", "apply", "processing" or "latency". The answer is its median: a
-            distribution keeps its shape, and a cost that was not given is taken as constant. Of
-            unequal links it is the slowest, with the others in proportion.
-        trials: For each value that is tried.
+            distribution keeps its shape, but a compute, disk or apply that was not given is taken
+            as constant. Of unequal links it is the slowest, with the others in proportion.
+        trials: The most for each value that is tried. Near the answer, all are run.
         failure, down, rng, threads, progress: As for `simulate_failover`.
 
     >>> 30 < headroom(Cluster(nodes=5, latency=1), "compute", limit="5s", rng=1) < 100
@@ -52,5 +52,7 @@ def headroom(
         words = (
             f"the {level_name(goal[1])} passes the limit of {duration(goal[0])} even with no {cost}"
         )
+        if not scenario.run(range(1), execution.how)["has_quorum"][0]:
+            words = "no quorum is left, whatever the costs are"
         warnings.warn(words, RuntimeWarning, stacklevel=2)
     return found

@@ -47,14 +47,22 @@ class Side(NamedTuple):
     margins: Margins
 
 
+class Three(NamedTuple):
+    """What three eligible nodes would give. The times are the goal's quantile."""
+
+    value: float
+    has_advised_timers: bool
+    cold_start: float
+    compute_headroom: float
+
+
 class Reasons(NamedTuple):
     verdict: str
     goal: Goal
     before: Side
     after: Side
     if_costs_were_known: float | None
-    # The goal's quantile with three eligible nodes, and their headroom in computing.
-    three: tuple[float, float] | None
+    three: Three | None
 
     def text(self) -> str:
         """A line for each paragraph."""
@@ -69,9 +77,13 @@ class Reasons(NamedTuple):
         found = (self.after if len(timeouts) == 1 else self.before).failovers
         causes = filter(None, (cause(found) for cause in lasting))
         # The verdict may have named one already.
-        paragraphs = [" ".join([words, *(cause for cause in causes if cause not in words)])]
+        others = " ".join(cause for cause in causes if cause not in words)
+        if others and len(timeouts) > 1:
+            others = f"As the settings are now, {others[0].lower()}{others[1:]}"
+        paragraphs = [f"{words} {others}".rstrip()]
         if self.verdict != "NoQuorum" and not leader_stayed(self.before.failovers):
-            paragraphs += [self._price(), self._cliff(), self._guesses(), self._three_nodes()]
+            paragraphs += [self._price(), self._cliff(), self._cold_start()]
+            paragraphs += [self._guesses(), self._three_nodes()]
         return "\n".join(filter(None, paragraphs))
 
     @property
@@ -136,38 +148,72 @@ class Reasons(NamedTuple):
             )
         if new.publish_timeout < old.publish_timeout:
             words.append(
-                f"With a shorter {now(old, 'publish_timeout')}, a leader stands down if a "
-                f"publication is not committed within {duration(new.publish_timeout)}."
+                f"The price of shortening {now(old, 'publish_timeout')} is that a leader stands "
+                f"down if a publication is not committed within {duration(new.publish_timeout)}."
             )
-        hint = "Compare that with the longest garbage collection; --pause moves the trade."
-        return " ".join([*words, hint]) if words else ""
+        if words:
+            words.append("If garbage collections take longer, ask for a longer --pause.")
+        is_silent, pause = (
+            self.after.failovers._scenario.native.is_silent(),
+            self.after.margins.pause,
+        )
+        if is_silent and pause < self.goal.pause:
+            words.append(
+                f"Take care: a leader is only sure to survive a pause of {duration(pause)}, and "
+                f"you asked for {duration(self.goal.pause)}. That takes a longer "
+                f"{now(old, 'leader_check_timeout')}, which slows these failovers."
+            )
+        return " ".join(words)
 
-    def _cliff(self) -> str:
-        cluster, sentences = self.after.failovers.cluster, []
-        which = "advised" if self.verdict == "Change" else "current"
+    @property
+    def _which(self) -> str:
+        return f"the {'advised' if self.verdict == 'Change' else 'current'} settings"
+
+    def _edges(self, prefix: str = "") -> tuple[str, bool]:
+        """The costs at which elections loop, if within reach, and whether one surely is."""
+        edges, is_near = [], False
         for name, work in WORK.items():
-            cost, headroom = getattr(cluster, name), getattr(self.after.margins, name)
+            cost = getattr(self.after.failovers.cluster, name)
+            headroom = self.after.margins.headroom[prefix + name]
             own, high = median(cost), (getattr(cost, "_range", None) or (0, 0))[1]
-            if 0 < headroom < max(_core.STRESS * own, high):
+            reach = high if _is_not_given(name, cost) else _core.STRESS * high
+            if 0 < headroom < max(_core.STRESS * own, reach):
                 ours = f"yours takes about {duration(own)}"
                 if _is_not_given(name, cost):
                     ours = "real clusters reach that, and yours is not known"
                 elif high > own:
                     ours = f"yours may take up to {duration(high)}"
-                sentences.append(f"once {work} takes over {room(headroom)} ({ours})")
-        if not sentences:
-            return ""
-        is_near = any(
-            _core.STRESS * median(getattr(cluster, name)) > getattr(self.after.margins, name)
-            for name in WORK
-        )
+                edges.append(f"once {work} takes over {room(headroom)} ({ours})")
+                is_near |= headroom < _core.STRESS * own
+        return listed(edges, "or") if edges else "", is_near
+
+    def _cliff(self) -> str:
+        edges, is_near = self._edges()
         where = f"{'is' if is_near else 'may be'} close to a cliff"
         if math.isinf(self.after.value):
             where = "is past a cliff"
-        return (
-            f"Take care: this cluster {where}. "
-            f"With the {which} settings, elections loop {listed(sentences, 'or')}. "
+        return edges and (
+            f"Take care: this cluster {where}. With {self._which}, elections loop {edges}. "
             "A longer initial_timeout moves the cliff, and slows every failover."
+        )
+
+    def _cold_start(self) -> str:
+        is_asked = self.before.failovers.failure == "cold_start"
+        if is_asked and self.verdict == "Change" and math.isinf(self.before.value):
+            return "Timers that let the cluster start may slow the failover after a crash."
+        edges, is_near = self._edges("cold_start_")
+        if math.isinf(self.after.margins.cold_start) and math.isfinite(self.after.value):
+            return (
+                f"Take care: with {self._which}, a cold start of this cluster may never settle"
+                f"{edges and f', since its elections loop {edges}'}. That is only modelled. "
+                "Before you restart all nodes at once, tune with --failure cold_start."
+            )
+        # The table has the figures, so a cliff that was named already needs no second warning.
+        if not edges or (self._cliff() and self._edges()[1] >= is_near):
+            return ""
+        return (
+            f"Take care: a cold start {'is' if is_near else 'may be'} close to a cliff. With "
+            f"{self._which}, its elections loop {edges}. A longer initial_timeout moves the cliff."
         )
 
     def _guesses(self) -> str:
@@ -202,17 +248,23 @@ class Reasons(NamedTuple):
     def _three_nodes(self) -> str:
         if self.three is None:
             return ""
-        (value, headroom), gains = self.three, []
-        if value <= CLEARLY * min(self.after.value, self.if_costs_were_known or math.inf):
+        three, gains = self.three, []
+        if three.value <= CLEARLY * min(self.after.value, self.if_costs_were_known or math.inf):
             gains.append(
-                f"Three eligible nodes would do better than any setting found: {self._measure} "
-                f"would be {duration(value)}."
+                f"Three eligible nodes would do better than any setting found: with the "
+                f"{'advised' if three.has_advised_timers else 'current'} timers, {self._measure} "
+                f"would be {duration(three.value)}."
             )
-        if math.isinf(headroom) and self._cliff():
+        if math.isinf(three.compute_headroom) and self._cliff():
             subject = "They" if gains else "Three eligible nodes"
             gains.append(f"{subject} have no such cliff after a crash.")
-        price = "But they survive the loss of only one. The others would stay on as data nodes."
-        return " ".join([*gains, price]) if gains else ""
+        price = "But they survive the loss of only one"
+        if CLEARLY * three.cold_start > self.after.margins.cold_start:
+            start = "may never settle" if math.isinf(three.cold_start) else "is slower"
+            price += f", and their cold start {start} unless it is tuned for"
+        return (
+            " ".join([*gains, f"{price}. The others would stay on as data nodes."]) if gains else ""
+        )
 
 
 def _is_not_given(name: str, cost: object) -> bool:

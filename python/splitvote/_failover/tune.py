@@ -13,7 +13,7 @@ from .._timers.settings import Settings
 from .advice import Advice, Margins
 from .cluster import Cluster
 from .failovers import Failovers
-from .reasons import Goal, Reasons, Side
+from .reasons import Goal, Reasons, Side, Three
 from .scenario import FailureLike, Scenario
 
 QUANTILE, MIN_GAIN, MIN_RELATIVE_GAIN, PAUSE = _core.GOAL
@@ -75,7 +75,7 @@ def tune(
     return Advice(
         settings,
         verdict != "Change",
-        Reasons(verdict, goal, before, after, if_known, three).text(),
+        Reasons(verdict, goal, before, after, if_known, Three(*three) if three else None).text(),
         goal.quantile,
         before.failovers,
         after.failovers,

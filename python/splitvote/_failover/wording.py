@@ -57,7 +57,7 @@ def room(headroom: float) -> str:
     """The search for a headroom is only good to two digits."""
     if math.isinf(headroom):
         return f"over {duration(_core.CLIFF_STEPS[-1])}"
-    return duration(float(f"{headroom:.2g}")) if headroom else "none"
+    return duration(float(f"{headroom:.2g}")) if headroom else "0 ms"
 
 
 def interval(low: float, high: float) -> str:

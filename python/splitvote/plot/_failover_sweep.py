@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 # A point is marked as looping if this share of its trials do.
 LOOPING = 0.1
+# Marks for unsettled points stand this share of the height apart, so that none hides another.
+MARKER_STEP = 0.025
 
 
 def failover_curve(
@@ -47,37 +49,35 @@ def failover_curve(
     is_numeric = labels.dtype.kind in "iuf"
     xs = labels.astype(float) if is_numeric else np.arange(len(labels))
     keys: Keys = {}
-    is_cut = False
+    curves = []
     for (label, piece), colour in zip(slices.pieces, PALETTE, strict=False):
         value, low, high = (piece[of + end].values / 1000 for end in ("", "_low", "_high"))
-        style: dict[str, Any] = {
-            "marker": "o",
-            "markersize": 4,
-            "linestyle": "-" if is_numeric else "",
-        }
-        [keys[label or title]] = ax.plot(xs, value, color=colour, **style)
-        # Where the interval has no upper end, the band shows only its lower half.
-        high = np.where(np.isfinite(high), high, value)
+        line = "-" if is_numeric else ""
+        [keys[label or title]] = ax.plot(xs, value, "o", ms=4, linestyle=line, color=colour)
+        ax.update_datalim(np.transpose([np.tile(xs, 2), np.concatenate([low, high])]))
+        curves.append((value, low, high, colour))
+    tidy(ax)
+    if np.isfinite(ds[of]).any() and (ds[f"{of}_low"] > 0).all():
+        ax.set_yscale("log")
+        ax.autoscale_view()
+        ax.yaxis.set_major_locator(_round_times(*ax.get_ylim()))
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.tick_params(axis="y", which="minor", labelleft=False)
+    top = ax.set_ylim(ax.get_ylim())[1]
+    stacked = np.zeros(len(xs), int)
+    for value, low, high, colour in curves:
+        # An interval with no upper end runs to the edge.
+        high = np.where(np.isfinite(value), high.clip(max=top), np.nan)
         if is_numeric:
             ax.fill_between(xs, low, high, color=colour, alpha=0.2, linewidth=0)
         else:
             ax.vlines(xs, low, high, color=colour, alpha=0.5)
-        if np.isinf(value).any():
-            edge: dict[str, Any] = {
-                "transform": ax.get_xaxis_transform(),
-                "clip_on": False,
-                "color": colour,
-            }
-            ax.plot(xs[np.isinf(value)], np.ones(np.isinf(value).sum()), "^", **edge)
-            is_cut = True
-    if is_cut:
+        heights = 1 - MARKER_STEP * stacked[np.isinf(value)]
+        edge = ax.get_xaxis_transform()
+        ax.plot(xs[np.isinf(value)], heights, "^", color=colour, transform=edge, clip_on=False)
+        stacked += np.isinf(value)
+    if stacked.any():
         [keys["unsettled"]] = ax.plot([], [], "^", color=GREY)
-    tidy(ax)
-    if (np.isfinite(ds[of]) & (ds[of] > 0)).any():
-        ax.set_yscale("log")
-        ax.yaxis.set_major_locator(_round_times(*ax.get_ylim()))
-        ax.yaxis.set_major_formatter("{x:g}")
-        ax.tick_params(axis="y", which="minor", labelleft=False)
     if not is_numeric:
         ax.set_xticks(xs, labels, parse_math=False)
         ax.set_xlim(-0.5, len(xs) - 0.5)

@@ -1,7 +1,7 @@
 //! The cases in which advice must be no worse than the current settings.
 
-use super::Goal;
 use super::score::{Score, reach, score};
+use super::{Goal, STRESS};
 use crate::error::Result;
 use crate::failover::failure::Plot;
 use crate::failover::{Cluster, Cost, Distribution, Failure, Simulation};
@@ -10,6 +10,11 @@ use crate::run::Run;
 
 /// Two scores that differ by less than this factor are not told apart.
 pub const NOISE: f64 = 1.05;
+/// Most settings tie in the many slowed cold starts, so at [`NOISE`] chance alone would fail good
+/// ones in some. The harm to catch there is a loop, which is many times worse.
+const LEEWAY: f64 = 1.15;
+/// Logs show a cost as it was, so the top of their range is stressed too, up to this many ms.
+const STRESSED_TOP: f64 = 500.0;
 /// An uncertain cost is tried at the top of its range, and then at ever smaller values by this
 /// factor, down to those that no election notices.
 const STEP: f64 = 2.5;
@@ -27,7 +32,7 @@ const ENOUGH: u64 = 32;
 pub enum Kind {
     /// Latency and costs tripled.
     Stress,
-    /// Another failure.
+    /// Another failure, perhaps under that stress too.
     Failure,
     /// Another value of an uncertain cost.
     Cost,
@@ -42,9 +47,23 @@ pub struct Demands {
     pub room: bool,
 }
 
+struct Case {
+    kind: Kind,
+    simulation: Simulation,
+    /// A further factor on the tolerance.
+    leeway: f64,
+    /// The current settings' score, once that was needed.
+    known: Option<Score>,
+}
+
+impl Case {
+    fn new(kind: Kind, simulation: Simulation, leeway: f64) -> Self {
+        Self { kind, simulation, leeway, known: None }
+    }
+}
+
 pub struct Guards {
-    /// Each with the current settings' score, once that was needed.
-    cases: Vec<(Kind, Simulation, Option<Score>)>,
+    cases: Vec<Case>,
     quantile: f64,
     /// The trials and events for one score.
     effort: (u64, u64),
@@ -56,27 +75,36 @@ pub struct Guards {
 }
 
 impl Guards {
-    pub fn new(current: &Simulation, goal: Goal, effort: (u64, u64), tolerance: f64) -> Self {
-        let mut cases = vec![(Kind::Stress, current.stressed())];
-        let is_named = matches!(current.plot, Plot::Named(_));
-        for failure in [Failure::ColdStart, Failure::Crash] {
-            if !current.is(failure) && (is_named || failure == Failure::ColdStart) {
-                cases.push((Kind::Failure, current.after(failure)));
-            }
-        }
+    pub fn new(
+        current: &Simulation,
+        goal: Goal,
+        is_stuck: bool,
+        effort: (u64, u64),
+        tolerance: f64,
+    ) -> Self {
         // A script may take far longer than a crash, which shows as well what the costs do.
+        let is_named = matches!(current.plot, Plot::Named(_));
         let brief = if is_named { current.clone() } else { current.after(Failure::Crash) };
-        let costly = other_costs(&current.cluster);
-        cases.extend(costly.last().map(|slowest| {
-            (Kind::Cost, current.after(Failure::ColdStart).with_cluster(slowest.clone()))
-        }));
-        cases.extend(costly.into_iter().map(|cluster| (Kind::Cost, brief.with_cluster(cluster))));
-        let cases = cases
-            .into_iter()
-            .filter(|case| case.1.has_quorum())
-            .map(|(kind, case)| (kind, case, None));
+        // In a cold start every node is a rival, so it can loop where a crash does not.
+        let boot = (!current.is(Failure::ColdStart)).then(|| current.after(Failure::ColdStart));
+        let mut cases = vec![Case::new(Kind::Stress, current.stressed(), 1.0)];
+        if let Some(boot) = &boot {
+            cases.push(Case::new(Kind::Failure, boot.clone(), 1.0));
+            cases.push(Case::new(Kind::Failure, boot.stressed(), LEEWAY));
+        }
+        // Being able to start at all is worth a slower failover.
+        if is_named && !current.is(Failure::Crash) && !(is_stuck && boot.is_none()) {
+            cases.push(Case::new(Kind::Failure, current.after(Failure::Crash), 1.0));
+        }
+        for cluster in other_costs(&current.cluster) {
+            if let Some(boot) = &boot {
+                cases.push(Case::new(Kind::Cost, boot.with_cluster(cluster.clone()), LEEWAY));
+            }
+            cases.push(Case::new(Kind::Cost, brief.with_cluster(cluster), 1.0));
+        }
+        cases.retain(|case| case.simulation.has_quorum());
         Self {
-            cases: cases.collect(),
+            cases,
             quantile: goal.quantile,
             effort,
             tolerance,
@@ -86,12 +114,12 @@ impl Guards {
     }
 
     pub fn has_range(&self) -> bool {
-        self.cases.iter().any(|case| case.0 == Kind::Cost)
+        self.cases.iter().any(|case| case.kind == Kind::Cost)
     }
 
     pub fn allow(&mut self, settings: Settings, demands: Demands, run: &mut Run) -> Result<bool> {
         for place in 0..self.cases.len() {
-            if (demands.range || self.cases[place].0 != Kind::Cost)
+            if (demands.range || self.cases[place].kind != Kind::Cost)
                 && !self.allows(place, settings, demands, run)?
             {
                 // The next settings are likely to fail in the same case.
@@ -109,7 +137,7 @@ impl Guards {
         demands: Demands,
         run: &mut Run,
     ) -> Result<bool> {
-        let (kind, case, known) = &mut self.cases[place];
+        let Case { kind, simulation: case, leeway, known } = &mut self.cases[place];
         let level = |trials| reach(self.quantile, trials);
         let current = match *known {
             Some(current) => current,
@@ -135,7 +163,8 @@ impl Guards {
         if is_useless && !needs_room && is_patient {
             return Ok(true);
         }
-        let cutoff = if is_useless { f64::INFINITY } else { current.outage * self.tolerance };
+        let cutoff =
+            if is_useless { f64::INFINITY } else { current.outage * self.tolerance * *leeway };
         let effort = (current.trials.max(16), 2 * self.effort.1);
         let found =
             score(&case.with_settings(settings), effort, |_| level(current.trials), cutoff, run)?;
@@ -161,8 +190,12 @@ fn other_costs(cluster: &Cluster) -> Vec<Cluster> {
     let (mut clusters, mut all_slow) = (Vec::new(), cluster.clone());
     for cost in Cost::WORK {
         let own = cluster.cost(cost);
-        let Some((low, high)) = own.range().filter(|range| range.1 > NEGLIGIBLE) else { continue };
-        let medians = std::iter::successors(Some(high), |median| Some(median / STEP));
+        let Some((low, high)) = own.range() else { continue };
+        let top = high.max((STRESS * high).min(STRESSED_TOP));
+        if top <= NEGLIGIBLE {
+            continue;
+        }
+        let medians = std::iter::successors(Some(top), |median| Some(median / STEP));
         // An application delays service whatever the timers are, so one value shows enough.
         let most = if cost == Cost::Apply { 1 } else { usize::MAX };
         let medians = medians.take_while(|&median| median > low.max(NEGLIGIBLE)).take(most);

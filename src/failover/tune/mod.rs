@@ -8,7 +8,7 @@ mod search;
 mod silence;
 mod three;
 
-pub use predict::Prediction;
+pub use predict::{Headroom, Prediction};
 use predict::{horizon, predict, quantile_of};
 use search::Search;
 
@@ -118,9 +118,13 @@ pub struct Advice {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Three {
-    /// The goal's quantile, with the best of the default, the current and the advised timers.
+    /// The goal's quantile, with the better of the current and the advised timers.
     pub value: f64,
-    /// As [`Prediction::compute_headroom`].
+    /// Which of the two that is.
+    pub has_advised_timers: bool,
+    /// The goal's quantile after a cold start, with the same timers.
+    pub cold_start: f64,
+    /// As [`Headroom::compute`], after a crash.
     pub compute_headroom: f64,
 }
 

@@ -31,13 +31,32 @@ pub struct Prediction {
     pub stressed: f64,
     /// The goal's quantile after a cold start.
     pub cold_start: f64,
-    /// How long computing a state may take before one election in ten loops after a crash. It is
-    /// infinite if that is over 10 s, and NaN if a crash leaves no quorum.
-    pub compute_headroom: f64,
-    /// The same for a write.
-    pub disk_headroom: f64,
+    /// After a crash.
+    pub headroom: Headroom,
+    /// In a cold start.
+    pub cold_start_headroom: Headroom,
     /// The longest pause that a healthy leader is sure to survive.
     pub pause: f64,
+}
+
+/// The milliseconds that a cost may take before one election in ten loops. It is infinite if that
+/// is over 10 s, and NaN if no quorum is left.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[non_exhaustive]
+pub struct Headroom {
+    /// For computing a state.
+    pub compute: f64,
+    /// For a write.
+    pub disk: f64,
+}
+
+impl Headroom {
+    fn after(failure: Failure, simulation: &Simulation, run: &mut Run) -> Result<Self> {
+        Ok(Self {
+            compute: cliff(simulation, failure, Cost::Compute, run)?,
+            disk: cliff(simulation, failure, Cost::Disk, run)?,
+        })
+    }
 }
 
 pub fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Prediction> {
@@ -48,8 +67,8 @@ pub fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Pre
         value: own,
         stressed: value(&simulation.stressed().reseeded(2), goal, run)?,
         cold_start: value(&simulation.after(Failure::ColdStart).reseeded(3), goal, run)?,
-        compute_headroom: cliff(simulation, Cost::Compute, run)?,
-        disk_headroom: cliff(simulation, Cost::Disk, run)?,
+        headroom: Headroom::after(Failure::Crash, simulation, run)?,
+        cold_start_headroom: Headroom::after(Failure::ColdStart, simulation, run)?,
         pause: super::silence::longest_pause(&simulation.cluster),
     })
 }

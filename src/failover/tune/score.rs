@@ -40,9 +40,16 @@ pub fn score(
         if simulation.plot.stays_lossy() { u32::MAX } else { simulation.looping_terms() };
     let simulation = Simulation { most_terms, ..simulation.clone() }.cut_off(2.0 * cutoff);
     let is_beaten = |outcomes: &[Outcome]| {
-        let late = outcomes.iter().filter(|outcome| simulation.outage(outcome) > cutoff).count();
+        // A loop that was stopped might have ended in time, with the odds that `tail` gives it.
+        let stopped = outcomes.iter().filter(|outcome| outcome.abandoned).count();
+        let odds = |outcome: &Outcome| {
+            let spans = cutoff / (outcome.stopped - simulation.plot.onset());
+            let share = stopped as f64 / outcomes.len() as f64;
+            if outcome.abandoned { share.powf((spans - 1.0).max(0.0)) } else { 1.0 }
+        };
+        let late: f64 = outcomes.iter().filter(|o| simulation.outage(o) > cutoff).map(odds).sum();
         let expected = (1.0 - level(effort.0)) * outcomes.len() as f64;
-        late as f64 > expected + 3.0 * expected.sqrt() + 2.0
+        late > expected + 3.0 * expected.sqrt() + 2.0
     };
     let outcomes = simulation.sample(effort, run, is_beaten)?;
     let trials = outcomes.len() as u64;

@@ -47,8 +47,8 @@ impl Search {
     pub fn new(current: &Simulation, goal: Goal, target: f64) -> Self {
         let current = current.with_cluster(current.cluster.clone().thinned()).without_idle_start();
         Self {
-            screen: Guards::new(&current.reseeded(20), goal, SCREEN, DOUBT),
-            check: Guards::new(&current.reseeded(21), goal, CHECK, NOISE),
+            screen: Guards::new(&current.reseeded(20), goal, target.is_infinite(), SCREEN, DOUBT),
+            check: Guards::new(&current.reseeded(21), goal, target.is_infinite(), CHECK, NOISE),
             current,
             goal,
             target,

@@ -11,6 +11,8 @@ use crate::model::settings::{Setting, Settings};
 const DOMINANT: f64 = 0.7;
 /// A timeout stays this many times as long as the slow end of what it waits for.
 const ROOM: f64 = 5.0;
+/// Milliseconds: a real network drops a packet now and then, and TCP needs time to send it again.
+const SHORTEST: f64 = 1_000.0;
 /// A cost that is only a guess may have a p99 of this many medians.
 const SPREAD: f64 = 4.0;
 
@@ -35,11 +37,11 @@ pub fn shorter_waits(simulation: &Simulation, pause: f64) -> Option<Settings> {
     let (trip, retries) = (2.0 * slow(Cost::Latency), get(LeaderCheckRetryCount));
     let check = ((pause + trip - (retries - 1.0) * get(LeaderCheckInterval)) / retries)
         .max(ROOM * trip)
-        .max(100.0);
+        .max(SHORTEST);
     // A publication that is not committed in time costs its leader the office. One that times out
     // while it is applied only lets the next begin early.
     let publication =
-        pause.max(ROOM * (2.0 * trip + slow(Cost::Disk))).max(slow(Cost::Apply)).max(1_000.0);
+        pause.max(ROOM * (2.0 * trip + slow(Cost::Disk))).max(slow(Cost::Apply)).max(SHORTEST);
     let values = [(LeaderCheckTimeout, check), (PublishTimeout, publication)];
     let shorter = current
         .with(values.map(|(setting, least)| (setting, round_up(least).min(current.get(setting)))))

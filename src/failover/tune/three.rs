@@ -7,7 +7,7 @@ use super::{Goal, Three};
 use crate::error::Result;
 use crate::failover::failure::Plot;
 use crate::failover::headroom::cliff;
-use crate::failover::{Cluster, Cost, Latency, Simulation};
+use crate::failover::{Cluster, Cost, Failure, Latency, Simulation};
 use crate::model::settings::Settings;
 use crate::run::Run;
 
@@ -25,17 +25,21 @@ pub fn three_nodes(
         return Ok(None);
     }
     let three = current.with_cluster(shrunk(&current.cluster).thinned()).reseeded(4);
-    let timers = |of: Settings| advised.with(TUNED.map(|setting| (setting, of.get(setting))));
-    let mut options =
-        vec![advised, timers(current.cluster.settings)?, timers(Settings::default())?];
-    options.dedup();
-    let mut best = (f64::INFINITY, advised);
-    for settings in options {
-        let found = value(&three.with_settings(settings), goal, run)?;
-        best = if found < best.0 { (found, settings) } else { best };
+    let own = current.cluster.settings;
+    let untuned = advised.with(TUNED.map(|setting| (setting, own.get(setting))))?;
+    let mut best = (value(&three.with_settings(untuned), goal, run)?, untuned);
+    if advised != untuned {
+        let found = value(&three.with_settings(advised), goal, run)?;
+        best = if found < best.0 { (found, advised) } else { best };
     }
-    let compute_headroom = cliff(&three.with_settings(best.1), Cost::Compute, run)?;
-    Ok(best.0.is_finite().then_some(Three { value: best.0, compute_headroom }))
+    let three = three.with_settings(best.1);
+    Ok(Some(Three {
+        value: best.0,
+        has_advised_timers: best.1 != untuned,
+        cold_start: value(&three.after(Failure::ColdStart), goal, run)?,
+        compute_headroom: cliff(&three, Failure::Crash, Cost::Compute, run)?,
+    })
+    .filter(|three| three.value.is_finite()))
 }
 
 /// It keeps a node in as many zones as it can, and the others stay on as data nodes.

@@ -35,8 +35,9 @@ class Axis:
     def of(cls, name: object, given: object) -> Axis:
         name = _known(name)
         if isinstance(given, Mapping):
-            labels = axis(name, list(given), lambda label: encodable(str(label)))
-            return cls(name, labels, tuple(given.values()))
+            is_numeric = all(type(key) in (int, float) and abs(key) < 2**53 for key in given)
+            keys = [key if is_numeric else encodable(str(key)) for key in given]
+            return cls(name, axis(name, keys, lambda key: key), tuple(given.values()))
         values = axis(name, given, lambda value: _plain(name, value))
         if all(isinstance(value, int | float) for value in values):
             return cls(name, values, values)
@@ -69,7 +70,8 @@ def _plain(name: str, value: Any) -> Hashable:
     """In the one form that makes "2s" and 2000 the same coordinate."""
     if name in SPECS:
         return (whole if SPECS[name].is_count else whole_ms)(name, value, UINT64)
-    if name in COUNTS or (name == "leader" and value is not None):
+    is_count = name in COUNTS or (name == "leader" and value is not None)
+    if is_count and not isinstance(value, list | tuple):
         return whole(name, value, UINT64)
     if name == "server":
         return server_name(value)

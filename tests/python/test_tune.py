@@ -178,6 +178,16 @@ def test_advice_for_unknown_costs_lets_a_slow_cluster_start(latency, timer):
         assert new <= 1.25 * old < np.inf
 
 
+def test_advice_does_not_lengthen_loops_that_slow_nodes_already_have():
+    between = {("a", "b"): 35, ("a", "c"): 90, ("b", "c"): 120}
+    links = {pair: sv.LogNormal(time, 1.5 * time) for pair, time in between.items()}
+    given = {"settings": sv.Settings(duration="5s"), "probe_round_trips": 5}
+    cluster = sv.Cluster.in_zones({"a": 2, "b": 2, "c": 1}, sv.LogNormal(0.5, 0.75), links, **given)
+    both = cluster.settings, sv.tune(cluster, rng=1).settings
+    old, new = (p99(cluster.replace(compute=1000), each, 3000) for each in both)
+    assert new <= 1.1 * old
+
+
 def test_a_cluster_that_cannot_start_is_told_so_and_can_be_mended():
     cluster = sv.Cluster(3, 1, compute=300)
     advice, options = sv.tune(cluster, rng=1), {"trials": 50, "failure": "cold_start"}

@@ -72,10 +72,10 @@ def failover_curve(
             ax.fill_between(xs, low, high, color=colour, alpha=0.2, linewidth=0)
         else:
             ax.vlines(xs, low, high, color=colour, alpha=0.5)
-        heights = 1 - MARKER_STEP * stacked[np.isinf(value)]
-        edge = ax.get_xaxis_transform()
-        ax.plot(xs[np.isinf(value)], heights, "^", color=colour, transform=edge, clip_on=False)
-        stacked += np.isinf(value)
+        if (unsettled := np.isinf(value)).any():
+            heights, edge = 1 - MARKER_STEP * stacked[unsettled], ax.get_xaxis_transform()
+            ax.plot(xs[unsettled], heights, "^", color=colour, transform=edge, clip_on=False)
+            stacked += unsettled
     if stacked.any():
         [keys["unsettled"]] = ax.plot([], [], "^", color=GREY)
     if not is_numeric:

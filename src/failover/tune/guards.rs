@@ -169,6 +169,11 @@ impl Guards {
         let found =
             score(&case.with_settings(settings), effort, |_| level(current.trials), cutoff, run)?;
         self.events += found.events;
+        // How long stopped loops would last is a guess, too rough to clear shorter timers by.
+        let is_guess = found.lost > 1.0 - level(current.trials) && !is_useless;
+        if is_guess && !is_patient && found.lost > current.lost / 2.0 {
+            return Ok(false);
+        }
         let is_no_worse = match is_useless {
             true => found.lost <= current.lost.min(USEFUL),
             false => found.outage <= cutoff || is_patient && current.lost.min(found.lost) >= MOSTLY,

@@ -11,6 +11,14 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+# This checks the packaging, and the other tests run the optimised build. So the three builds share
+# their dependencies, and skip the optimiser, which would take minutes.
+CARGO = {
+    "CARGO_TARGET_DIR": str(ROOT / "target/install-check"),
+    "CARGO_PROFILE_RELEASE_OPT_LEVEL": "0",
+    "CARGO_PROFILE_RELEASE_LTO": "off",
+    "CARGO_PROFILE_RELEASE_CODEGEN_UNITS": "16",
+}
 JOB = """
 import sys, splitvote as sv
 assert sv.__file__.startswith(sys.prefix)
@@ -22,9 +30,7 @@ sv.plot.contention(ds).figure.savefig("contention.png")
 
 
 def run(*command, **options):
-    # One target folder, so that the dependencies are compiled once.
-    environment = os.environ | {"CARGO_TARGET_DIR": str(ROOT / "target/install-check")}
-    subprocess.run(list(map(str, command)), check=True, env=environment, **options)
+    subprocess.run(list(map(str, command)), check=True, env=os.environ | CARGO, **options)
 
 
 def main():

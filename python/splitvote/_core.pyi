@@ -140,6 +140,7 @@ DEFAULT_PROBE_ROUND_TRIPS: int
 FAILURES: list[tuple[str, str]]
 STRESS: float
 GOAL: tuple[float, float, float, float]
+LOOPING: float
 CLIFF_STEPS: list[float]
 GROWING: list[str]
 SLOWEST: list[float]

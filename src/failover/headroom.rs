@@ -20,7 +20,7 @@ const CLEAR: f64 = 3.5;
 const FEW: usize = 5;
 
 /// Elections loop if this share of them do.
-const LOOPING: f64 = 0.1;
+pub(crate) const LOOPING: f64 = 0.1;
 /// The costs at which to look for that, how sharply, and with how many trials or events a step.
 pub(crate) const CLIFF_STEPS: [f64; 6] = [2.0, 30.0, 130.0, 550.0, 2_400.0, 10_000.0];
 const CLIFF_PRECISION: f64 = 1.12;

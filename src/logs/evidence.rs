@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Cause;
-use super::gaps::all_gaps;
-use super::spells::{Spell, Timeline};
+use super::gaps::Gap;
+use super::spells::Spell;
 use crate::failover::outcome::quantile;
 
 macro_rules! measures {
@@ -71,9 +71,9 @@ measures! {
 pub struct Evidence(pub BTreeMap<Measure, Vec<f64>>);
 
 impl Evidence {
-    pub(super) fn of(timeline: &Timeline, spells: &[Spell]) -> Self {
+    pub(super) fn of(gaps: &[Gap], spells: &[Spell]) -> Self {
         let mut evidence = Self::default();
-        all_gaps(timeline, spells).iter().for_each(|gap| evidence.add(gap.measure, gap.millis));
+        gaps.iter().for_each(|gap| evidence.add(gap.measure, gap.millis));
         for spell in spells.iter().filter(|spell| spell.lost.is_some()) {
             use Measure::*;
             let [ended, unended, terms] = match spell.cause {

@@ -3,6 +3,7 @@
 use super::entry::{Fact, Node, Time};
 use super::evidence::Evidence;
 use super::findings::{self, Finding};
+use super::gaps::all_gaps;
 use super::read::Logs;
 use super::spells::{Spell, Timeline};
 use super::{clocks, trace};
@@ -131,9 +132,11 @@ impl History {
                 span: (spell.start, spell.end),
             }
         };
+        let gaps = all_gaps(&timeline, &spells);
+        let evidence = Evidence::of(&gaps, &spells);
         Ok(Self {
             elections: spells.iter().map(election).collect(),
-            findings: findings::findings(&logs, &timeline, &spells, &corrections),
+            findings: findings::findings(&logs, &timeline, &spells, gaps, &corrections),
             nodes: order.iter().map(|&node| logs.members[node].name.clone()).collect(),
             eligible: timeline.eligible.len(),
             #[cfg(feature = "python")]
@@ -143,7 +146,7 @@ impl History {
                 || logs.entries.iter().any(|entry| entry.is_zoned),
             #[cfg(feature = "python")]
             product: logs.product,
-            evidence: Evidence::of(&timeline, &spells),
+            evidence,
         })
     }
 }

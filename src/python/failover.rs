@@ -20,6 +20,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     let goal = Goal::default();
     module.add("GOAL", (goal.quantile, goal.min_gain, goal.min_relative_gain, goal.pause))?;
     module.add("CLIFF_STEPS", failover::headroom::CLIFF_STEPS)?;
+    module.add("LOOPING", failover::headroom::LOOPING)?;
     module.add("GROWING", GROWING.map(|(name, _)| name))?;
     add_functions!(module, quantile_rank);
     module.add_class::<Simulation>()

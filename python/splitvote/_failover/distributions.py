@@ -85,6 +85,11 @@ def p99(time: Distribution) -> float:
     return time.p99 if isinstance(time, LogNormal) else time
 
 
+def median_range(time: Distribution) -> tuple[float, float] | None:
+    """Where the median may lie, if it is a default or comes from logs."""
+    return time._range if isinstance(time, LogNormal) else None
+
+
 def native(time: Distribution) -> _core.Distribution:
     return (
         time._native if isinstance(time, LogNormal | Samples) else _core.Distribution.constant(time)

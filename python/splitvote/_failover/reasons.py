@@ -20,7 +20,7 @@ from .causes import (
     stalled_publications,
 )
 from .cluster import COSTS
-from .distributions import LogNormal, median
+from .distributions import Distribution, median, median_range
 from .failovers import Failovers
 from .latency import link_medians
 from .summary import leader_stayed
@@ -175,7 +175,7 @@ class Reasons(NamedTuple):
         for name, work in WORK.items():
             cost = getattr(self.after.failovers.cluster, name)
             headroom = self.after.margins.headroom[prefix + name]
-            own, high = median(cost), (getattr(cost, "_range", None) or (0, 0))[1]
+            own, high = median(cost), (median_range(cost) or (0, 0))[1]
             reach = high if _is_not_given(name, cost) else _core.STRESS * high
             if 0 < headroom < max(_core.STRESS * own, reach):
                 ours = f"yours takes about {duration(own)}"
@@ -219,9 +219,7 @@ class Reasons(NamedTuple):
     def _guesses(self) -> str:
         cluster = self.before.failovers.cluster
         costs = {name: getattr(cluster, name) for name in COSTS}
-        ranges = {
-            name: cost._range for name, cost in costs.items() if getattr(cost, "_range", None)
-        }
+        ranges = {name: span for name, cost in costs.items() if (span := median_range(cost))}
         if not ranges:
             return ""
         spans = [
@@ -267,5 +265,5 @@ class Reasons(NamedTuple):
         )
 
 
-def _is_not_given(name: str, cost: object) -> bool:
-    return isinstance(cost, LogNormal) and cost._range == COSTS[name]._range
+def _is_not_given(name: str, cost: Distribution) -> bool:
+    return median_range(cost) == median_range(COSTS[name])

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .. import _core
 from .._arguments import choice, instance, real
 from .._failover.outcomes import TIMES
 from .._failover.sweep.dataset import QUANTILES_OF
@@ -23,8 +24,6 @@ if TYPE_CHECKING:
 
     from ._curves import Keys
 
-# A point is marked as looping if this share of its trials do.
-LOOPING = 0.1
 # Marks for unsettled points stand this share of the height apart, so that none hides another.
 MARKER_STEP = 0.025
 
@@ -126,7 +125,7 @@ def failover_map(
         image = panel.imshow(
             cells, colours, scale, aspect="auto", origin="lower", interpolation="nearest"
         )
-        loops = (piece["looping"] >= LOOPING * piece["trials"]).values
+        loops = (piece["looping"] >= _core.LOOPING * piece["trials"]).values
         for row, column in np.argwhere(loops):
             panel.add_patch(Rectangle((column - 0.5, row - 0.5), 1, 1, linewidth=0, **hatching))
         panel.add_collection(border(loops), autolim=False)

@@ -1,7 +1,7 @@
 //! The cases in which advice must be no worse than the current settings.
 
 use super::score::{Score, reach, score};
-use super::{Goal, STRESS};
+use super::{Goal, SPREAD, STRESS};
 use crate::error::Result;
 use crate::failover::failure::Plot;
 use crate::failover::{Cluster, Cost, Distribution, Failure, Simulation};
@@ -19,8 +19,6 @@ const STRESSED_TOP: f64 = 500.0;
 /// factor, down to those that no election notices.
 const STEP: f64 = 2.5;
 const NEGLIGIBLE: f64 = 15.0;
-/// Of a cost that is only a guess, every other value varies, with a p99 of this many medians.
-const SPREAD: f64 = 4.0;
 /// Settings that lose this share of the trials in some case are of no use there, and those that
 /// lose less than the second are of some.
 const USELESS: f64 = 0.9;
@@ -206,6 +204,7 @@ fn other_costs(cluster: &Cluster) -> Vec<Cluster> {
         let medians = medians.take_while(|&median| median > low.max(NEGLIGIBLE)).take(most);
         for (place, median) in medians.chain(Some(low).filter(|&low| low > NEGLIGIBLE)).enumerate()
         {
+            // Of a cost that is only a guess, every other value varies.
             let varying = Distribution::log_normal(median, SPREAD * median)
                 .ok()
                 .filter(|_| low == 0.0 && place % 2 == 1);

@@ -21,6 +21,8 @@ use crate::run::Run;
 
 /// Advice must hold up when latency and local costs are this many times what was stated.
 pub(crate) const STRESS: f64 = 3.0;
+/// A cost that is only a guess may have a p99 of this many medians.
+const SPREAD: f64 = 4.0;
 
 /// What to minimise, and how much gain is worth a restart.
 #[derive(Debug, Clone, Copy, PartialEq)]

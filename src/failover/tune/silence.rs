@@ -1,9 +1,9 @@
 //! The two waits that a silent leader costs: until it is given up, and for it to answer the next
 //! leader's first publication. Shortening either is a trade, so no search can choose for the user.
 
-use super::Prediction;
 use super::ladder::round_up;
 use super::predict::quantile_of;
+use super::{Prediction, SPREAD};
 use crate::failover::{Cluster, Cost, Simulation};
 use crate::model::settings::{Setting, Settings};
 
@@ -13,8 +13,6 @@ const DOMINANT: f64 = 0.7;
 const ROOM: f64 = 5.0;
 /// Milliseconds: a real network drops a packet now and then, and TCP needs time to send it again.
 const SHORTEST: f64 = 1_000.0;
-/// A cost that is only a guess may have a p99 of this many medians.
-const SPREAD: f64 = 4.0;
 
 /// A check can leave just as the pause begins, and the last retry must have its answer in time.
 pub fn longest_pause(cluster: &Cluster) -> f64 {

@@ -9,7 +9,7 @@ mod reading;
 use super::clocks::Correction;
 use super::entry::{Entry, Fact, Node, Time, during};
 use super::evidence::{Measure, median};
-use super::gaps::{Gap, all_gaps};
+use super::gaps::Gap;
 use super::read::Logs;
 use super::spells::{Spell, Timeline};
 
@@ -59,10 +59,10 @@ pub(super) fn findings<'t, 'a>(
     logs: &'a Logs,
     timeline: &'t Timeline<'a>,
     spells: &[Spell<'t, 'a>],
+    gaps: Vec<Gap<'a>>,
     corrections: &[Correction],
 ) -> Vec<Finding> {
-    let mut case =
-        Case { logs, timeline, spells, gaps: all_gaps(timeline, spells), found: Vec::new() };
+    let mut case = Case { logs, timeline, spells, gaps, found: Vec::new() };
     case.no_election();
     case.no_quorum();
     case.stall();

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -88,7 +88,7 @@ def sweep_failover(
             store = stack.enter_context(closing(Checkpoint(checkpoint, tallies.LAYOUT)))
             seed = store.agree_on({}, base.seed, any_seed=rng is None)
             if seed != base.seed:
-                base = Scenario.unchecked(cluster, base.failure, base.down, horizon, seed)
+                base = replace(base, seed=seed)
                 scenarios = list(points(base, grid))
         summaries = _Study(scenarios, trials, levels, store).run(execution)
     if lost := sum(bool(summary["no_quorum"]) for summary in summaries):

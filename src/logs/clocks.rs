@@ -1,8 +1,9 @@
-//! Sets the nodes' clocks by each other, from lines that are cause and effect.
+//! Corrects for nodes whose clocks disagree, using pairs of lines that are cause and effect.
 //!
 //! A follower applies a state after the leader has computed it and, unless it lags, before the
-//! leader applies it. A clock is moved only if its lines contradict that, and then by one amount
-//! for all its lines.
+//! leader applies it. Each such pair of lines is a *clue* to the offset between two clocks. A clock
+//! is moved only if its clues demand that, and then by one *shift*, which is added to all its
+//! times.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
@@ -10,32 +11,35 @@ use super::entry::{Entry, Fact, Node, Symptom, Time};
 use super::read::Logs;
 use super::states::states;
 
-/// Time stamps are rounded, and well-kept clocks still differ by this much.
+/// The milliseconds by which an effect may seem to precede its cause, since time stamps are rounded
+/// and even well-kept clocks differ a little.
 pub const SLACK: Time = 5;
 /// Followers that do the same thing do it within this time, unless one lags badly.
 const TOGETHER: Time = 30_000;
 /// Zones differ by a multiple of this.
 pub const ZONE_STEP: Time = 15 * 60_000;
 
-/// A node's lines with a zone and without one, as in its JSON and its text file, are kept apart.
+/// A node, and whether the time stamps name their zone. Its JSON log does and its text log, in
+/// local time, does not, so the two count as separate clocks.
 type Clock = (Node, bool);
 
-/// By how much one clock is ahead of another, from one pair of lines.
+/// Two lines whose real times are related in a known way, which limits their clocks' offset.
 #[derive(Clone, Copy)]
 struct Clue<'a> {
     lines: [&'a Entry; 2],
     kind: Kind,
 }
 
+/// How a clue's lines are related. The kinds that pin down an offset most closely sort first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Kind {
     /// The same line in two layouts.
     Same,
-    /// Two followers did the same thing.
+    /// Two lines from about the same moment, as when two followers apply one state.
     Together,
     /// The first line normally comes before the second.
     Usually,
-    /// It cannot come later.
+    /// The first line causes the second, so cannot come after it.
     Always,
 }
 
@@ -55,7 +59,8 @@ impl Kind {
 }
 
 impl Clue<'_> {
-    /// The shift of `own` that would make the lines simultaneous, and whether its line is first.
+    /// The shift of the clock `own` that would make the two lines simultaneous, and whether its
+    /// line is the first. None if the other clock has no shift yet.
     fn shift(&self, own: Clock, shifts: &BTreeMap<Clock, Time>) -> Option<(Time, bool)> {
         let is_first = clock(self.lines[0]) == own;
         let (ours, theirs) =
@@ -67,7 +72,7 @@ impl Clue<'_> {
 /// A node whose times were moved.
 pub struct Correction {
     pub node: Node,
-    /// What was added to them.
+    /// The milliseconds that were added to its times.
     pub shift: Time,
     /// Whether no single amount explains all its lines.
     pub is_unsteady: bool,
@@ -83,7 +88,8 @@ fn clock(entry: &Entry) -> Clock {
 pub fn align(logs: &mut Logs) -> Vec<Correction> {
     let (shifts, mut corrections) = solve(&logs.entries);
     let shift = |clock| shifts.get(&clock).copied().unwrap_or(0);
-    // A text file in local time, beside the same node's JSON, is as it should be.
+    // A text log in local time is expected to differ from the same node's JSON log, so its shift is
+    // not reported.
     corrections.retain(|(own, _)| own.1 || !shifts.contains_key(&(own.0, true)));
     let mut seen = HashSet::new();
     logs.entries.iter_mut().for_each(|entry| entry.time += shift(clock(entry)));
@@ -92,6 +98,7 @@ pub fn align(logs: &mut Logs) -> Vec<Correction> {
     for (node, member) in logs.members.iter_mut().enumerate() {
         member.last_line.iter_mut().for_each(|(time, is_zoned)| *time += shift((node, *is_zoned)));
     }
+    // A change of zone is exact. Any other shift is an estimate, too rough to measure gaps with.
     for (_, correction) in
         corrections.iter().filter(|(_, c)| c.shift % ZONE_STEP != 0 || c.is_unsteady)
     {
@@ -102,6 +109,7 @@ pub fn align(logs: &mut Logs) -> Vec<Correction> {
     corrections.into_iter().map(|(_, correction)| correction).collect()
 }
 
+/// The shift of every clock that has clues, and a correction for each that is moved or unsteady.
 fn solve(entries: &[Entry]) -> (BTreeMap<Clock, Time>, Vec<(Clock, Correction)>) {
     let mut clues = Clues::new();
     for clue in gather(entries).into_iter().filter(|c| clock(c.lines[0]) != clock(c.lines[1])) {
@@ -112,7 +120,8 @@ fn solve(entries: &[Entry]) -> (BTreeMap<Clock, Time>, Vec<(Clock, Correction)>)
         corrections.extend(rebase(settle(&group, &clues), &mut shifts));
     }
     for (own, correction) in &mut corrections {
-        // The clue that the shift fits best, among those with a clock that was left alone.
+        // Choose the lines to cite: the clue that fits the shift best, preferably one whose other
+        // clock was not moved.
         let misfit = |clue: &&Clue| {
             let is_moved = clue.lines.iter().all(|line| shifts[&clock(line)] != 0);
             (is_moved, clue.shift(*own, &shifts).map(|(to, _)| (to - correction.shift).abs()))
@@ -123,7 +132,8 @@ fn solve(entries: &[Entry]) -> (BTreeMap<Clock, Time>, Vec<(Clock, Correction)>)
     (shifts, corrections)
 }
 
-/// The clocks that clues tie together, each after those to which it is tied most.
+/// Splits the clocks into groups that clues connect. Within a group, the next clock is always the
+/// one that shares the most clues with those before it, so that it has the most to be set by.
 fn groups(clues: &Clues) -> Vec<Vec<Clock>> {
     let mut ties: BTreeMap<Clock, usize> = clues.keys().map(|&clock| (clock, 0)).collect();
     let mut groups: Vec<Vec<Clock>> = Vec::new();
@@ -139,8 +149,9 @@ fn groups(clues: &Clues) -> Vec<Vec<Clock>> {
     groups
 }
 
-/// Sets each clock by those before it. Some clues come only with later ones, so then each that
-/// they contradict is set again by all the others, the most contradicted first.
+/// Finds a group's shifts in two passes. The first sets each clock by those before it, and so
+/// misses its clues with later ones. The second sets each again by all the others, beginning with
+/// the clock that has the largest share of its clues broken.
 fn settle(group: &[Clock], clues: &Clues) -> BTreeMap<Clock, Correction> {
     let (mut shifts, mut corrections) = (BTreeMap::new(), BTreeMap::new());
     let mut reset = |own: Clock, shifts: &mut BTreeMap<Clock, Time>| {
@@ -160,6 +171,7 @@ fn settle(group: &[Clock], clues: &Clues) -> BTreeMap<Clock, Correction> {
     let mut doubts: Vec<_> = group.iter().map(|&own| (doubt(own), own)).collect();
     doubts.sort_by(|a, b| b.0.total_cmp(&a.0));
     for (_, own) in doubts {
+        // No shift fits an unsteady clock, so the remaining clocks must not be set by it.
         if reset(own, &mut shifts) {
             shifts.remove(&own);
         }
@@ -167,12 +179,14 @@ fn settle(group: &[Clock], clues: &Clues) -> BTreeMap<Clock, Correction> {
     corrections
 }
 
-/// Keeps the shift of another clock if the clues allow it, else that of another zone, and only
-/// then takes a shift of its own.
+/// Chooses one clock's shift, from its clues with the clocks in `shifts`. It prefers a shift that
+/// another clock has (the two agree), then one that differs by a time zone, and only then a new
+/// one.
 fn set(own: Clock, clues: &[Clue], shifts: &BTreeMap<Clock, Time>) -> Correction {
     let mut clues: Vec<_> =
         clues.iter().filter_map(|clue| Some((clue.kind, clue.shift(own, shifts)?))).collect();
-    // A text file follows its twin in JSON, which is set by the other nodes once there are any.
+    // A text log is set by the same node's JSON log, not the reverse. So a JSON log ignores its
+    // text twin once it has clues with other nodes.
     if own.1 && clues.iter().any(|clue| clue.0 != Kind::Same) {
         clues.retain(|clue| clue.0 != Kind::Same);
     }
@@ -188,11 +202,13 @@ fn set(own: Clock, clues: &[Clue], shifts: &BTreeMap<Clock, Time>) -> Correction
     if best_kind == Kind::Same {
         return Correction { shift: typical, ..correction };
     }
+    // Cause and effect confine the shift to `earliest..=latest`.
     let strict = |first| clues.iter().filter(move |c| c.0 == Kind::Always && c.1.1 == first);
     let latest = strict(true).map(|clue| clue.1.0).min().unwrap_or(Time::MAX);
     let earliest = strict(false).map(|clue| clue.1.0).max().unwrap_or(Time::MIN);
     let fits = |&shift: &Time| {
-        // Each kind of clue, in each direction, must hold on its own.
+        // The weaker clues need only hold in half of the cases, but each kind and direction is
+        // counted separately, so that one cannot outvote another.
         let share = |kind, first: Option<bool>| {
             let alike = clues.iter().filter(|c| c.0 == kind && first.is_none_or(|f| c.1.1 == f));
             alike.fold((0, 0), |(good, all), clue| {
@@ -221,7 +237,9 @@ fn set(own: Clock, clues: &[Clue], shifts: &BTreeMap<Clock, Time>) -> Correction
     correction
 }
 
-/// Leaves alone what most clocks agree on, where one that names its zone outweighs all that do not.
+/// Clues give only the differences between clocks, so this chooses which stay unmoved: those with
+/// the most common shift, where one clock that names its zone outweighs all that do not. It adds
+/// the group's final shifts to `shifts`, and returns the clocks that are moved or unsteady.
 fn rebase(
     mut group: BTreeMap<Clock, Correction>,
     shifts: &mut BTreeMap<Clock, Time>,
@@ -240,6 +258,7 @@ fn rebase(
     group
 }
 
+/// Every clue in the entries.
 fn gather(entries: &[Entry]) -> Vec<Clue<'_>> {
     let mut clues = Vec::new();
     let mut add = |kind, first, second| clues.push(Clue { lines: [first, second], kind });
@@ -262,7 +281,8 @@ fn gather(entries: &[Entry]) -> Vec<Clue<'_>> {
         match entry.fact {
             Fact::Lost { why, .. } => _ = last_loss.insert(clock(entry), (entry, why)),
             Fact::Leaderless { state, .. } => {
-                // A leader's connections all close at once.
+                // A crashed leader's connections all close at once, so its followers lose it
+                // together.
                 if let Some((lost, Symptom::Disconnected)) = last_loss.remove(&clock(entry)) {
                     losses
                         .insert(state, lost)
@@ -270,7 +290,8 @@ fn gather(entries: &[Entry]) -> Vec<Clue<'_>> {
                         .for_each(|other| add(Kind::Together, other, lost));
                 }
             }
-            // In a loop nothing is committed, but a deposed winner answers its voters.
+            // A loop commits nothing, so gives none of the clues above. But a deposed winner fails
+            // its voters' joins at about the time at which it logs its win.
             Fact::VainVote { candidate, term } => {
                 let won =
                     super::states::of_term(&states, term).find_map(|(_, lines)| lines.computed);
@@ -280,7 +301,8 @@ fn gather(entries: &[Entry]) -> Vec<Clue<'_>> {
             }
             _ => {}
         }
-        // Zones differ by whole seconds, so the same line has the same milliseconds.
+        // Look for one line in two layouts. Zones differ by a multiple of `ZONE_STEP`, so both
+        // copies have the same remainder.
         if matches!(
             entry.fact,
             Fact::Won(_) | Fact::Applying { .. } | Fact::Leaderless { .. } | Fact::NoLeader { .. }

@@ -4,16 +4,17 @@ use crate::failover::EventKind;
 
 /// Milliseconds since 1970.
 pub type Time = i64;
-/// A node, by its place in the list of names.
+/// A node, as an index into the list of members (`Logs::members`).
 pub type Node = usize;
 
-/// Names a cluster state. The order is that of their publication.
+/// Identifies a cluster state. States sort in the order in which they were published.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct State {
     pub term: u64,
     pub version: u64,
 }
 
+/// One fact, with the time and the node of the line that gave it. A line may give several.
 #[derive(Debug, Clone)]
 pub struct Entry {
     pub time: Time,
@@ -28,88 +29,59 @@ pub struct Entry {
 /// Where a line stands, so that a finding can cite it.
 #[derive(Debug, Clone, Default)]
 pub struct Origin {
+    /// An index into `Logs::sources`.
     pub source: usize,
     pub line: u64,
-    /// Its message, shortened.
+    /// The line's message, shortened. It is empty for facts that findings do not quote, and for the
+    /// later lines of a very long log.
     pub quote: Box<str>,
 }
 
+/// What a line says. "The node" is always the one that wrote the line.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Fact {
-    /// Its process has begun. Only once it is `Booting` does it look for a leader.
+    /// The node's process has started, but does not look for a leader yet.
     Loading,
+    /// The node logged "starting ...", after which it looks for a leader.
     Booting,
+    /// The node has begun an orderly shutdown.
     Stopping,
-    /// As a follower, it declared its leader failed.
-    Lost {
-        leader: Node,
-        why: Symptom,
-    },
-    /// It struck the leader from `state`, the last that it had applied.
-    Leaderless {
-        leader: Node,
-        state: State,
-        why: Exit,
-    },
-    /// It has computed the first state of a term that it won. It may be deposed already.
+    /// The node, a follower, declared its leader failed.
+    Lost { leader: Node, why: Symptom },
+    /// The node became a candidate, and so cleared `leader` from `state`, the last that it had
+    /// applied.
+    Leaderless { leader: Node, state: State, why: Exit },
+    /// The node has computed the first state of a term that it won. It may be deposed already.
     Won(State),
-    /// As leader, it has computed a state with other members.
+    /// The node, as leader, has computed a state that adds or removes members.
     Computed(State),
-    /// It began to apply a committed state. With `is_new`, its last had another leader or none.
-    Applying {
-        leader: Node,
-        state: State,
-        is_new: bool,
-    },
-    /// That state, computed or applied, no longer has `peer`.
-    Removed {
-        peer: Node,
-        state: State,
-        why: Symptom,
-    },
-    /// A state has this eligible node anew.
+    /// The node began to apply a committed state. `is_new` means that its previous state had
+    /// another leader, or none.
+    Applying { leader: Node, state: State, is_new: bool },
+    /// `state`, which the node has computed or is applying, removes `peer` from the cluster.
+    Removed { peer: Node, state: State, why: Symptom },
+    /// A state adds this node to the cluster. Nodes known to be ineligible are left out.
     Added(Node),
-    /// Its publication was not committed.
+    /// The node, as leader, could not commit the state that it had computed.
     Failed,
-    /// Its publication of `version` is overdue at `peer`, which has stored it if it `is_applying`.
-    Waiting {
-        peer: Node,
-        version: u64,
-        is_applying: bool,
-    },
-    /// As leader, it gave up on this member.
+    /// The node's publication of `version` is overdue at `peer`. With `is_applying`, the peer has
+    /// stored the state and is still applying it. Without, it has not acknowledged it.
+    Waiting { peer: Node, version: u64, is_applying: bool },
+    /// The node, as leader, marked this member as faulty, which leads to its removal.
     Faulty(Node),
-    /// It could not connect to this member.
+    /// The node could not connect to this member.
     Unreachable(Node),
-    /// It had voted for `candidate` in `term`, to no avail.
-    VainVote {
-        candidate: Node,
-        term: u64,
-    },
-    /// It has been a candidate for ten seconds more.
-    NoLeader {
-        outlook: Outlook,
-        term: u64,
-        accepted_term: u64,
-    },
+    /// The node voted for `candidate` in `term`, but the join request that carried the vote failed.
+    VainVote { candidate: Node, term: u64 },
+    /// The warning that a candidate repeats every ten seconds (`ClusterFormationFailureHelper`).
+    /// `accepted_term` is the term of the last state that it stored. A term of 0 may be unstated.
+    NoLeader { outlook: Outlook, term: u64, accepted_term: u64 },
     /// Some work, with the time that the line states for it.
-    Took {
-        work: Work,
-        millis: u32,
-        is_warning: bool,
-    },
+    Took { work: Work, millis: u32, is_warning: bool },
     /// Some work, with the time between the lines that open and close it.
-    Timed {
-        work: Work,
-        millis: u32,
-    },
+    Timed { work: Work, millis: u32 },
     /// A step of the election itself, which only DEBUG shows. A term of 0 was not stated.
-    Step {
-        kind: EventKind,
-        term: u64,
-        peer: Option<Node>,
-        detail: u64,
-    },
+    Step { kind: EventKind, term: u64, peer: Option<Node>, detail: u64 },
 }
 
 /// How a node's checks of another failed.
@@ -134,7 +106,7 @@ pub enum Exit {
     Abdicated,
 }
 
-/// What a candidate makes of the nodes that it has found.
+/// Whether a candidate has found enough nodes to hold an election, as its warning says.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Outlook {
     Quorum,
@@ -145,13 +117,16 @@ pub enum Outlook {
     Unstated,
 }
 
+/// A kind of work whose duration the server logs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Work {
     /// Computing the state for a win or a change of members.
     ComputeMembers,
+    /// Computing any other state.
     ComputeOther,
-    /// A term's first state is written in full, and later ones as changes.
+    /// Writing a state to disk in full, as is done for the first of a term.
     WriteAll,
+    /// Writing only what differs from the previous state.
     WriteChanges,
     Apply,
 }
@@ -173,7 +148,7 @@ impl Fact {
     }
 }
 
-/// Those of some entries, in order of time, that lie from `first` to `last`.
+/// The entries from `first` to `last`, both included. `entries` must be in order of time.
 pub fn during(entries: &[Entry], first: Time, last: Time) -> &[Entry] {
     let rest = &entries[entries.partition_point(|entry| entry.time < first)..];
     &rest[..rest.partition_point(|entry| entry.time <= last)]

@@ -1,4 +1,6 @@
-//! Finds the lines that each measure lies between. Simulated logs go through the same code.
+//! Measures the gaps between lines that reveal the costs. `evidence::Measure` defines each kind.
+//!
+//! Calibration passes simulated logs through the same code, so that like is compared with like.
 
 use std::collections::HashMap;
 
@@ -9,7 +11,7 @@ use super::evidence::{Measure, median};
 use super::spells::{Spell, Timeline};
 use super::states::Lines;
 
-/// With this many wins in one spell, the winners are busy with one after another.
+/// A spell with at least this many wins is a loop.
 pub const LOOP: usize = 10;
 
 /// Two lines of one thread, with no wait between, lie within so many milliseconds.
@@ -23,9 +25,11 @@ pub struct Gap<'a> {
     pub lines: [&'a Entry; 2],
 }
 
+/// The gaps of every spell, and the durations that DEBUG lines give directly.
 pub fn all_gaps<'a>(timeline: &Timeline<'a>, spells: &[Spell<'_, 'a>]) -> Vec<Gap<'a>> {
     let mut all: Vec<_> = spells.iter().flat_map(|spell| gaps(timeline, spell)).collect();
-    // What a node computes during an election is what matters. Other changes only stand in.
+    // The costs during elections are the ones that matter. Work at other times is used only if no
+    // election has such lines.
     let computed = |lines: &'a [Entry]| stated(lines, Work::ComputeMembers, Measure::Compute);
     let in_spells: Vec<_> = spells.iter().flat_map(|spell| computed(spell.entries)).collect();
     all.extend(if in_spells.is_empty() { computed(timeline.entries) } else { in_spells });
@@ -48,7 +52,9 @@ pub fn all_gaps<'a>(timeline: &Timeline<'a>, spells: &[Spell<'_, 'a>]) -> Vec<Ga
     all
 }
 
-/// Time stamps are finer than what a line states, and warnings show only the slowest work.
+/// The durations that DEBUG lines give for one kind of work. Differences of time stamps are
+/// preferred, since the durations that the server prints are coarser, and only for computing is the
+/// printed one used instead. Warnings are left out, as they show only the slowest work.
 fn stated(entries: &[Entry], wanted: Work, measure: Measure) -> Vec<Gap<'_>> {
     let pick = |is_timed| -> Vec<_> {
         let gap = |line| match (line as &Entry).fact {
@@ -68,9 +74,11 @@ fn stated(entries: &[Entry], wanted: Work, measure: Measure) -> Vec<Gap<'_>> {
     Some(pick(true)).filter(|timed| !timed.is_empty()).unwrap_or_else(|| pick(false))
 }
 
+/// The gaps in one spell and in the publications that end it.
 pub fn gaps<'a>(timeline: &Timeline<'a>, spell: &Spell<'_, 'a>) -> Vec<Gap<'a>> {
     let mut gaps = Vec::new();
     let mut add = |measure, from: Option<&'a Entry>, to: Option<&'a Entry>| {
+        // A gap between two nodes' lines is useless if either clock's offset is only an estimate.
         let is_sure = |line: &Entry| !timeline.members[line.node].is_adjusted;
         if let Some((from, to)) = from.zip(to)
             && (from.node == to.node || is_sure(from) && is_sure(to))
@@ -108,7 +116,7 @@ pub fn gaps<'a>(timeline: &Timeline<'a>, spell: &Spell<'_, 'a>) -> Vec<Gap<'a>> 
     gaps
 }
 
-/// The gaps in the last leader's first two publications.
+/// The gaps in the new leader's first two publications: its win, and the old leader's removal.
 fn after_the_win<'a>(
     timeline: &Timeline<'a>,
     spell: &Spell<'_, 'a>,
@@ -120,13 +128,14 @@ fn after_the_win<'a>(
         |lines: &&Lines| spell.old_leader().is_some_and(|old| lines.removed.contains(&old));
     let second = timeline.second_state(reign).filter(removes_leader);
     let follower = |lines: &Lines<'a>| lines.followers.first().copied();
-    // The first publication waits for a silent leader, whose removal waits for the checks.
+    // After a silent failure, the first publication waits for the old leader, and its removal waits
+    // for checks to time out. Gaps that span those waits show timeouts, not costs.
     let is_prompt = spell.cause != Cause::Silent && first.is_some_and(|lines| !lines.is_overdue);
     for (lines, measure) in [(first, Measure::FirstCommit), (second, Measure::Commit)] {
         let Some(lines) = lines else { continue };
         add(measure, lines.computed, follower(lines));
         if !lines.is_overdue && (is_prompt || measure == Measure::Commit) {
-            // One that applies it after the leader was not waited for.
+            // The leader cannot have waited for a follower that applied the state after it did.
             let is_awaited =
                 |line: &&Entry| lines.own.is_some_and(|own| line.time <= own.time + SLACK);
             add(Measure::Completion, lines.followers.iter().copied().rfind(is_awaited), lines.own);
@@ -139,6 +148,8 @@ fn after_the_win<'a>(
             let is_verdict = |line: &&Entry| {
                 line.node == own.node && spell.old_leader().map(Fact::Faulty) == Some(line.fact)
             };
+            // Computing the removal cannot begin before the old leader is marked as faulty. If that
+            // comes after the leader's application, the gap is measured from there.
             let verdict = between.iter().find(is_verdict);
             add(
                 Measure::Removal,
@@ -154,7 +165,8 @@ fn after_the_win<'a>(
     }
 }
 
-/// Whether nothing but a timer and their own work stood between a crash and this first win.
+/// Whether only an election timer and the election's own work lay between a crash and this first
+/// win. Only then does the time between them measure the costs, rather than just cap them.
 fn is_unhindered(timeline: &Timeline, spell: &Spell, win: &Entry) -> bool {
     let old_leader = spell.old_leader();
     let is_hindrance = |line: &Entry| match line.fact {
@@ -173,8 +185,9 @@ fn is_unhindered(timeline: &Timeline, spell: &Spell, win: &Entry) -> bool {
         && !during(spell.entries, spell.start, win.time).iter().any(is_hindrance)
 }
 
-/// Whether many winners were deposed while they computed. If a write or the network held them up
-/// instead, they learn of it only well after they have computed.
+/// Whether the spell is a loop whose winners were deposed while they computed. Such a winner logs
+/// its failed publication straight after its win. If a write or the network had held it up instead,
+/// the failure would come well after the win.
 pub fn is_computing_loop(spell: &Spell) -> bool {
     if spell.wins.len() < LOOP {
         return false;

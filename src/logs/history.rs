@@ -1,4 +1,4 @@
-//! What a cluster's logs come to.
+//! The result of reading logs, and the steps that lead to it from the entries.
 
 use super::entry::{Fact, Node, Time};
 use super::evidence::Evidence;
@@ -18,38 +18,41 @@ use crate::model::server::Server;
 pub struct History {
     /// One for each spell without a leader, in order.
     pub elections: Vec<Election>,
-    /// What happened and why, the gravest first.
+    /// What happened and why, with the most serious first.
     pub findings: Vec<Finding>,
     /// The name of each node that the logs mention, the eligible ones first.
     pub nodes: Vec<String>,
-    /// How many of them are eligible.
+    /// How many of the nodes are eligible to lead.
     pub eligible: usize,
-    /// If a node logged its version, which it does when it starts.
+    /// The server and its version, if a node logged that, which it does when it starts.
     pub server: Option<Server>,
     /// Whether some time stamps named their zone. If none did, they were all read as UTC.
     pub is_zoned: bool,
-    /// The logger names tell this much even without a version.
+    /// "opensearch" or "elasticsearch", which the loggers' names show even without a version.
     #[cfg(feature = "python")]
     pub(crate) product: &'static str,
-    /// How many were eligible at one time, which leaves out nodes that others have replaced.
+    /// How many nodes were eligible at the last election. Unlike `eligible`, this leaves out nodes
+    /// that others have replaced.
     #[cfg(feature = "python")]
     pub(crate) size: usize,
     pub(crate) evidence: Evidence,
 }
 
-/// A spell without a leader. What the logs do not show is `None`.
+/// A period without a leader, however many terms it took. Times are milliseconds since 1970, and
+/// nodes are indices into [`History::nodes`]. What the logs do not show is `None`.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Election {
     /// When a survivor first declared the leader failed, the leader stood down, or a node started.
     pub lost: Option<i64>,
-    /// When the last leader began to apply its first state. Without its log, when a follower did.
+    /// When the new leader began to apply its first state or, if the leader's log is missing, when
+    /// a follower did.
     pub serving: Option<i64>,
     /// The leader before.
     pub old_leader: Option<usize>,
     /// The leader after.
     pub leader: Option<usize>,
-    /// The last term, less the old leader's.
+    /// How many terms it took: the last term minus the old leader's.
     pub terms: Option<u64>,
     /// Why the old leader was lost.
     pub cause: Cause,
@@ -72,11 +75,11 @@ impl Election {
 pub enum Cause {
     /// The leader's connections closed.
     Crash,
-    /// Checks of it timed out.
+    /// The leader stopped answering, so its followers' checks timed out.
     Silent,
-    /// The nodes started with none.
+    /// The nodes had just started, and had no leader yet.
     Start,
-    /// It abdicated, met a higher term, or could not commit a state.
+    /// The leader abdicated, met a higher term, or could not commit a state.
     StoodDown,
     /// The logs do not say, or name another reason.
     Unknown,
@@ -102,6 +105,8 @@ impl History {
         let timeline = Timeline::new(&logs.entries, &logs.members, logs.span);
         let spells = timeline.spells();
 
+        // Nodes were numbered as they were met. `places` renumbers them for users: the eligible
+        // ones first, and then by name.
         let mut is_eligible = vec![false; logs.members.len()];
         timeline.eligible.iter().for_each(|&node| is_eligible[node] = true);
         let mut order: Vec<Node> = (0..logs.members.len()).collect();
@@ -151,7 +156,8 @@ impl History {
     }
 }
 
-/// The eligible nodes at the last election, which are not those that had left for good.
+/// Counts the nodes that were eligible at the last election. One that was removed before it is left
+/// out, unless it was added again, or leads or logs afterwards.
 #[cfg(feature = "python")]
 fn size(timeline: &Timeline, last: Option<&Spell>) -> usize {
     let start = last.map_or(Time::MAX, |spell| spell.start);
@@ -174,7 +180,7 @@ fn size(timeline: &Timeline, last: Option<&Spell>) -> usize {
     timeline.eligible.iter().filter(|node| !gone.contains(node)).count()
 }
 
-/// No term has two leaders, so such logs cannot be of one cluster.
+/// Refuses logs that give one term two leaders, which cannot happen within one cluster.
 fn refuse_two_leaders(logs: &Logs) -> Result<()> {
     let mut leaders = std::collections::HashMap::new();
     for entry in &logs.entries {

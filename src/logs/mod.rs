@@ -1,4 +1,29 @@
-//! From a cluster's logs to its elections, what went wrong in them, and the costs behind that.
+//! Reads a cluster's logs to find its elections, what went wrong in them, and the costs behind it.
+//!
+//! # Terms
+//!
+//! - An *entry* is one thing that a log line says, in a form that is the same for every server.
+//! - A *state* is a cluster state. The leader *computes* it and publishes it. Once a quorum has
+//!   written it to disk it is *committed*, and the followers and then the leader *apply* it.
+//! - A *win* is the line that a winner logs when it has computed the first state of its term. It
+//!   does not prove a commit, since a rival may have deposed the winner meanwhile.
+//! - A *reign* is a term in which a state was committed. Its leader *serves* from when it begins to
+//!   apply its own first state.
+//! - A *term bump* is a new leader standing down to hold another election in a higher term.
+//! - A *spell* is a period without a leader that serves, however many terms it takes. Each is
+//!   reported as one [`Election`]. In a *loop*, one winner after another is deposed.
+//! - A *cost* is the time that a node takes to compute, write or apply a state.
+//! - A *gap* is the time between two lines that have known work between them, and a *measure* is a
+//!   kind of gap. A *trip* is one message's one-way delay.
+//!
+//! # How the files fit together
+//!
+//! `read` turns bytes into entries (`entry`), and `clocks` puts those on one clock. `states` groups
+//! them by cluster state, `reigns` by term, and `spells` finds the periods between reigns. From the
+//! spells come `trace`, `findings` and `gaps`. `history` runs these steps and keeps the gaps'
+//! lengths as `evidence`, from which `calibrate` estimates the costs.
+//!
+//! # Example
 //!
 //! ```
 //! use splitvote::Run;

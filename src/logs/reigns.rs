@@ -1,4 +1,5 @@
-//! Each term that had a committed state: who led, from when, and how that ended.
+//! Finds the reigns, which are the terms with a committed state: who led, from when, and how that
+//! ended.
 
 use std::collections::{BTreeMap, HashMap};
 
@@ -6,29 +7,36 @@ use super::Cause;
 use super::entry::{Entry, Exit, Fact, Node, State, Symptom, Time};
 use super::states::{States, of_term};
 
-/// A leader that stands down this long before anyone declares it failed did so by itself.
+/// If a leader stands down more than this many milliseconds before a follower declares it failed,
+/// the standing down is what ended its reign.
 const BY_ITSELF: Time = 2_000;
 /// A node that was left out finds a new leader within this time, and may then force a term bump.
 const LATECOMER: Time = 3_000;
-/// A bump waits for the first publication, and that for a timeout or a slow application.
+/// How long a term bump may be delayed. The server puts it off until the first publication ends,
+/// and that may wait for `cluster.publish.timeout` or for a slow application.
 const FIRST_PUBLICATION: Time = 90_000;
 
 pub struct Reign<'a> {
     pub term: u64,
     pub leader: Node,
-    /// The leader's own lines about its first state.
+    /// The leader's line on having computed its first state.
     pub won: Option<&'a Entry>,
+    /// The leader's line on beginning to apply that state.
     pub own: Option<&'a Entry>,
-    /// The earliest line on applying one of its states, if that names it as a new leader.
+    /// The earliest line in which a node applies a state that names this leader as new. None if the
+    /// logs lack the start of the reign.
     pub first: Option<&'a Entry>,
-    /// When it last began a state that was committed, and so had a quorum.
+    /// The last time at which the leader is known to have had a quorum: that of the first line
+    /// about its latest committed state. `Time::MIN` if the logs show no such state.
     pub alive: Time,
-    /// Every line with which a node gave it up, in order of time.
+    /// Every line in which a node gave up this leader (`Lost` or `Leaderless`), in order of time.
     pub departures: Vec<&'a Entry>,
-    /// Those that can have ended it: they came after `alive`, and from nodes that were members.
+    /// The departures that can have ended the reign: those from `alive` on, by nodes that were
+    /// still members. The others only show single nodes dropping out.
     pub last_departures: Vec<&'a Entry>,
     /// Whether a state after its first was committed.
     has_worked: bool,
+    /// The latest state that is known to have been committed.
     last_state: Option<State>,
 }
 
@@ -39,9 +47,11 @@ pub struct Ending<'a> {
     pub cause: Cause,
 }
 
+/// The reigns, by term.
 pub fn reigns<'a>(entries: &'a [Entry], states: &States<'a>) -> BTreeMap<u64, Reign<'a>> {
     let mut reigns: BTreeMap<u64, Reign> = BTreeMap::new();
-    // The line on a lost leader has no term. The node's next one, on becoming a candidate, does.
+    // A `Lost` line states no term, so it waits in `unplaced` for the node's `Leaderless` line,
+    // which does. If none follows, it is put in the latest term that its leader was known to lead.
     let mut unplaced: HashMap<Node, (&Entry, Node, Option<u64>)> = HashMap::new();
     let (mut latest, mut losses) = (HashMap::new(), Vec::new());
     for entry in entries {
@@ -64,7 +74,8 @@ pub fn reigns<'a>(entries: &'a [Entry], states: &States<'a>) -> BTreeMap<u64, Re
                     }
                     other => losses.extend(other),
                 }
-                // Nothing was committed after this state, whatever a late line or a clock says.
+                // The node had applied the reign's last state, so it left after the last commit. If
+                // a late line or a wrong clock says otherwise, `alive` is moved back.
                 if reign.last_state <= Some(state) {
                     reign.alive = reign.departures[before - 1..]
                         .iter()
@@ -83,7 +94,8 @@ pub fn reigns<'a>(entries: &'a [Entry], states: &States<'a>) -> BTreeMap<u64, Re
     let order = |line: &&Entry| (line.time, !matches!(line.fact, Fact::Lost { .. }), line.node);
     for reign in reigns.values_mut() {
         reign.departures.sort_by_key(order);
-        // A node that was removed is a member again once it has had a later state.
+        // Find the nodes that were removed and did not return, since their departures cannot have
+        // ended the reign. A node has returned if its log shows it with a later state.
         let mut removals = HashMap::new();
         for (state, lines) in
             of_term(states, reign.term).filter(|(_, lines)| lines.committed().is_some())
@@ -140,7 +152,8 @@ impl<'a> Reign<'a> {
         }
     }
 
-    /// The line that says when it began to serve. Without the leader's log, a follower's stands in.
+    /// The line with which the leader began to serve. A follower's line stands in if the leader's
+    /// log is missing, or if a later state shows that the leader must have applied its first.
     pub fn serving(&self) -> Option<&'a Entry> {
         self.own.or(self.first.filter(|_| self.won.is_none() || self.has_worked))
     }
@@ -157,6 +170,8 @@ impl<'a> Reign<'a> {
         self.departures.first().filter(|_| is_known_by_its_end).map_or(self.alive, |line| line.time)
     }
 
+    /// The line that ended the reign, and the cause. A follower's declaration that the leader
+    /// failed is preferred, unless the leader refused its checks or had stood down well before.
     pub fn ending(&self) -> Option<Ending<'a>> {
         let departures = &self.last_departures;
         let lost = departures.iter().find_map(|&line| match line.fact {
@@ -164,7 +179,8 @@ impl<'a> Reign<'a> {
             _ => None,
         });
         let own = departures.iter().copied().find(|line| line.node == self.leader);
-        // A leader that is cut off may stand down first, but its followers never hear of that.
+        // A leader that is cut off may stand down long before its followers' checks time out. They
+        // never hear of that, so it still counts as a silent failure.
         let unheard = |why| if why == Symptom::TimedOut { FIRST_PUBLICATION } else { BY_ITSELF };
         let (line, cause) = match (lost, own) {
             (Some((line, why)), own)
@@ -176,7 +192,9 @@ impl<'a> Reign<'a> {
             (Some((line, _)), own) => {
                 (own.filter(|own| own.time < line.time).unwrap_or(line), Cause::StoodDown)
             }
-            // An old leader that wakes up to a new term was deposed, and not for a known reason.
+            // No follower declared a failure, so the leader stood down, if its own line is among
+            // the first. If it comes much later, the leader woke up to a new term, and why it was
+            // deposed is not known.
             (None, Some(own)) if own.time <= departures[0].time + BY_ITSELF => {
                 (departures[0], Cause::StoodDown)
             }
@@ -185,7 +203,8 @@ impl<'a> Reign<'a> {
         Some(Ending { line, cause })
     }
 
-    /// Whether it stood down for a higher term so soon that the election was not really over.
+    /// Whether the leader stood down for a higher term so soon that the election was not really
+    /// over. More time is allowed where its first publication was slow.
     pub fn is_bumped(&self) -> bool {
         let (Some(serving), Some(Ending { line, .. })) = (self.serving(), self.ending()) else {
             return false;

@@ -10,12 +10,16 @@ use super::read::Member;
 use super::reigns::{Ending, Reign, reigns};
 use super::states::{Lines, States, states};
 
-/// A follower that runs notices a lost leader within this time of another.
+/// Once one follower has noticed that the leader is lost, any other that is running notices within
+/// this many milliseconds. A crash closes all connections at once, but silence is found only as
+/// each follower's checks time out.
 const NOTICING_A_CRASH: Time = 2_000;
 const NOTICING_SILENCE: Time = 60_000;
-/// A node with no leader warns of that once in this time.
+/// A node with no leader warns of that at this interval, the default of
+/// `discovery.cluster_formation_warning_timeout`.
 pub const WARNING: Time = 10_000;
-/// Logs that begin less than this before a node steps down may begin in the middle of an election.
+/// A node that gives up its leader within this time of the logs' first line may be in the middle of
+/// an election that began earlier.
 const UNDER_WAY: Time = 1_000;
 
 /// The entries of all nodes on one clock, and what follows from them.
@@ -30,21 +34,24 @@ pub struct Timeline<'a> {
     span: (Time, Time),
 }
 
+/// A period without a leader that serves.
 pub struct Spell<'t, 'a> {
-    /// None if the logs begin later.
+    /// The line with which the spell began. None if the logs do not have it.
     pub lost: Option<&'a Entry>,
     pub cause: Cause,
+    /// The reign before the spell.
     pub old: Option<&'t Reign<'a>>,
     /// The reign with which it ends, or one that was committed but has not served yet.
     pub new: Option<&'t Reign<'a>>,
+    /// The line with which the new leader began to serve. None if the logs do not show that.
     pub serving: Option<&'a Entry>,
     /// The reigns in between, which ended in a term bump or before they served.
     pub brief: Vec<&'t Reign<'a>>,
-    /// The first states that were computed during it, in order of their terms.
+    /// The lines on the wins during the spell, in order of their terms.
     pub wins: Vec<&'a Entry>,
     pub old_term: Option<u64>,
     pub last_term: Option<u64>,
-    /// The times that the logs show it to have lasted.
+    /// The first and last time at which the logs show the spell under way.
     pub start: Time,
     pub end: Time,
     pub entries: &'a [Entry],
@@ -81,12 +88,14 @@ impl<'a> Timeline<'a> {
         }
     }
 
+    /// Every spell in the logs, in order of their terms.
     pub fn spells(&self) -> Vec<Spell<'_, 'a>> {
         let (mut spells, mut old, mut brief) = (Vec::new(), None, Vec::new());
         for reign in self.reigns.values() {
             let is_brief =
                 reign.first.is_some() && (reign.serving().is_none() || reign.is_bumped());
-            // Only within a spell does a brief reign not count.
+            // A brief reign does not end a spell that is under way. If no spell led up to it, it is
+            // treated like any other reign.
             if is_brief && (!brief.is_empty() || self.spell(old, Some(reign), Vec::new()).is_some())
             {
                 brief.push(reign);
@@ -131,7 +140,8 @@ impl<'a> Timeline<'a> {
         let end = match (serving, next) {
             (Some(serving), _) => serving.time,
             (None, None) => self.span.1,
-            // The logs have a hole, and only lines of its own terms show how long it went on.
+            // The next reign's start is missing from the logs. Only lines of earlier terms show how
+            // long the spell went on.
             (None, Some(next)) => {
                 let is_own = |line: &&Entry| line.fact.term().is_some_and(|term| term < next.term);
                 between.iter().rfind(is_own).map_or(start, |line| line.time)
@@ -139,6 +149,7 @@ impl<'a> Timeline<'a> {
         };
         let entries = during(self.entries, start, end);
 
+        // If the logs end in a reign that was committed but has not served, that is the new one.
         let waiting = brief.pop_if(|reign| next.is_none() && reign.ending().is_none());
         let new = next.filter(|_| serving.is_some()).or(waiting);
         let highest = || entries.iter().filter_map(|line| line.fact.term()).max();
@@ -161,6 +172,7 @@ impl<'a> Timeline<'a> {
         })
     }
 
+    /// The wins in the terms after `old`'s, up to and including `next`'s.
     fn wins(&self, old: Option<&Reign>, next: Option<&Reign>) -> Vec<&'a Entry> {
         let end_of = |term| State { term, version: u64::MAX };
         let (after, last) =
@@ -170,8 +182,8 @@ impl<'a> Timeline<'a> {
         computed.filter(|line| matches!(line.fact, Fact::Won(_))).collect()
     }
 
-    /// Whether there was a spell, though no winner's log is there to say so. A node that merely
-    /// starts, or finds its way back, also logs a new leader.
+    /// Whether there was a spell between two reigns, when no win is there to prove it. A line that
+    /// names a new leader is not enough: a node also logs one when it starts, or reconnects.
     fn is_shown(
         &self,
         reigns: (Option<&Reign>, Option<&Reign>),
@@ -181,17 +193,22 @@ impl<'a> Timeline<'a> {
         let boots = || between.iter().filter(|line| line.fact == Fact::Booting);
         let is_loss = |line: &Entry| matches!(line.fact, Fact::Lost { .. } | Fact::VainVote { .. });
         match (reigns, ending) {
+            // A node gave up the last leader in the logs, but may merely have been cut off from it.
             ((Some(old), None), Some(Ending { line, cause })) => {
                 let wait = if cause == Cause::Crash { NOTICING_A_CRASH } else { NOTICING_SILENCE };
                 !self.is_still_followed(Some(old), line.time + wait)
             }
+            // No node is seen to give up the last leader, but that leader restarted.
             ((Some(old), None), None) => {
                 boots().any(|line| line.node == old.leader) && between.iter().any(is_sign)
             }
             ((Some(_), Some(_)), Some(_)) => true,
+            // The logs show neither the old reign's end nor the next one's start.
             ((_, Some(next)), _) if next.first.is_none() => false,
             // A follower can go straight from one leader to the next, with no line between.
             ((Some(_), Some(_)), None) => boots().next().is_none(),
+            // Before the first reign in the logs, some node must have lost a leader, voted in vain,
+            // or searched while its stored state was from an earlier term.
             ((None, Some(next)), _) => {
                 let is_older =
                     |line| stored_term(line).is_some_and(|term| (1..next.term).contains(&term));
@@ -204,7 +221,9 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    /// What the next leader's reign says of why the last one ended.
+    /// Works out from the next reign why the old one ended, for when its own lines do not say. A
+    /// leader that is elected again, and that no follower declared failed, has stood down.
+    /// Otherwise the new leader gives a reason when it removes the old one.
     fn hindsight(&self, old: Option<&Reign>, new: Option<&Reign<'a>>) -> Cause {
         let Some((old, new)) = old.zip(new) else { return Cause::Unknown };
         let is_unhealthy =
@@ -241,8 +260,9 @@ impl<'a> Timeline<'a> {
         during(self.entries, spell.start, applied.map_or(spell.end, |line| line.time))
     }
 
-    /// Whether any node logged on, well after others had lost their leader or found none, with no
-    /// such sign of its own. Had the leader died or lost its quorum, all would have noticed.
+    /// Whether the leader seems to have lived on: it did not give up, and some node was still
+    /// logging after `since` with no sign of having lost it. Had the leader died or lost its
+    /// quorum, every node would have noticed by then.
     fn is_still_followed(&self, reign: Option<&Reign>, since: Time) -> bool {
         let is_away = |line: &&Entry| {
             is_sign(line) || matches!(line.fact, Fact::Loading | Fact::Booting | Fact::Stopping)
@@ -259,14 +279,16 @@ impl<'a> Timeline<'a> {
             && self.members.iter().enumerate().any(stays)
     }
 
-    /// How the old reign ended, unless the logs may have only the tail of something else.
+    /// How the old reign ended. None if no line shows that, or if the line comes so early in the
+    /// logs that it may belong to an election that was already under way.
     fn ending(&self, old: &Reign<'a>, next: Option<&Reign>) -> Option<Ending<'a>> {
         let ending = old.ending()?;
         let Fact::Leaderless { why: Exit::HigherTerm | Exit::LeaderFailed, .. } = ending.line.fact
         else {
             return Some(ending);
         };
-        // A leader that wakes from a freeze learns of its successor in the same way.
+        // A leader that wakes from a long pause and finds a successor logs the same line as one
+        // that stands down. With only one node's log, the two cannot be told apart.
         let has_one_log =
             || self.members.iter().filter(|member| member.last_line.is_some()).count() == 1;
         let is_replaced = next.is_some_and(|next| next.leader != old.leader) && has_one_log();
@@ -280,7 +302,8 @@ fn is_sign(line: &Entry) -> bool {
     matches!(line.fact, Fact::NoLeader { .. } | Fact::Won(_) | Fact::VainVote { .. })
 }
 
-/// What began a spell whose lines these are, if no reign is seen to end with it.
+/// The line that began a spell, for when no reign is seen to end: a node's start or, if the logs
+/// have no earlier reign, the loss of a leader.
 fn beginning<'a>(lines: &'a [Entry], old: Option<&Reign>) -> Option<Ending<'a>> {
     lines.iter().find_map(|line| match line.fact {
         Fact::Booting => Some(Ending { line, cause: Cause::Start }),
@@ -289,7 +312,8 @@ fn beginning<'a>(lines: &'a [Entry], old: Option<&Reign>) -> Option<Ending<'a>> 
     })
 }
 
-/// The term of the last leader, as a node with none tells it. In a new cluster that is 0.
+/// The last leader's term, from a candidate's warning, which gives the term of its stored state. In
+/// a new cluster that is 0.
 fn stored_term(line: &Entry) -> Option<u64> {
     match line.fact {
         Fact::NoLeader { outlook: Outlook::Unformed, .. } | Fact::Won(State { term: 1, .. }) => {

@@ -1,24 +1,27 @@
-//! The lines about each cluster state, from all the nodes.
+//! Groups the lines of all nodes by the cluster state that they are about.
 
 use std::collections::BTreeMap;
 
 use super::entry::{Entry, Fact, Node, State, Time};
 
+/// What the logs say about one cluster state.
 #[derive(Default)]
 pub struct Lines<'a> {
-    /// The leader has computed it.
+    /// The leader's line on having computed the state.
     pub computed: Option<&'a Entry>,
-    /// Each follower's start of applying it, earliest first.
+    /// Each follower's line on beginning to apply it, earliest first.
     pub followers: Vec<&'a Entry>,
-    /// The leader's, which comes when all the others have finished or failed.
+    /// The leader's line on beginning to apply it. A leader applies last, once all the others have
+    /// finished or failed, or the publication has timed out.
     pub own: Option<&'a Entry>,
+    /// The members that the state removes.
     pub removed: Vec<Node>,
-    /// Whether the leader waited for some node until it complained.
+    /// Whether the leader logged that it was still waiting for some node.
     pub is_overdue: bool,
 }
 
 impl Lines<'_> {
-    /// If it is known to have been committed: the first line about it.
+    /// The time of the first line about the state, if some node applied it, which proves a commit.
     pub fn committed(&self) -> Option<Time> {
         let applied = self.followers.first().copied().or(self.own)?;
         Some(self.computed.unwrap_or(applied).time)
@@ -42,6 +45,7 @@ pub fn states(entries: &[Entry]) -> States<'_> {
             Fact::Removed { peer, state, .. } => {
                 states.entry(state).or_default().removed.push(peer)
             }
+            // This line has no term, so it is matched with the state its node computed last.
             Fact::Waiting { version, .. } => {
                 if let Some(&state) = publishing.get(&entry.node).filter(|s| s.version == version) {
                     states.entry(state).or_default().is_overdue = true;

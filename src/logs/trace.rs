@@ -1,4 +1,4 @@
-//! A spell's lines as the events that a simulated trace has.
+//! Turns a spell's lines into the events of a simulated trace, so that both are shown alike.
 
 use std::collections::{HashMap, HashSet};
 
@@ -10,7 +10,8 @@ use crate::failover::{Event, EventKind};
 /// `places` has the index under which users know each node.
 pub fn trace(spell: &Spell, places: &[usize]) -> Vec<Event> {
     use EventKind::*;
-    // DEBUG says when a node changes its mode. Default lines come later, so they only stand in.
+    // DEBUG lines say exactly when a node becomes candidate or leader. Default lines show that only
+    // later, so they are used for it only on nodes that have no such DEBUG lines.
     let is_detailed: HashSet<Node> = (spell.entries.iter())
         .filter(|line| matches!(line.fact, Fact::Step { kind: Candidate | Leader, term: 1.., .. }))
         .map(|line| line.node)
@@ -18,7 +19,8 @@ pub fn trace(spell: &Spell, places: &[usize]) -> Vec<Event> {
     let (mut events, mut terms, mut wins) = (Vec::new(), HashMap::new(), HashMap::new());
     let mut modes = HashMap::new();
     let mut add = |time, node: Node, kind, term: u64, peer: Option<Node>, detail| {
-        // Several lines may tell of one candidacy. And a timer that outlives it starts nothing.
+        // Several lines may report one candidacy, so only the first counts. The timer can also go
+        // on firing after a node has ceased to be a candidate, but then starts no pre-vote.
         let was_candidate = match kind {
             Candidate | Leader | Follower | Down => modes.insert(node, kind),
             _ => modes.get(&node).copied(),
@@ -26,6 +28,7 @@ pub fn trace(spell: &Spell, places: &[usize]) -> Vec<Event> {
         if kind == Candidate && was_candidate || kind == PreVote && !was_candidate {
             return;
         }
+        // A line that states no term is given the highest that its node is known to have reached.
         let known = terms.entry(node).or_insert(spell.old_term.unwrap_or(0));
         *known = term.max(*known);
         let (time, term) = ((time - spell.start) as f64, if term > 0 { term } else { *known });
@@ -37,7 +40,7 @@ pub fn trace(spell: &Spell, places: &[usize]) -> Vec<Event> {
     {
         add(spell.start, leader, Down, 0, Some(leader), 0);
     }
-    // A node whose first word is that it starts was down until then.
+    // If a node's first line in the spell says that it is starting, it was down until then.
     let mut spoken = HashSet::new();
     for line in spell.entries.iter().filter(|line| spoken.insert(line.node)) {
         if matches!(line.fact, Fact::Loading | Fact::Booting) {
@@ -71,6 +74,7 @@ pub fn trace(spell: &Spell, places: &[usize]) -> Vec<Event> {
                 if is_plain && is_new {
                     match leader == line.node {
                         false => add(Follower, state.term, Some(leader), 0),
+                        // The line on its win is missing, so this is the first sign that it leads.
                         true if wins.remove(&leader).is_none() => add(Leader, state.term, None, 0),
                         true => {}
                     }

@@ -1,4 +1,4 @@
-//! The observed elections beside those that the calibrated model predicts.
+//! Checks whether the calibrated model predicts elections like the observed ones.
 
 use statrs::distribution::{Beta, ContinuousCDF};
 
@@ -13,9 +13,10 @@ use crate::model::settings::Setting;
 use crate::run::Run;
 
 const TRIALS: u64 = 1_000;
-/// A trial that loops is costly, so there are fewer: enough to take about this many events.
+/// A trial that loops is costly, so sampling stops short of `TRIALS` at about this many events.
 const EVENTS: u64 = 4_000_000;
-/// A loop is followed for this long at most, unless single steps are as slow.
+/// A simulated loop is followed for at most this many milliseconds, unless the costs or the publish
+/// timeout are so long that an election needs more.
 const LONGEST_LOOP: f64 = 120_000.0;
 /// How often chance alone may put the observed median beyond either end.
 const RARE: f64 = 0.005;
@@ -29,17 +30,18 @@ const SLACK: (f64, f64) = (30.0, 1.0);
 pub struct Comparison {
     /// A crash, or a silent failure.
     pub cause: Cause,
-    /// The length of each, which is infinite if the logs end first.
+    /// The length of each election in the logs, which is infinite if the logs do not show its end.
     pub observed: Vec<f64>,
-    /// How many terms each took.
+    /// How many terms the observed elections took, for those where the logs show it.
     pub observed_terms: Vec<f64>,
     /// The lengths of simulated ones, which are infinite beyond `horizon`.
     pub predicted: Vec<f64>,
     /// How many terms each of those took.
     pub predicted_terms: Vec<f64>,
-    /// For how long they were followed.
+    /// For how many milliseconds the simulated elections were followed.
     pub horizon: f64,
-    /// Whether costs within their ranges give such lengths and terms as the observed medians.
+    /// Whether the observed median length and median number of terms are plausible for some costs
+    /// within their ranges.
     pub is_explained: bool,
 }
 
@@ -64,6 +66,8 @@ pub fn compare(
         let Some(longest) = at_least.iter().copied().reduce(f64::max) else { continue };
         let setting = |setting| cluster.settings.get(setting) as f64;
         let check = setting(Setting::LeaderCheckInterval) + setting(Setting::LeaderCheckTimeout);
+        // Observed lengths count from when the failure was noticed, so the simulation must also run
+        // for the time that the checks take to notice a silent leader.
         let noticing = if cause == Cause::Silent {
             setting(Setting::LeaderCheckRetryCount) * check
         } else {
@@ -73,6 +77,7 @@ pub fn compare(
             + setting(Setting::PublishTimeout);
         let horizon = (4.0 * longest).clamp(LONGEST_LOOP / 2.0, LONGEST_LOOP.max(steps));
         let lag = evidence.median(Lag).unwrap_or(0.0);
+        // `end` picks an end of each cost's range to simulate at, or None to keep the cost as is.
         let mut predict = |end: fn(&Cost) -> Option<f64>, latency: Option<f64>| {
             let mut cluster = cluster.clone().thinned();
             if let Some(latency) = latency {
@@ -81,14 +86,15 @@ pub fn compare(
             for (own, cost) in
                 [&mut cluster.compute, &mut cluster.disk, &mut cluster.apply].into_iter().zip(costs)
             {
-                // A cost that the logs only cap has no reason to be near that cap.
+                // A cost that was not fitted stays as it is: its cap is no estimate of it.
                 if let Some(value) =
                     end(cost).filter(|_| cost.fitted.is_some() && cost.high.is_finite())
                 {
                     *own = own.scaled(value / own.median());
                 }
             }
-            // The line that counts as serving comes early in the application.
+            // The simulator counts a leader as serving when its application ends, but the logs do
+            // so `lag` after it begins. Simulated lengths are shortened by the difference.
             let early = (cluster.apply.median() - lag).max(0.0);
             let simulation = Simulation::new(cluster, failure, seed)?
                 .horizon((noticing + horizon).min(LONGEST))?;
@@ -122,7 +128,7 @@ pub fn compare(
     Ok(comparisons)
 }
 
-/// Their lengths, and their terms.
+/// The simulated elections' lengths, each less `early`, and their numbers of terms.
 fn failovers(simulation: &Simulation, early: f64, run: &mut Run) -> Result<[Vec<f64>; 2]> {
     let outcomes = simulation.sample((TRIALS, EVENTS), run, |_| false)?;
     let length = |serving: f64, noticed: f64| {
@@ -134,18 +140,24 @@ fn failovers(simulation: &Simulation, early: f64, run: &mut Run) -> Result<[Vec<
     ])
 }
 
+/// The observed elections after one kind of failure.
 struct Seen {
-    /// The lengths, with those of unended spells as short and as long as they may be.
+    /// The lengths, with each unended spell counted as far as the logs go.
     at_least: Vec<f64>,
+    /// The lengths, with each unended spell counted as infinite.
     at_most: Vec<f64>,
     terms: Vec<f64>,
+    /// Whether any spell is unended.
     is_cut: bool,
     horizon: f64,
 }
 
 impl Seen {
+    /// Whether the observed medians lie within the span of these predictions, once that is widened
+    /// for chance and for the model's error.
     fn lies_between(&self, predictions: &[&[Vec<f64>; 2]]) -> bool {
-        // Among so many draws, the median's share of smaller values has this distribution.
+        // The median of n draws falls at a quantile that follows Beta((n + 1) / 2, (n + 1) / 2). So
+        // chance rarely puts it outside the quantiles `level` and `1 - level`.
         let half = (self.at_least.len().min(200) as f64 + 1.0) / 2.0;
         let level = Beta::new(half, half).map_or(RARE, |shares| shares.inverse_cdf(RARE));
         let span = |measure: usize, slack: f64| {

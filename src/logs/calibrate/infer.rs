@@ -1,8 +1,9 @@
-//! The costs at which the simulator's gaps between lines are those of the logs.
+//! Searches for the costs at which the simulator's gaps between lines match those of the logs.
 //!
-//! Every gap grows with each cost in it. So a cost is too high if a gap is too long even with the
-//! other costs at their lowest, and too low if one is too short with the others at their highest.
-//! What is left is its range. No prior enters, and a cost that no gap holds stays unknown.
+//! Every gap grows with each cost in it. So a value of one cost is too high if a simulated gap is
+//! too long even with the other costs at their lowest, and too low if a gap is too short with the
+//! others at their highest. The values in between are the cost's range. No prior is assumed, and a
+//! cost that is part of no gap stays unknown.
 
 use super::observed::{Observed, PACE_ERROR, observed};
 use super::replay::{replay, undisturbed};
@@ -18,22 +19,27 @@ use crate::run::Run;
 
 /// A cost below this many milliseconds cannot be told from none.
 pub const LEAST: f64 = 0.1;
-/// Searches end at this ratio.
+/// A bisection stops once its two ends are within this ratio.
 const PRECISION: f64 = 1.03;
-/// The model's own work was fitted on one machine, and a ping is not the whole of a link's delay.
-/// These are the least and most by which they may have to be multiplied.
+/// The least and greatest factors by which the cluster's `processing` and latency may be wrong. The
+/// default `processing` was fitted on one machine, and a ping is not all of a link's delay.
 const PROCESSING: [f64; 2] = [0.0, 2.0];
 const LATENCY: [f64; 2] = [0.6, 1.25];
-/// A first state that has to be sent again, in full, takes five trips for three.
+/// A follower may refuse a first state that is sent as a diff, and be sent it again in full. The
+/// commit then takes five trips instead of three.
 const RESEND: f64 = 5.0 / 3.0;
-/// The slowest of several nodes varies less than each of them, by up to about this factor.
+/// A gap that waits for the slowest of several nodes varies less than the cost on each of them
+/// does, by up to about this factor.
 const SLOWEST_OF_MANY: f64 = 1.6;
 /// About how many wins a simulated loop is followed for.
 const LONG_LOOP: usize = 150;
-/// A cost whose range begins at 0 is still fitted if it comes to this share of the range's end.
+/// A cost whose range begins at 0 is still fitted if its best value is at least this share of the
+/// range's upper end.
 const MAIN_PART: f64 = 0.25;
 
-/// What to assume of all that the logs leave open.
+/// What to assume about all that the logs leave open: latency, processing and the costs' spread.
+/// The fastest case leaves the most of a gap to the cost, so gives its upper bound. The slowest
+/// gives its lower bound, and the typical one its best value.
 #[derive(Clone, Copy, PartialEq)]
 enum Case {
     Fastest,
@@ -45,13 +51,15 @@ struct Inference<'c, 'r, 'a> {
     observed: Vec<Observed>,
     cluster: &'c Cluster,
     longest_latency: Option<f64>,
-    /// The spread of each cost, for the typical and the slowest case.
+    /// The standard deviation of each cost's logarithm, in the typical and in the slowest case.
     spreads: Costs<(f64, f64)>,
+    /// How many milliseconds into an application the server logs its line.
     lag: f64,
     seed: u64,
     run: &'r mut Run<'a>,
 }
 
+/// All three costs: the `measured` ones as they are, and the others inferred from the gaps.
 pub fn infer(
     evidence: &Evidence,
     cluster: &Cluster,
@@ -62,6 +70,7 @@ pub fn infer(
 ) -> Result<Costs<Cost>> {
     // With one eligible node or two, a crash leaves nobody to elect.
     let observed = if cluster.nodes > 2 { observed(evidence) } else { Vec::new() };
+    // A cost's main gap is the one that says most about it.
     let main = |cost| {
         observed
             .iter()
@@ -70,7 +79,7 @@ pub fn infer(
     };
     let mains: Costs<_> = std::array::from_fn(|cost| main(cost).copied());
     let spreads = mains.map(|main| match main {
-        // These vary with the timers, and say nothing of how the cost does.
+        // These gaps vary with the random timers, so say nothing of how much the cost varies.
         Some(Observed {
             measure: Measure::Pace | Measure::FirstWin | Measure::LateWin, ..
         })
@@ -84,6 +93,7 @@ pub fn infer(
 
     let mut low = measured.map(|known| known.map_or(0.0, |known| known.low));
     let mut high = measured.map(|known| known.map_or(f64::INFINITY, |known| known.high));
+    // Upper bounds depend on the other costs' lower bounds, and the reverse.
     for _ in 0..2 {
         for &cost in &open {
             high[cost] = search.solve(cost, low, Case::Fastest)?.max(LEAST);
@@ -91,7 +101,7 @@ pub fn infer(
         for &cost in open.iter().filter(|&&cost| high[cost].is_finite()) {
             low[cost] = search.solve(cost, high, Case::Slowest)?.min(high[cost] / PRECISION);
         }
-        // A second round helps only where one cost has been shown to take up part of a gap.
+        // A second round can tighten the upper bounds only if some lower bound is above 0.
         if low.iter().all(|&low| low == 0.0) {
             break;
         }
@@ -103,7 +113,9 @@ pub fn infer(
             Some((median, _)) => median,
             None => own[cost].median().clamp(low[cost], high[cost]),
         });
-    // With few times a range reaches down to 0, though one gap points clearly at this cost.
+    // With few elections a range may reach down to 0 although one gap points clearly at the cost.
+    // That takes a gap whose other parts are known: the application in a removal, or the latency in
+    // a commit or a completion.
     let has_own_gap = |cost: usize| match mains[cost]
         .filter(|main| main.costs[0] == cost)
         .map(|main| main.measure)
@@ -115,6 +127,7 @@ pub fn infer(
         measure => measure == Some(Measure::Pace),
     };
     let mut is_fitted = [false; 3];
+    // Each best value depends on the others', so go through the costs twice.
     for &cost in open.iter().rev().cycle().take(2 * open.len()) {
         if low[cost] > 0.0 || high[cost] > MATTERS && has_own_gap(cost) {
             let value = search.solve(cost, best, Case::Typical)?.clamp(low[cost], high[cost]);
@@ -138,13 +151,15 @@ pub fn infer(
 }
 
 impl Inference<'_, '_, '_> {
-    /// The value of `cost`, beside these `others`, at which the gaps meet what the `case` allows.
-    /// In the slowest case that is the least that makes every gap long enough, and in the fastest
-    /// the most that keeps every one short enough.
+    /// Bisects for the value of `cost` at which the simulated gaps meet the observed ones, with the
+    /// other costs at `others`. The slowest case finds the least value that makes every gap long
+    /// enough, the fastest the greatest that keeps every gap short enough, and the typical one the
+    /// value that matches the median of the most telling gap.
     fn solve(&mut self, cost: usize, others: Costs<f64>, case: Case) -> Result<f64> {
         let holds = |seen: &&Observed| seen.costs.contains(&cost);
         let mut gaps: Vec<_> = self.observed.iter().filter(holds).copied().collect();
-        // Where in an application its line comes decides which gaps hold it. These hold all of it.
+        // A cost cannot exceed a gap that holds all of it. An application's line is logged part way
+        // through, so only these three gaps are sure to hold a whole application.
         let caps = |seen: &&Observed| {
             cost != APPLY
                 || matches!(seen.measure, Measure::Completion | Measure::Round | Measure::Cycle)
@@ -174,7 +189,8 @@ impl Inference<'_, '_, '_> {
         };
         let (mut below, mut above) = (LEAST, (longest + 1.0).min(LONGEST));
         if is_enough(below)? {
-            // The gaps are shorter than the model's at any cost, which then is small.
+            // Even the least cost makes the simulated gaps long enough. The lower bound is then 0,
+            // and the only safe upper bound is the length of the observed gap itself.
             return Ok(if case == Case::Fastest { above } else { 0.0 });
         }
         while above / below > PRECISION && above - below > 0.5 {
@@ -184,8 +200,9 @@ impl Inference<'_, '_, '_> {
         Ok(if case == Case::Slowest { below } else { above })
     }
 
-    /// The median of each of these gaps.
+    /// The simulated median of each of these gaps, at these costs.
     fn simulate(&mut self, gaps: &[Observed], costs: Costs<f64>, case: Case) -> Result<Vec<f64>> {
+        // A trial's work grows with the square of the nodes, so large clusters get fewer trials.
         let size = (self.cluster.nodes * self.cluster.nodes) as u64;
         let trials = (5_000 / size).clamp(8, 100);
         let mut after_a_win = None;
@@ -197,7 +214,8 @@ impl Inference<'_, '_, '_> {
                     let cluster = self.cluster([costs[COMPUTE], 0.0, 0.0], case)?;
                     let horizon = 3.0 * LOOP as f64 * sample.high;
                     let found = replay(cluster, (trials / 4, horizon), lag, seed, self.run)?;
-                    // With nothing like the real loop to time, take its pace as one computation.
+                    // If the simulated cluster hardly loops, it has no pace to compare. Each win
+                    // needs one computation, so that cost stands in for the pace.
                     let least = (trials / 4) as usize * sample.count.min(LONG_LOOP) / 20;
                     let loops = found.values(measure).len() >= least;
                     found.median(measure).filter(|_| loops).unwrap_or(costs[COMPUTE])
@@ -207,10 +225,12 @@ impl Inference<'_, '_, '_> {
                     let found = replay(cluster, (trials, horizon), lag, seed, self.run)?;
                     let mut times =
                         [found.values(measure), found.values(Measure::LateWin)].concat();
+                    // A trial with no win before the horizon counts as infinitely long.
                     times.resize(trials as usize, f64::INFINITY);
                     median(times).unwrap_or(f64::INFINITY)
                 }
                 _ => {
+                    // The other gaps all follow a win, so one simulation serves for them all.
                     if after_a_win.is_none() {
                         let mut cluster = undisturbed(self.cluster(costs, case)?);
                         let may_resend = |seen: &Observed| {
@@ -232,6 +252,7 @@ impl Inference<'_, '_, '_> {
         Ok(medians)
     }
 
+    /// The cluster to simulate, with these median costs and the assumptions of the `case`.
     fn cluster(&self, costs: Costs<f64>, case: Case) -> Result<Cluster> {
         let mut cluster = self.cluster.clone().thinned();
         if case != Case::Typical {

@@ -1,4 +1,9 @@
-//! The costs of computing, writing and applying that explain a cluster's logs.
+//! Estimates the costs of computing, writing and applying a state from a cluster's logs.
+//!
+//! A cost that DEBUG lines state is *measured*. The others are *inferred*: `observed` chooses the
+//! gaps to go by, `sample` bounds their medians, and `infer` searches for the costs at which
+//! simulated crashes (`replay`) give the same gaps. A gap *holds* a cost if that work is part of
+//! it. Last, `compare` checks whether the calibrated model gives elections like the real ones.
 
 mod compare;
 mod infer;
@@ -16,10 +21,11 @@ use crate::failover::engine::distribution::LONGEST;
 use crate::failover::{Cluster, Distribution};
 use crate::run::Run;
 
-/// From about this many milliseconds a cost changes how elections go. A range from 0 to beyond it
-/// says too little to be called inferred.
+/// From about this many milliseconds, a cost changes how elections go. So a cost that the logs only
+/// cap counts as inferred if the cap is at most this, and otherwise as unknown.
 const MATTERS: f64 = 100.0;
-/// The tick of the clock on which the server times its writes.
+/// The server times its writes on a clock that ticks once in this many milliseconds
+/// (`thread_pool.estimated_time_interval`).
 const TICK: f64 = 200.0;
 
 /// A cluster with the costs from its logs, and how well that explains them.
@@ -42,15 +48,15 @@ pub struct Calibration {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Cost {
-    /// Its median is at least this.
+    /// The lower bound on the cost's median.
     pub low: f64,
-    /// And at most this, which may be infinite.
+    /// The upper bound on the cost's median, which may be infinite.
     pub high: f64,
     /// The median and p99 of the log-normal that fits best. None keeps the cluster's own cost.
     pub fitted: Option<(f64, f64)>,
-    /// Where that comes from.
+    /// How the cost is known.
     pub source: Basis,
-    /// How many times in the logs it rests on.
+    /// How many durations in the logs the estimate rests on.
     pub samples: usize,
 }
 
@@ -66,13 +72,17 @@ pub enum Basis {
     Unknown,
 }
 
-/// In the order of [`Costs`].
+/// Indices into [`Costs`].
 const COMPUTE: usize = 0;
 const DISK: usize = 1;
 const APPLY: usize = 2;
+/// One value for each of the three costs.
 type Costs<T> = [T; 3];
 
-/// Finds the costs of `cluster` from its logs. A seed gives the same answer on any threads.
+/// Finds the costs of `cluster` from its logs, taking its size, latency and settings as given. A
+/// seed gives the same answer on any number of threads.
+///
+/// Returns an error if `cluster` is not valid, or if `run` is interrupted.
 pub fn calibrate(
     history: &History,
     cluster: &Cluster,
@@ -82,7 +92,8 @@ pub fn calibrate(
     fit(&history.evidence, cluster, None, seed, run)
 }
 
-/// If the cluster's latency is a guess, `longest_latency` is the most that it may be.
+/// Does the work of [`calibrate`], from the evidence alone. If the cluster's latency is only a
+/// guess, `longest_latency` is the most that it may be, in milliseconds.
 pub(crate) fn fit(
     evidence: &Evidence,
     cluster: &Cluster,
@@ -91,7 +102,7 @@ pub(crate) fn fit(
     run: &mut Run,
 ) -> Result<Calibration> {
     cluster.check()?;
-    // No trip is longer than a gap that holds it.
+    // These gaps contain one or three trips, so they cap the latency too.
     let trips = [(Measure::Completion, 1.0), (Measure::Commit, 3.0), (Measure::FirstCommit, 3.0)];
     let caps = trips
         .iter()
@@ -126,15 +137,16 @@ fn measured(evidence: &Evidence, measure: Measure) -> Option<Cost> {
     Some(Cost::new(Basis::Measured, (low, median, high), spread, count))
 }
 
-/// Each stated time is wrong by up to a tick, but their mean is right. It counts only if there are
-/// enough to make it sharp.
+/// Estimates the cost of a write from the durations that the server states. Each is wrong by up to
+/// a tick, but their mean is unbiased. None unless the mean is known to within a third.
 fn averaged_writes(evidence: &Evidence) -> Option<Cost> {
     let times = evidence.values(Measure::CoarseWrite);
     let (count, sum) = (times.len() as f64, times.iter().sum::<f64>());
     let mean = Some(sum / count).filter(|_| sum > 0.0)?;
     let variance = times.iter().map(|time| (time - mean).powi(2)).sum::<f64>() / count;
+    // 2.5 standard errors. `TICK² / 4` is the most variance that the coarse clock can add.
     let error = 2.5 * ((variance + TICK * TICK / 4.0) / count).sqrt();
-    // Times lean to the right, so their median lies below their mean.
+    // Write times are skewed to the right, so their median may lie well below their mean.
     let range = (0.75 * (mean - error), mean, mean + error);
     (error < mean / 3.0).then(|| Cost::new(Basis::Measured, range, 0.0, times.len()))
 }
@@ -152,7 +164,8 @@ impl Cost {
         Self { low: low.min(median), high: high.max(median), fitted, source, samples }
     }
 
-    /// A cost of which the logs show only that it is not above `high`.
+    /// A cost of which the logs show only that it is at most `high`. The cluster keeps its `own`
+    /// value, unless that exceeds the cap, in which case it gets half the cap.
     fn at_most(high: f64, own: &Distribution, samples: usize) -> Self {
         let source = if high <= MATTERS { Basis::Inferred } else { Basis::Unknown };
         let fitted = (own.median() > high).then(|| (high / 2.0, high / 2.0));

@@ -1,4 +1,4 @@
-//! Simulated crashes, as the gaps between the lines that the nodes would have logged.
+//! Simulates crashes, and measures the gaps between the lines that the nodes would have logged.
 
 use std::collections::HashMap;
 
@@ -13,7 +13,8 @@ use crate::logs::spells::Timeline;
 use crate::model::settings::Setting;
 use crate::run::Run;
 
-/// `lag` is how far into an application its line comes.
+/// The gaps in `trials` simulated crashes, each followed for up to `horizon` milliseconds. `lag` is
+/// how many milliseconds into an application the server logs its line.
 pub fn replay(
     cluster: Cluster,
     (trials, horizon): (u64, f64),
@@ -42,8 +43,9 @@ pub fn replay(
     Ok(evidence)
 }
 
-/// With timers so far apart, and timeouts so long, that the first candidate wins in peace. What
-/// follows a win then shows at any cost, even one at which the real settings would loop for ever.
+/// The cluster with timers so far apart, and timeouts so long, that the first candidate wins with
+/// no rival. The gaps after a win can then be measured at any cost, even one at which the real
+/// settings would loop for ever.
 pub fn undisturbed(mut cluster: Cluster) -> Cluster {
     use Setting::*;
     let long = 30.0 * cluster.nodes as f64 * (cluster.election_time() + cluster.apply.median());
@@ -55,6 +57,7 @@ pub fn undisturbed(mut cluster: Cluster) -> Cluster {
     cluster
 }
 
+/// The entries that servers at the default log level would have written during a simulated crash.
 fn lines(events: &[Event], lag: f64) -> Vec<Entry> {
     let Some(dead) = events.first().and_then(|fault| fault.peer) else { return Vec::new() };
     let mut entries = Vec::new();
@@ -84,10 +87,12 @@ fn lines(events: &[Event], lag: f64) -> Vec<Entry> {
                     log(time, Fact::Leaderless { leader, state, why: Exit::HigherTerm });
                 }
             }
+            // A server logs its win once it has computed the state, even if it is deposed by then.
             (EventKind::Deposed, _) => log(time, Fact::Won(state)),
             (EventKind::Publish, _) if wins.insert(node, term) != Some(term) => {
                 log(time, Fact::Won(state))
             }
+            // Any later state of the term is taken to be the dead leader's removal.
             (EventKind::Publish, _) => {
                 log(time, Fact::Computed(state));
                 log(time, Fact::Removed { peer: dead, state, why: Symptom::Disconnected });

@@ -1,27 +1,30 @@
-//! What a few times say of their median.
+//! Estimates the median and the spread of a duration from a few observations of it.
 
 use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal};
 
 use crate::logs::evidence::median;
 
-/// One time says nothing of how they vary, so they are taken to vary as if one more had been seen
-/// that is this far off on a log scale. That is about as the default costs vary.
+/// A few observations say little about their spread. So it is pooled with this one, which counts as
+/// one more observation. It is on a log scale, and about that of the default costs.
 const USUAL_SPREAD: f64 = 0.55;
 /// Time stamps are whole milliseconds.
 const ROUNDING: f64 = 1.0;
 /// How often the median may lie beyond each end of its range.
 const MISS: f64 = 0.025;
-/// How many standard errors give that with few times, whose spread is itself a guess.
+/// The half-width of the range, in standard errors, when there are too few times for `by_rank`. It
+/// exceeds the usual 1.96 because the spread is itself a guess.
 const FEW: f64 = 2.4;
 
+/// A summary of some observed times, in milliseconds.
 #[derive(Debug, Clone, Copy)]
 pub struct Sample {
     pub median: f64,
-    /// The median of the distribution lies between these.
+    /// With `high`, a 95% confidence interval for the true median.
     pub low: f64,
     pub high: f64,
-    /// The standard deviation of the logarithms, and the most that it may be.
+    /// The estimated standard deviation of the times' logarithms.
     pub spread: f64,
+    /// The same, pooled with `USUAL_SPREAD`, so that a few similar times cannot make it tiny.
     pub widest: f64,
     pub count: usize,
 }
@@ -31,8 +34,9 @@ impl Sample {
         let (centre, count) = (median(times.to_vec())?, times.len() as f64);
         let distances =
             times.iter().map(|time| ((time + ROUNDING) / (centre + ROUNDING)).ln().abs());
-        // The mean distance is steadier than the median one in a few times, and an outlier
-        // moves it less than it does the standard deviation.
+        // The spread comes from the mean absolute deviation, which √(π/2) turns into a normal law's
+        // standard deviation. With few times that is steadier than the median deviation, and less
+        // moved by an outlier than the standard deviation itself.
         let mean = distances.sum::<f64>() / (count - 1.0).max(1.0);
         let spread = (mean * std::f64::consts::FRAC_PI_2.sqrt()).min(1.5);
         let widest = ((USUAL_SPREAD.powi(2) + (count - 1.0) * spread.powi(2)) / count).sqrt();
@@ -51,7 +55,8 @@ impl Sample {
     }
 }
 
-/// Of six or more times, two bound the median whatever their distribution.
+/// A confidence interval for the median from two order statistics, which holds for any
+/// distribution. None with under six times, where even the extremes miss too often.
 fn by_rank(times: &[f64]) -> Option<(f64, f64)> {
     let below = Binomial::new(0.5, times.len() as u64).ok()?;
     let rank = (0..times.len() / 2).take_while(|&rank| below.cdf(rank as u64) <= MISS).last()?;
@@ -60,6 +65,7 @@ fn by_rank(times: &[f64]) -> Option<(f64, f64)> {
     Some((sorted[rank], sorted[times.len() - 1 - rank]))
 }
 
+/// The 99th percentile of a log-normal whose logarithm has the standard deviation `spread`.
 pub fn p99(median: f64, spread: f64) -> f64 {
     median * (spread * Normal::standard().inverse_cdf(0.99)).exp()
 }

@@ -1,15 +1,18 @@
-//! Work that the logs show to be slow, whatever the latency. `calibrate` gives sharper figures.
+//! Findings on work that is slow. They use only the gaps between lines and need no latency, so
+//! their figures are rougher than those of `calibrate`.
 
 use super::{AFTERMATH, Case, length};
 use crate::logs::entry::{Entry, Fact, Node, Work};
 use crate::logs::evidence::Measure;
 use crate::logs::gaps::Gap;
 
-/// Computing or writing for this many milliseconds lets several rivals' default timers fire.
+/// Computing or writing counts as slow from this many milliseconds, which is long enough for
+/// rivals' default timers to fire meanwhile.
 pub const SLOW: f64 = 40.0;
-/// Applying delays service, but deposes nobody.
+/// The threshold for applying is higher, since that delays service but deposes nobody.
 const SLOW_APPLY: f64 = 100.0;
 
+/// A cost in milliseconds and the lines that show it, if any do.
 type Shown<'a> = Option<(f64, Vec<&'a Entry>)>;
 
 fn shown<'a>(millis: f64, gaps: &[Gap<'a>]) -> Shown<'a> {
@@ -17,7 +20,8 @@ fn shown<'a>(millis: f64, gaps: &[Gap<'a>]) -> Shown<'a> {
 }
 
 impl<'a> Case<'_, '_, 'a> {
-    /// The time from one application's line to the next node's, which is a trip and an application.
+    /// The typical time from the last follower's application to the leader's, which is one
+    /// application and one trip.
     fn way_back(&self) -> Option<(f64, Gap<'a>)> {
         self.typical(Measure::Completion)
     }
@@ -32,7 +36,8 @@ impl<'a> Case<'_, '_, 'a> {
                 self.typical(Measure::Removal)?,
                 self.way_back().or(self.typical(Measure::Round))?,
             );
-            // The application is at most that long, which matters only if it is a large part.
+            // The gap holds an application as well as the computation. `applying` is only an upper
+            // bound on that, so it is subtracted only where it is a large part.
             shown(if applying < removal / 4.0 { removal } else { removal - applying }, &[gap])
         })
     }
@@ -40,6 +45,7 @@ impl<'a> Case<'_, '_, 'a> {
     fn writing(&self) -> Shown<'a> {
         self.stated(Measure::Write).or_else(|| {
             let ((out, gap), (back, other)) = (self.typical(Measure::Commit)?, self.way_back()?);
+            // `out` is a write and three trips, and no trip exceeds `back`: a lower bound.
             shown(out - 3.0 * back, &[gap, other])
         })
     }
@@ -48,6 +54,7 @@ impl<'a> Case<'_, '_, 'a> {
         self.stated(Measure::Apply).or_else(|| {
             let (out, _) = self.typical(Measure::Commit).or(self.typical(Measure::FirstCommit))?;
             let (back, gap) = self.way_back()?;
+            // `back` is an application and a trip, and no trip exceeds `out / 3`: a lower bound.
             shown(back - out / 3.0, &[gap])
         })
     }
@@ -142,7 +149,8 @@ impl<'a> Case<'_, '_, 'a> {
         })
     }
 
-    /// Those that waited for a lost leader are told with it.
+    /// Reports publications that waited long for some node. Waits for a leader that was just lost
+    /// are left out, as `silent_leaders` reports those.
     pub(super) fn overdue_publications(&mut self) {
         for (wanted, story, advice) in [
             (false, "had not stored it", "Look for pauses, a slow disk or lost packets there."),

@@ -1,4 +1,4 @@
-//! Why electing a leader took long.
+//! Findings on why electing a leader took long.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -10,7 +10,8 @@ use crate::logs::evidence::Measure;
 use crate::logs::gaps::{LOOP, is_computing_loop};
 use crate::logs::spells::{Spell, WARNING};
 
-/// Lost elections leave only gaps in the terms, and so many of those make a loop as well.
+/// A spell with this many terms is a loop even with few wins, since an election that nobody wins
+/// mostly shows only as a skipped term.
 const LOOPING_TERMS: u64 = 20;
 const TUNE: &str = "`splitvote tune --logs` finds timers that suit these nodes";
 
@@ -22,7 +23,8 @@ fn lasted(spell: &Spell) -> f64 {
     (spell.end - spell.start) as f64
 }
 
-/// Such as "It began at 2026-01-02 03:04:05 and took 2.0 s and 7 terms", of the first of these.
+/// Describes the first of `spells`, which must be the longest, as in "It began at 2026-01-02
+/// 03:04:05 and took 2.0 s and 7 terms".
 fn longest(spells: &[&Spell]) -> String {
     let (spell, subject) = (spells[0], if spells.len() > 1 { "The longest" } else { "It" });
     let terms = spell.terms().filter(|&terms| terms > 1);
@@ -77,6 +79,7 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
                 };
                 let earlier =
                     during(self.timeline.entries, spell.start - WARNING - 1_000, spell.start - 1);
+                // A node that gave the same warning before the spell was already cut off.
                 let is_outside = |node| {
                     spell.old.is_some()
                         && earlier.iter().any(|line| line.node == node && says_so(&line))
@@ -87,7 +90,8 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
                             && reign.ending().is_none_or(|ending| time < ending.line.time)
                     })
                 };
-                // If others had a quorum at the time, this node was merely cut off.
+                // A warning counts only if the whole cluster lacked a quorum. If there was a
+                // leader, or a recent win or report of a quorum, this node was merely cut off.
                 spell.entries.iter().filter(says_so).any(|line| {
                     !has_leader(line.time)
                         && !is_outside(line.node)
@@ -108,7 +112,8 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
         }
     }
 
-    /// A node twice reports a quorum and the same term, though its timer should have fired between.
+    /// Reports a stall: a node warns twice with a quorum and the same term, though its election
+    /// timer should have fired in between and raised the term.
     pub(super) fn stall(&mut self) {
         let mut last = HashMap::new();
         let lines = self.spells.iter().flat_map(|spell| spell.entries);
@@ -201,6 +206,7 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
         );
     }
 
+    /// Reports duels, which are spells with several candidates that are not loops, and term bumps.
     pub(super) fn duels(&mut self) {
         let candidate = |line: &Entry| match line.fact {
             Fact::Won(state) => Some((line.node, state.term)),

@@ -1,4 +1,4 @@
-//! Why leaders were lost.
+//! Findings on why leaders were lost.
 
 use super::{Case, length};
 use crate::logs::Cause;
@@ -8,7 +8,8 @@ use crate::logs::spells::Spell;
 
 type Test = fn(Fact) -> bool;
 
-/// For each way of giving up office: the kind of finding, its first line, what happened and advice.
+/// The ways in which a leader gives up office. Each has the kind of finding, a test of the spell's
+/// first line, the words for what happened, and the advice.
 const EXITS: [(&str, Test, &str, &str); 4] = [
     (
         "unhealthy",
@@ -64,6 +65,7 @@ impl<'a> Case<'_, '_, 'a> {
              with the default checks, about 32 s earlier.",
             self.whose(&spells),
         );
+        // The new leader's line on still waiting for the old one, which is a member until removed.
         let complaint = |spell: &&Spell<'_, 'a>| {
             let waits_for = |peer| Some(peer) == spell.old_leader();
             let mut lines = spell.entries.iter();

@@ -1,4 +1,4 @@
-//! Nodes that dropped out while the leader stayed.
+//! Findings on nodes that dropped out while the leader stayed.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -59,12 +59,15 @@ impl<'a> Case<'_, '_, 'a> {
         }
     }
 
-    /// For each node, a line for each time that it dropped out other than as a lost leader or by
-    /// being shut down. Its own log and the others' tell of the same times, so the fuller counts.
+    /// For each node, one line for each time that it dropped out, other than as a lost leader or by
+    /// being shut down. A dropout can show both as a removal and as the node's own loss of its
+    /// leader. To count it once, only the longer of those two lists is used.
     fn episodes(&self) -> HashMap<Node, Vec<&'a Entry>> {
         let entries = self.timeline.entries;
         let mut removals: BTreeMap<Node, BTreeMap<_, &Entry>> = BTreeMap::new();
-        // A new leader's second state removes those that were lost with the old one.
+        // Two kinds of removal belong to an election and are no dropouts: the first of the old
+        // leader in a successor's term, and those in a new leader's second state, which clears out
+        // the nodes that were lost with the old one.
         let (mut deposed, mut clean_ups) = (BTreeSet::new(), BTreeSet::new());
         for spell in self.spells {
             for reign in spell.brief.iter().chain(&spell.new) {
@@ -92,6 +95,7 @@ impl<'a> Case<'_, '_, 'a> {
             .map(|reign| reign.term)
             .collect();
         for reign in self.timeline.reigns.values() {
+            // A loss that began a spell is part of that election. Any other is the node's own.
             let is_alone = |line: &Entry| {
                 !ended.contains(&reign.term)
                     || !reign.last_departures.iter().any(|last| std::ptr::eq(*last, line))

@@ -1,4 +1,8 @@
-//! What the logs show, in words, with the lines that show it and what to do next.
+//! Puts what the logs show into words, with the lines that show it and what to do next.
+//!
+//! Each check is a method of `Case`. `elections` says why an election took long, `leaders` why a
+//! leader was lost, `costs` which work was slow, `members` which nodes dropped out, and `reading`
+//! what is wrong with the logs themselves.
 
 mod costs;
 mod elections;
@@ -39,14 +43,15 @@ pub struct Finding {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Line {
-    /// The name that its source was given.
+    /// The name under which its log was read.
     pub source: String,
-    /// Counted from 1.
+    /// Its line number, counted from 1.
     pub number: u64,
     /// Its time, its node and its message, shortened.
     pub text: String,
 }
 
+/// All that is known from the logs, and the findings so far.
 struct Case<'c, 't, 'a> {
     logs: &'a Logs,
     timeline: &'t Timeline<'a>,
@@ -63,6 +68,7 @@ pub(super) fn findings<'t, 'a>(
     corrections: &[Correction],
 ) -> Vec<Finding> {
     let mut case = Case { logs, timeline, spells, gaps, found: Vec::new() };
+    // Findings are reported in this order, so the most serious come first.
     case.no_election();
     case.no_quorum();
     case.stall();
@@ -82,6 +88,7 @@ pub(super) fn findings<'t, 'a>(
 }
 
 impl<'a> Case<'_, '_, 'a> {
+    /// Adds a finding, which cites the first few distinct `lines`.
     fn add<'e>(
         &mut self,
         kind: &'static str,
@@ -136,7 +143,7 @@ impl<'a> Case<'_, '_, 'a> {
         before.iter().rfind(is_own).filter(|line| line.fact == Fact::Stopping)
     }
 
-    /// The last one that began before this line.
+    /// The last spell that began no later than this line.
     fn spell_before(&self, line: &Entry) -> Option<&Spell<'_, 'a>> {
         self.spells[..self.spells.partition_point(|spell| spell.start <= line.time)].last()
     }
@@ -151,7 +158,7 @@ impl<'a> Case<'_, '_, 'a> {
         }
     }
 
-    /// The median of a measure, and the value that is nearest to it.
+    /// The median of a measure, and the gap nearest to it, whose lines a finding can cite.
     fn typical(&self, measure: Measure) -> Option<(f64, Gap<'a>)> {
         let gaps = || self.gaps.iter().filter(|gap| gap.measure == measure);
         let centre = median(gaps().map(|gap| gap.millis).collect())?;
@@ -172,12 +179,12 @@ fn stamp(time: Time) -> String {
     instant.strftime("%F %T%.3f").to_string()
 }
 
-/// To the second.
+/// Such as "2026-01-02 03:04:05".
 fn moment(time: Time) -> String {
     stamp(time)[..19].to_owned()
 }
 
-/// Logs count in whole milliseconds, so a finding claims no more.
+/// A duration in words. It is rounded to whole milliseconds, as the logs are no more precise.
 fn length(millis: impl Into<f64>) -> String {
     crate::text::duration(millis.into().round(), 3)
 }

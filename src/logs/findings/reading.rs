@@ -1,4 +1,4 @@
-//! What to know about the logs themselves: what they lack, and whose clocks were moved.
+//! Findings about the logs themselves: what they lack, and whose clocks were moved.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -63,7 +63,8 @@ impl Case<'_, '_, '_> {
         }
     }
 
-    /// A later state with an earlier time, in one node's log.
+    /// Reports a clock that was set back, which shows as a later state with an earlier time in one
+    /// node's log.
     pub(super) fn clock_set_back(&mut self) {
         let mut last = HashMap::new();
         let pair = self.timeline.entries.iter().find_map(|line| match line.fact {
@@ -93,13 +94,15 @@ impl Case<'_, '_, '_> {
         }
     }
 
+    /// Reports what is missing: nodes' logs, an election's start, whole elections, or the rest of a
+    /// damaged file.
     pub(super) fn holes(&mut self) {
         let is_second_hand = |spell: &&Spell| {
             spell.serving.zip(spell.new).is_some_and(|(line, reign)| line.node != reign.leader)
         };
         let spells: Vec<_> = self.spells.iter().filter(is_second_hand).collect();
         let lacks_log = |&node: &usize| self.logs.members[node].last_line.is_none();
-        // A leader that died has little to add.
+        // With only one election, the lost leader's log would add little, so it is not asked for.
         let old_leader = self
             .spells
             .first()
@@ -150,6 +153,8 @@ impl Case<'_, '_, '_> {
             );
         }
 
+        // A reign that is followed by another, with no spell to account for its end, means that an
+        // election is missing.
         let told: BTreeSet<_> = self
             .spells
             .iter()

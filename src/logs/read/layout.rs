@@ -1,4 +1,6 @@
-//! Finds the server's record in a line: text, JSON or ECS, behind whatever a collector put first.
+//! Finds the server's record in a line, after any prefix that a log collector has added.
+//!
+//! The layouts are plain text, the servers' own JSON, and Elastic Common Schema (ECS) JSON.
 
 use std::borrow::Cow;
 
@@ -8,10 +10,12 @@ use serde_json::{Map, Value};
 
 use crate::logs::entry::Time;
 
-/// Beyond this many bytes, a time stamp belongs to a message and not behind a collector's prefix.
+/// A record must begin within this many bytes. A time stamp further on is taken to be part of a
+/// message.
 const LONGEST_PREFIX: usize = 300;
 const LONGEST_FIELD: usize = 256;
 
+/// One log event, split into the fields that all layouts share.
 pub struct Record<'a> {
     /// What `kubectl`, `docker` or `journalctl` added.
     pub prefix: &'a str,
@@ -59,7 +63,8 @@ fn text(mut body: &str) -> Option<Record<'_>> {
     Some(Record { prefix: "", time, is_zoned, is_warning, logger, node, message, rest: "" })
 }
 
-/// A line that a message merely quotes is older than that message, and so does not count.
+/// Ends a message where another record begins within it, as happens when a line was cut short. A
+/// record with an earlier time is only being quoted by the message, and is left in it.
 fn end_at_next_record(mut record: Record<'_>) -> Record<'_> {
     if let Cow::Borrowed(message) = record.message {
         let is_next = |&at: &usize| text(&message[at..]).is_some_and(|r| r.time >= record.time);
@@ -71,7 +76,8 @@ fn end_at_next_record(mut record: Record<'_>) -> Record<'_> {
 }
 
 fn json(body: &str) -> Option<Record<'static>> {
-    // The servers put a stack trace on further lines, and leave the object open until its end.
+    // A record with a stack trace spans several lines, and its first ends in a comma. Closing the
+    // object there makes that line valid JSON.
     let closed = body.trim_end().strip_suffix(',').map(|open| format!("{open}}}"));
     let mut objects = serde_json::Deserializer::from_str(closed.as_deref().unwrap_or(body))
         .into_iter::<Map<String, Value>>();
@@ -100,8 +106,9 @@ fn json(body: &str) -> Option<Record<'static>> {
     })
 }
 
+/// Parses a time stamp, and says whether it names its zone. If not, it is read as UTC.
 fn stamp(text: &str) -> Option<(Time, bool)> {
-    // This spares most brackets the parser, which builds an error for each.
+    // Most bracketed text is no date. Reject it cheaply, as the parser would build an error.
     if !text.starts_with("20") || text.as_bytes().get(4) != Some(&b'-') {
         return None;
     }
@@ -111,7 +118,8 @@ fn stamp(text: &str) -> Option<(Time, bool)> {
     Some((instant.as_millisecond(), offset.is_some()))
 }
 
-/// The words of a prefix that tell one container's lines from another's: no times or line numbers.
+/// The words of a collector's prefix that identify the container. Times and line numbers are left
+/// out, as they change from line to line.
 pub fn label(prefix: &str) -> Vec<String> {
     let is_name = |word: &&str| {
         word.contains(char::is_alphabetic) && !word.starts_with(|c: char| c.is_ascii_digit())

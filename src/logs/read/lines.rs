@@ -1,4 +1,7 @@
 //! Streams a source, and picks out the few lines that are worth parsing.
+//!
+//! Whole chunks are searched for a few fixed strings, the *needles*, so that most lines are never
+//! split off or parsed.
 
 use std::io::{self, BufRead, BufReader, Read};
 use std::sync::LazyLock;
@@ -13,8 +16,10 @@ use crate::error::Result;
 
 /// Small enough to stay in the processor's cache from being read until it is searched.
 const CHUNK: usize = 1 << 18;
-/// A line that lists every node of a very large cluster has a few megabytes.
+/// A longer line is cut, to bound memory. Even one that lists every node of a very large cluster
+/// has only a few megabytes.
 const LONGEST_LINE: usize = 1 << 24;
+/// The first byte of a gzip file.
 const GZIP: u8 = 0x1f;
 
 static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -22,6 +27,7 @@ static FINDER: LazyLock<AhoCorasick> = LazyLock::new(|| {
     builder.match_kind(MatchKind::LeftmostFirst).build(NEEDLES).expect("the needles are few")
 });
 
+/// Receives the lines that `scan` picks out.
 pub trait Sink {
     /// Whether the next line matters even if it holds no needle.
     fn wants_any_line(&self) -> bool;
@@ -30,7 +36,8 @@ pub trait Sink {
     fn glance(&mut self, chunk: &[u8]) -> Result<bool>;
 }
 
-/// The inner error is that of the source, and all that came before it has been read.
+/// Passes the source's lines to the sink. The outer error is the sink's. The inner one is a failure
+/// to read the source, in which case all that came before it has still been passed on.
 pub fn scan(source: impl Read, sink: &mut impl Sink) -> Result<io::Result<()>> {
     let mut source = BufReader::with_capacity(1 << 16, source);
     let bytes: Box<dyn Read> = match source.fill_buf() {
@@ -46,6 +53,7 @@ pub fn scan(source: impl Read, sink: &mut impl Sink) -> Result<io::Result<()>> {
         buffer.reserve(CHUNK);
         let read = text.by_ref().take(CHUNK as u64).read_to_end(&mut buffer);
         let is_last = !matches!(read, Ok(CHUNK));
+        // The length of the buffer's complete lines. The rest waits for the next chunk.
         let whole = match memrchr2(b'\n', b'\r', &buffer[unfinished..]) {
             _ if is_last => buffer.len(),
             Some(end) => unfinished + end + 1,
@@ -60,6 +68,7 @@ pub fn scan(source: impl Read, sink: &mut impl Sink) -> Result<io::Result<()>> {
     }
 }
 
+/// Gives the sink each line that holds a needle, or that it asks for. `number` counts all lines.
 fn pick(text: &[u8], number: &mut u64, sink: &mut impl Sink) -> Result<()> {
     let (mut next, mut counted) = (0, 0);
     while next < text.len() {

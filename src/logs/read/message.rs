@@ -10,7 +10,8 @@ use crate::failover::EventKind;
 use crate::logs::entry::{Exit, Fact, Node, Outlook, State, Symptom, Work};
 use crate::model::time_value::TimeValue;
 
-/// Every line that [`Message::read`] understands holds one of these.
+/// Every line that [`Message::read`] understands holds one of these. Other lines are mostly skipped
+/// unparsed, so a new kind of message needs a needle here too.
 pub const NEEDLES: [&str; 13] = [
     "Coordinat",
     "MasterService",
@@ -27,14 +28,17 @@ pub const NEEDLES: [&str; 13] = [
     "stopping ...",
 ];
 
+/// What a message gives: a fact, or one end of a piece of work.
 pub enum Said {
     Fact(Fact),
-    /// The lines around some work, whose time stamps are finer than the time that it states.
+    /// The lines that open and close some work. `Source` subtracts their time stamps, which are
+    /// more precise than the duration that the closing line states.
     Begins(Thread),
     Ends(Thread, Work),
 }
 
-/// A node does one piece of work at a time on each.
+/// A node does one piece of work of each of these kinds at a time, so a closing line belongs to the
+/// last opening line of its kind.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Thread {
     Computing,
@@ -45,14 +49,16 @@ pub enum Thread {
 pub struct Message<'a> {
     pub text: &'a str,
     pub is_warning: bool,
-    /// Its source, and the node that wrote it.
+    /// The index of the message's source, and the node that wrote it.
     pub log: (usize, Node),
     pub roster: &'a mut Roster,
     pub said: Vec<Said>,
 }
 
 impl Message<'_> {
-    /// `class` is the last part of the logger's name.
+    /// Adds what the message says to `said`. `class` is the last part of the logger's name.
+    ///
+    /// Here and in the methods below, the result only serves to let `?` stop at a missing part.
     pub fn read(&mut self, class: &str) -> Option<()> {
         match class {
             "Coordinator" => self.coordinator(),
@@ -101,6 +107,7 @@ impl Message<'_> {
         } else if text.ends_with(", bumping term") {
             self.step(EventKind::TermBump, self.number("currentTerm = ")?, None, 0)
         } else if text.starts_with("handlePublishRequest: handling version") {
+            // A write has no opening line of its own, but a node writes a state on receiving it.
             self.begin(Thread::Writing)
         } else {
             None
@@ -137,6 +144,7 @@ impl Message<'_> {
         self.step(kind, 0, None, self.number("thisAttempt=")?)
     }
 
+    /// Reads the lines of the leader's thread that computes and publishes states.
     fn task_thread(&mut self) -> Option<()> {
         let text = self.text;
         if text.starts_with("executing cluster state update") {
@@ -154,13 +162,13 @@ impl Message<'_> {
             let work = if is_members { Work::ComputeMembers } else { Work::ComputeOther };
             return self.end(Thread::Computing, work);
         }
-        // Early Elasticsearch 7 calls the change its reason.
+        // Early Elasticsearch 7 writes "reason:" where later servers write "delta:".
         let (task, delta) = text.split_once(", delta: ").or(text.rsplit_once(", reason: "))?;
         let state = state(text)?;
         if delta.contains("node changed {") {
             for mention in mentions(task) {
                 let voter = self.roster.meet(self.log, &mention);
-                // Early Elasticsearch 7 prints no roles.
+                // Early Elasticsearch 7 prints no roles, but a voter must be eligible.
                 if task[mention.end..].starts_with(" elect leader") {
                     self.roster.members[voter].is_eligible.get_or_insert(true);
                 }
@@ -178,7 +186,8 @@ impl Message<'_> {
             return self.took(Work::Apply);
         }
         if let Some(task) = text.strip_prefix("processing [") {
-            // Striking out a leader is little work, and tasks that change nothing are none.
+            // Time only the application of published states. Clearing a lost leader is little work,
+            // and tasks that change nothing are none, so they would understate the cost.
             return match task.starts_with("ApplyCommitRequest") || task.starts_with("Publication") {
                 true if task.ends_with("]: execute") => self.begin(Thread::Applying),
                 true if task.contains("done applying") => self.end(Thread::Applying, Work::Apply),
@@ -216,7 +225,7 @@ impl Message<'_> {
         self.members(change, state, "")
     }
 
-    /// Takes in `removed {..}, added {..}`. The `task` may say why each one left.
+    /// Reads a change of members, `removed {..}, added {..}`. The `task` may say why each one left.
     fn members(&mut self, delta: &str, state: State, task: &str) -> Option<()> {
         let (kept, added) = delta.split_once("added {").unwrap_or((delta, ""));
         for mention in mentions(added) {
@@ -270,7 +279,7 @@ impl Message<'_> {
         self.took(work)
     }
 
-    /// `took [12.3s]`, or in later Elasticsearch `took [12.3s/12345ms]`.
+    /// Reads `took [12.3s]`, or in later Elasticsearch `took [12.3s/12345ms]`.
     fn took(&mut self, work: Work) -> Option<()> {
         let time = after(self.text, "took [")?.split_once(']')?.0.rsplit('/').next()?;
         let millis = TimeValue::parse("", time).ok()?.millis.to_integer().to_u32()?;
@@ -300,7 +309,8 @@ fn after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {
     text.split_once(marker).map(|(_, rest)| rest)
 }
 
-/// The server's numbers are signed, which leaves room to add to them.
+/// The number after `marker`, if more text follows it. It must fit an `i64`, as the server's
+/// numbers do, so that adding to it later cannot overflow a `u64`.
 fn number(text: &str, marker: &str) -> Option<u64> {
     let rest = after(text, marker)?;
     rest[..rest.find(|c: char| !c.is_ascii_digit())?].parse::<i64>().ok().map(i64::unsigned_abs)
@@ -313,9 +323,11 @@ fn state(text: &str) -> Option<State> {
 
 /// What a message, or a line of its exception, says of why checks failed.
 pub fn symptom(text: &str) -> Symptom {
+    // From 7.16, Elasticsearch counts the failed checks: `[0] rejected, [3] timed out`.
     if let Some(timeouts) = number(text, "] rejected, [") {
         return if timeouts > 0 { Symptom::TimedOut } else { Symptom::Refused };
     }
+    // The first match decides, so the order matters where a text has several of these.
     const SIGNS: [(&str, Symptom); 11] = [
         ("health check", Symptom::Unhealthy),
         ("as unhealthy", Symptom::Unhealthy),

@@ -1,4 +1,9 @@
-//! From bytes to entries. Memory grows only with the lines that are about elections and members.
+//! Turns the bytes of logs into entries. Only lines about elections and members are kept in memory.
+//!
+//! A *source* is one file or stream, which may hold several nodes' lines. `lines` unpacks it and
+//! picks out the lines worth parsing. `layout` splits each into a *record* (time, logger, node and
+//! message), and `message` works out what the message says. `source` drives those two and keeps
+//! what spans several lines, and `roster` keeps the list of nodes.
 
 mod layout;
 mod lines;
@@ -20,22 +25,26 @@ use crate::limits;
 use crate::model::server::Server;
 use crate::run::Run;
 
-/// A DEBUG log times every state, and between elections this many of each kind say enough.
+/// A DEBUG log times the work on every state. Away from elections, only this many timings of each
+/// kind of work are kept.
 const MOST_TIMINGS: usize = 20_000;
-/// Findings cite later lines by their number alone.
+/// After this many entries, messages are not kept, to save memory. A finding then cites a line
+/// without quoting it.
 const MOST_QUOTES: usize = 200_000;
 
 /// Gathers the logs of one cluster, in any order. A line that comes twice counts once.
 #[derive(Default)]
 pub struct Reader {
+    /// Keyed by time, node, fact and `is_zoned`, so that a repeated line counts once.
     entries: HashMap<(Time, Node, Fact, bool), Origin>,
+    /// How many timings away from elections have been seen, to be held against `MOST_TIMINGS`.
     timings: HashMap<Work, usize>,
     roster: Roster,
     sources: Vec<String>,
     damaged: Vec<String>,
     span: Option<(Time, Time)>,
     is_elasticsearch: bool,
-    /// That of the node that started last.
+    /// The time and server version of the latest start of a node.
     version: Option<(Time, String)>,
 }
 
@@ -70,7 +79,11 @@ pub struct Logs {
 }
 
 impl Reader {
-    /// Reads a log, plain or gzipped, to its end. Findings and errors speak of it by `name`.
+    /// Reads a log, plain or gzipped, to its end. Findings and errors refer to it by `name`.
+    ///
+    /// A damaged gzip file is read up to the damage. Returns an error if `log` cannot be read, if
+    /// it is from Elasticsearch 6 or older, if the logs have over ten million lines about
+    /// elections, or if `run` is interrupted.
     pub fn read(&mut self, name: &str, log: impl Read, run: &mut Run) -> Result<Content> {
         let name = printable(name);
         self.sources.push(name.clone());
@@ -93,7 +106,10 @@ impl Reader {
         }
     }
 
-    /// Sets the clocks by each other, and works out the elections and the findings.
+    /// Corrects the nodes' clocks against each other, and works out the elections and the findings.
+    ///
+    /// Returns an error if no line from a server was read, or if the logs are of different clusters
+    /// or of one that was formed anew.
     pub fn finish(self) -> Result<History> {
         let span = self.span.ok_or(Error::Invalid("the logs hold no line from a server".into()))?;
         if let Some(sources) = self.roster.strangers() {
@@ -107,7 +123,8 @@ impl Reader {
             |((time, node, fact, is_zoned), origin)| Entry { time, node, fact, is_zoned, origin };
         let mut entries: Vec<_> = self.entries.into_iter().map(entry).collect();
         entries.sort_by_cached_key(|entry| {
-            // One line may give several facts, which a hash map returns in any order.
+            // One line may give several facts, which the hash map returns in any order. This
+            // tie-break keeps the result the same from run to run.
             let peer = match entry.fact {
                 Fact::Removed { peer, .. } | Fact::Waiting { peer, .. } | Fact::Added(peer) => {
                     2 + peer
@@ -129,6 +146,7 @@ impl Reader {
         })
     }
 
+    /// Counts one more timing away from an election, and says whether to keep it.
     fn wants_routine(&mut self, work: Work) -> bool {
         let count = self.timings.entry(work).or_default();
         *count += 1;
@@ -153,7 +171,7 @@ impl Reader {
     }
 }
 
-/// With control characters spelled out, so that text from a log cannot drive a terminal.
+/// Escapes control characters, so that text from a log cannot send commands to a terminal.
 fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for character in text.chars() {

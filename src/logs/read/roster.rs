@@ -14,6 +14,7 @@ pub struct Mention<'a> {
     pub end: usize,
 }
 
+/// Every node that a message prints, in order.
 pub fn mentions(text: &str) -> impl Iterator<Item = Mention<'_>> {
     let mut end = 0;
     std::iter::from_fn(move || {
@@ -28,7 +29,8 @@ pub fn mentions(text: &str) -> impl Iterator<Item = Mention<'_>> {
             }
             end = end.max(joint + 1);
             if let (Some(start), [name, id, _, rest @ ..]) = (start, &fields[..]) {
-                // The roles follow the address. An attribute or a version is not all letters.
+                // The roles are the first field of only letters after the address, which has a
+                // colon. Among them, `m` marks a node that is eligible to lead.
                 let after = rest.iter().skip_while(|field| !field.contains(':'));
                 let mut roles = after.filter(|f| f.bytes().all(|byte| byte.is_ascii_alphabetic()));
                 let is_eligible = roles.next().map(|roles| roles.contains('m'));
@@ -42,6 +44,7 @@ fn split_field(text: &str) -> Option<(&str, &str)> {
     text.split_once('}')
 }
 
+/// What is known of a node that wrote a line or is named in one.
 #[derive(Debug, Clone, Default)]
 pub struct Member {
     pub name: String,
@@ -49,7 +52,8 @@ pub struct Member {
     pub is_eligible: Option<bool>,
     /// The time of its last line, if its own log was read, and whether that time named its zone.
     pub last_line: Option<(Time, bool)>,
-    /// Whether its clock was set by the others', and so is right only to within a trip or two.
+    /// Whether its clock's offset was estimated from the others' lines, and so is right only to
+    /// within a trip or two.
     pub is_adjusted: bool,
 }
 
@@ -57,11 +61,13 @@ pub struct Member {
 pub struct Roster {
     pub members: Vec<Member>,
     by_name: HashMap<String, Node>,
-    /// Ids with their nodes, by the source and the node whose log names them.
+    /// For each log (a source, and the node that wrote to it), the node ids that it mentions and
+    /// whose they are. `strangers` compares these.
     acquaintances: BTreeMap<(usize, Node), BTreeMap<String, Node>>,
 }
 
 impl Roster {
+    /// The node with this name, which is added if it is new.
     pub fn node(&mut self, name: &str) -> Node {
         if let Some(&node) = self.by_name.get(name) {
             return node;
@@ -70,6 +76,7 @@ impl Roster {
         *self.by_name.entry(name.to_owned()).or_insert(self.members.len() - 1)
     }
 
+    /// The node that a log mentions. Its roles and its id are noted on the way.
     pub fn meet(&mut self, log: (usize, Node), mention: &Mention) -> Node {
         let node = self.node(mention.name);
         self.members[node].is_eligible = mention.is_eligible.or(self.members[node].is_eligible);
@@ -80,10 +87,11 @@ impl Roster {
         node
     }
 
-    /// Two sources that name different clusters, if there are such.
+    /// Two sources that hold logs of different clusters, if there are any.
     ///
-    /// Logs of one cluster share ids. Those that do not may still be short ones, so there must be
-    /// more: no name in common at all, or a name with another id.
+    /// Logs that share a node id are grouped as one cluster. Separate groups prove nothing yet, as
+    /// short logs may each mention only a few nodes. So two groups must also have no node's name in
+    /// common, or use one name with different ids.
     pub fn strangers(&self) -> Option<[usize; 2]> {
         struct Group<'a> {
             source: usize,

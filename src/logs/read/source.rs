@@ -1,4 +1,4 @@
-//! The reading of one source: what carries over from one of its lines to the next.
+//! Reads one source into entries, and keeps what must carry over from one line to the next.
 
 use std::borrow::Cow;
 use std::collections::HashMap;
@@ -12,15 +12,18 @@ use crate::error::{Result, require};
 use crate::logs::entry::{Entry, Fact, Node, Origin, Symptom, Time, Work};
 use crate::run::Watch;
 
-/// A source with no record in this many bytes is no log. A system's journal may begin with others'.
+/// A source with no record in this many bytes is given up as not a log. The limit is generous
+/// because a system's journal may begin with other programs' lines.
 const PATIENCE: usize = 1 << 26;
-/// The most lines of an exception, with other containers' in between, to search for its cause.
+/// How many lines after a lost leader are searched for the cause in its exception. Other
+/// containers' lines may lie in between, and count too.
 const LONGEST_EXCEPTION: u64 = 1_000;
 /// For this long after a sign of an election, every timing is kept.
 const AFTER_AN_ELECTION: Time = 300_000;
-/// A quote has at most this many characters, of which half come from the message's end.
+/// A longer quote is cut to about this many characters: half from its start, half from its end.
 const QUOTE: usize = 220;
-/// Long parts that no finding is about: where each begins and ends, and what takes its place.
+/// Long parts of messages that are cut from quotes, as no finding is about them. Each is given by
+/// its first words, its last words, and the text that replaces it.
 const PADDING: [(&str, &str, &str); 4] = [
     ("Tasks batched with key", "sample tasks: ", ""),
     ("nodes joined)[", "_FINISH_ELECTION_]", "nodes joined)"),
@@ -34,10 +37,12 @@ pub struct Source<'r, 'w, 'a> {
     index: usize,
     content: Content,
     bytes: usize,
-    /// Lost leaders whose exception has yet to say why, each with its container's label.
+    /// `Lost` entries that are held back until the exception on the following lines gives the
+    /// cause. Each has its container's label, since several containers' lines may be interleaved.
     open: Vec<(Vec<String>, Entry)>,
+    /// When each thread began its current piece of work.
     begun: HashMap<(Node, Thread), Time>,
-    /// When each node last logged that it had no leader, or had won.
+    /// When each node last logged a sign of an election: a start, the lack of a leader, or a win.
     unsettled: HashMap<Node, Time>,
 }
 
@@ -56,6 +61,7 @@ impl Sink for Source<'_, '_, '_> {
             return self.continue_exception(number, &line);
         }
         while let Some(record) = next {
+            // A new record from the same container means that its exception has ended.
             if !self.open.is_empty() {
                 let label = layout::label(record.prefix);
                 self.close(|open| {
@@ -71,7 +77,8 @@ impl Sink for Source<'_, '_, '_> {
     fn glance(&mut self, chunk: &[u8]) -> Result<bool> {
         self.watch.check()?;
         if self.content == Content::Log {
-            // How long a log goes on tells whether its node was still running.
+            // Parse the chunk's last record, whatever it is about. The time of a node's last line
+            // shows for how long it was still running.
             let mut lines = chunk.rsplit(|&byte| byte == b'\n' || byte == b'\r');
             lines.find_map(|line| layout::parse(&plain(line)).map(|record| self.sight(&record)));
         }
@@ -81,7 +88,7 @@ impl Sink for Source<'_, '_, '_> {
 }
 
 impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
-    /// For the source that the reader named last.
+    /// Begins to read the source whose name was added to `reader.sources` last.
     pub fn new(reader: &'r mut Reader, watch: Watch<'w, 'a>) -> Self {
         let (index, content) = (reader.sources.len() - 1, Content::Empty);
         Self {
@@ -100,6 +107,7 @@ impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
         self.close(|_| true).map(|()| self.content)
     }
 
+    /// Notes that the record's node was logging at the record's time, and returns that node.
     fn sight(&mut self, &Record { time, is_zoned, ref node, .. }: &Record) -> Node {
         let Reader { roster, span, .. } = self.reader;
         let (node, (first, last)) = (roster.node(node), span.unwrap_or((time, time)));
@@ -164,7 +172,8 @@ impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
             };
             let mut entry =
                 Entry { time, node, fact, is_zoned, origin: Origin { source, line, quote } };
-            // In ECS the exception is in the same line.
+            // A lost leader's cause may be in an exception. Elastic's JSON layout (ECS) has that on
+            // the same line. In the others it follows, so the entry has to wait.
             if explain(&mut entry, whole_line) {
                 self.reader.keep(entry)?;
             } else {
@@ -174,6 +183,7 @@ impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
         Ok(())
     }
 
+    /// Offers a line that is not a record to the waiting entries of its container.
     fn continue_exception(&mut self, number: u64, line: &str) -> Result<()> {
         self.close(|(label, entry)| {
             let is_own = label.iter().all(|word| line.contains(word));
@@ -181,12 +191,13 @@ impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
         })
     }
 
+    /// Stores the waiting entries for which `is_over` holds, with whatever cause they have by then.
     fn close(&mut self, is_over: impl FnMut(&mut (Vec<String>, Entry)) -> bool) -> Result<()> {
         self.open.extract_if(.., is_over).try_for_each(|(_, entry)| self.reader.keep(entry))
     }
 }
 
-/// Takes from `text` why a leader was lost, and says whether nothing is left to learn.
+/// Fills in why a leader was lost, if `text` says so. Returns whether the entry is complete.
 fn explain(entry: &mut Entry, text: &str) -> bool {
     let Fact::Lost { why, .. } = &mut entry.fact else { return true };
     let is_open = |why| matches!(why, Symptom::Unstated | Symptom::FailedChecks);
@@ -197,6 +208,7 @@ fn explain(entry: &mut Entry, text: &str) -> bool {
     !is_open(*why)
 }
 
+/// The line as text, without colour codes.
 fn plain(line: &[u8]) -> Cow<'_, str> {
     let line = String::from_utf8_lossy(line);
     if line.contains('\x1b') { strip_ansi_escapes::strip_str(line).into() } else { line }

@@ -1,4 +1,4 @@
-"""How often the conditional method's 95% interval holds the truth, out to the limit on rounds."""
+"""How often the conditional method's 95% interval holds the exact value, up to 10,000 rounds."""
 
 import math
 import warnings
@@ -14,13 +14,17 @@ from .timing import header, row
 
 ROUNDS = (1, 10, 100, 1000, 10_000)
 TRIALS = (10, 1000, 10_000)
-# A cell gets as many seeds as fit this many rounds played, within these limits.
+# Each cell of the table gets as many seeds as fit into WORK simulated rounds, within these limits.
 WORK, FEWEST_SEEDS, MOST_SEEDS = 10**8, 40, 400
 SLOW_BACK_OFF = sv.Settings(initial_timeout=100, back_off_time=1, max_timeout=200)
 
 
 def back_off_of_two(settings: sv.Settings, delta: int, rounds: int) -> float:
-    """The exact probability, by following the law of one node's lead over the other."""
+    """The exact probability that two nodes that back off contest every one of `rounds` rounds.
+
+    `lead` is the distribution of one node's lead over the other. Each round adds the difference of
+    two uniform delays, and keeps only the leads below `delta`, which are the contested ones.
+    """
     lead = np.array([1.0])
     for attempt in range(rounds):
         bound = settings.max_delay(attempt)
@@ -32,7 +36,7 @@ def back_off_of_two(settings: sv.Settings, delta: int, rounds: int) -> float:
 
 
 def by_parity(history: np.ndarray, bound: int, halvings: int = 1) -> tuple[int, int | np.ndarray]:
-    """Halves the bounds after a round in which the first candidate's delay was even."""
+    """An adversary that halves the bounds `halvings` times if candidate 0's last delay was even."""
     if history.shape[1] == 0:
         return 0, bound
     even = (history[:, -1, :1] % 2).astype(np.int64)
@@ -40,7 +44,11 @@ def by_parity(history: np.ndarray, bound: int, halvings: int = 1) -> tuple[int, 
 
 
 def parity_adversary(delta: int, rounds: int) -> float:
-    """By symmetry a contest says nothing of the parity, so each round's bound is a coin toss."""
+    """The exact probability that every round is contested under `by_parity`, with two halvings.
+
+    By symmetry, that a round was contested says nothing of the delay's parity. So each later round
+    has the whole bound or a quarter of it, with equal chance.
+    """
     whole, quarter = (sv.contested_probability(sv.Round.equal(2, 2**k), delta) for k in (20, 18))
     return whole * ((whole + quarter) / 2) ** (rounds - 1)
 
@@ -54,6 +62,7 @@ def _back_off(settings: sv.Settings, delta: int) -> tuple[sv.BackOff, int, Calla
 
 
 def _cell(estimate: Callable[..., sv.Estimate], truth: float, work: int) -> str:
+    """The share of seeds whose interval holds `truth`. `work` is the rounds that one seed plays."""
     seeds = min(max(WORK // work, FEWEST_SEEDS), MOST_SEEDS)
     with warnings.catch_warnings(action="ignore"), ThreadPoolExecutor(2) as pool:
         runs = list(pool.map(lambda seed: estimate(rng=seed), range(seeds)))

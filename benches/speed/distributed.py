@@ -1,4 +1,4 @@
-"""A Dask cluster of worker processes beside as many local threads."""
+"""Dask's overhead: one sweep on worker processes, and on as many local threads."""
 
 from functools import partial
 
@@ -14,6 +14,7 @@ TARGET_SECONDS = 30
 
 def run() -> None:
     sweep = partial(sv.sweep, [3, 5, 9], range(10, 501, 10), [1000, 10_000], rng=1, progress=False)
+    # Scale a short run up, so that the timed sweep takes about TARGET_SECONDS on any machine.
     trials = int(10**8 * TARGET_SECONDS / shortest(partial(sweep, 10**8, threads=WORKERS), 3))
     loopback = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
     with (

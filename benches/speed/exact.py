@@ -1,4 +1,4 @@
-"""The exact probability, and Storm's answer to the same question if stormpy is installed."""
+"""Times the exact probability, beside the model checker Storm if stormpy is installed."""
 
 import importlib.util
 import math

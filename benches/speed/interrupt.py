@@ -15,6 +15,7 @@ QUIET = {"rng": 1, "progress": False}
 
 
 def _delay(call: Call, after: float) -> float:
+    """Send Ctrl-C `after` seconds into the call, and return the seconds that it takes to stop."""
     start = time.perf_counter()
     threading.Timer(after, signal.raise_signal, [signal.SIGINT]).start()
     try:
@@ -25,7 +26,7 @@ def _delay(call: Call, after: float) -> float:
 
 
 def run() -> None:
-    # A shell's background job starts with the signal ignored.
+    # A shell starts a background job with SIGINT ignored, so restore Python's handler.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     estimate = partial(sv.estimate_contested, FIVE, 100, 10**13, **QUIET)
     unequal = sv.Round(range(10_000, 10_200), range(200))

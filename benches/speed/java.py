@@ -5,7 +5,8 @@ import splitvote as sv
 from .timing import header, row
 
 TRIALS = 10**9
-# Candidates, bound, margin and rounds. Powers of two use only the weakest bits of each output.
+# Candidates, bound, margin and rounds. A bound that is a power of two is the hardest test, since
+# the delay then depends only on the generator's low bits, which are its weakest.
 CASES = [
     (3, 100, 25, 1),
     (5, 10_000, 100, 1),

@@ -1,4 +1,8 @@
-"""What a skilled user would write instead. All skip the 64-bit draw and its modulo bias."""
+"""The sampler as a skilled user would write it in NumPy or Numba, to time splitvote against.
+
+Each function counts the *hits*: the trials in which every round is contested. All draw their delays
+directly, and so skip the server's 64-bit draw and its modulo bias, which splitvote keeps.
+"""
 
 from collections.abc import Sequence
 
@@ -12,7 +16,7 @@ CHUNK = 1 << 15  # the arrays stay in cache
 
 
 def numpy_hits(round_: sv.Round, delta: int, trials: int, rounds: int = 1) -> int:
-    """Chunked int32 where it fits, with the two smallest kept in place."""
+    """Works in chunks, in int32 where the times fit, and keeps the two earliest times in place."""
     rng, hits = np.random.Generator(np.random.SFC64(1)), 0
     dtype = np.int32 if max(round_.bounds) + max(round_.offsets) < 2**31 else np.int64
     for start in range(0, trials, CHUNK):
@@ -25,8 +29,9 @@ def numpy_hits(round_: sv.Round, delta: int, trials: int, rounds: int = 1) -> in
 
 
 def rough_numpy_hits(round_: sv.Round, delta: int, trials: int) -> int:
-    """For equal timers, and only approximate: raw 16-bit quarters stand for the delays."""
+    """A faster approximation for equal timers: each 64-bit draw is cut into four 16-bit delays."""
     bits, hits, n = np.random.SFC64(1), 0, round_.n
+    # The margin on the 16-bit scale, with a continuity correction on each scale.
     margin = round((delta - 0.5) / round_.bounds[0] * 2**16 + 0.5)
     for start in range(0, trials, 2 * CHUNK):
         size = min(2 * CHUNK, trials - start)
@@ -36,6 +41,7 @@ def rough_numpy_hits(round_: sv.Round, delta: int, trials: int) -> int:
 
 
 def _contested(times: list[NDArray[np.integer]], delta: int) -> int:
+    """Count the trials whose two earliest times are under `delta` apart. Overwrites `times`."""
     one, other, *rest = times
     first, second = np.minimum(one, other), np.maximum(one, other, out=other)
     for more in rest:

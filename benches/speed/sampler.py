@@ -1,4 +1,4 @@
-"""The direct sampler beside NumPy and Numba, and beside its own random bits alone."""
+"""Times the direct sampler beside NumPy and Numba, and beside merely drawing its random bits."""
 
 import os
 from functools import partial
@@ -12,6 +12,7 @@ from .peers import numba_hits, numpy_hits, rough_numpy_hits
 from .timing import Call, best, header, row, span
 
 LEVELS = ["scalar", "neon"] if sv.simd_level() == "neon" else ["scalar", "avx2", "avx512"]
+# The SIMD code paths that this processor can run, the widest first.
 PATHS = LEVELS[LEVELS.index(sv.simd_level()) :: -1]
 # Draws in one timed call, so that a call lasts about as long for each contestant and every n.
 DRAWS = {"peer": 2 * 10**7, "pcg": 10**8, "fast": 5 * 10**8}
@@ -25,11 +26,14 @@ class Case(NamedTuple):
 
 
 class Entrant(NamedTuple):
+    """A call to time, and the number of trials that it runs."""
+
     call: Call
     trials: int
 
 
 def _on(path: str, call: Call) -> Call:
+    """Wrap `call` so that it runs on this SIMD path."""
     return patch.dict(os.environ, SPLITVOTE_SIMD=path)(lambda: call())
 
 
@@ -40,12 +44,17 @@ def _ours(case: Case, generator: str, path: str, threads: int = 1) -> Entrant:
 
 
 def _bits_only(n: int, path: str) -> Entrant:
+    """Draws the fast generator's bits and does nothing with them, which is its speed's ceiling."""
     trials = DRAWS["fast"] // n
     return Entrant(_on(path, partial(_core.draws_only, n * trials)), trials)
 
 
 def _rates(case: Case, entrants: dict[str, Entrant]) -> tuple[float, dict[str, float]]:
-    """Trials a second: the faster peer's, and everyone's. The peers must find the true value."""
+    """Time the entrants and both peers. Returns trials a second: the faster peer's, and everyone's.
+
+    Each peer is first checked against the exact probability, so that a wrong one cannot set the
+    pace.
+    """
     round_, delta, rounds = case
     trials = DRAWS["peer"] // round_.n
     for name, peer in {"NumPy": numpy_hits, "Numba": numba_hits}.items():

@@ -59,5 +59,6 @@ def run() -> None:
 
 
 def _measure(call: str, size: int) -> list[float]:
+    """The seconds and the added peak memory, in KiB, of the fastest of five fresh processes."""
     command = [sys.executable, "-c", CHILD.format(call=call, size=size)]
     return min(list(map(float, subprocess.check_output(command).split())) for _ in range(5))

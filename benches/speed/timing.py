@@ -14,7 +14,7 @@ def seconds(call: Call) -> float:
 
 
 def best(calls: Mapping[str, Call], repeats: int = 7) -> dict[str, float]:
-    """Each call's shortest time. They take turns, so that a noisy spell hits them all alike."""
+    """Each call's shortest time in seconds. They take turns, so that noise hits them all alike."""
     times = dict.fromkeys(calls, math.inf)
     for _ in range(repeats):
         for name, call in calls.items():
@@ -27,6 +27,7 @@ def shortest(call: Call, repeats: int = 7) -> float:
 
 
 def span(time: float) -> str:
+    """Format a time in seconds, in a unit that suits it."""
     if math.isinf(time):
         return "never"
     unit, size = ("µs", 1e-6) if time < 1e-3 else ("ms", 1e-3) if time < 1 else ("s", 1)

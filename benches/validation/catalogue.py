@@ -16,6 +16,7 @@ from .compare import MEASURES, distance
 from .scenario import Scenario
 
 FOLDER = Path(__file__).parents[2] / "tests/data/recordings"
+# How far a prediction may be off, as shares: in Wasserstein distance, and in the mean terms.
 MOST_DISTANCE, MOST_TERMS_ERROR = 0.1, 0.15
 # Above this many terms on average, a few ms of cost change the time by tens of percent. The
 # nodes' own costs varied that much with the host's load, so the sleep may be moved by these shares.
@@ -65,7 +66,7 @@ SCENARIOS = _scenarios()
 
 
 def recorded(name: str) -> pd.DataFrame:
-    """A time that was not reached is inf."""
+    """A recording's trials, with inf for any time that a trial did not reach."""
     # The leader applies a state last, so "all applied" is when it serves.
     trials = pd.read_csv(FOLDER / f"{name}.csv").rename(columns={"all_applied_ms": "serving_ms"})
     return trials.fillna({f"{measure}_ms": np.inf for measure in MEASURES})
@@ -73,23 +74,31 @@ def recorded(name: str) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class Match:
+    """A prediction, and how far it lies from its recording.
+
+    `shift` is the share by which the sleep was changed, and `terms_error` the relative error in the
+    mean number of terms.
+    """
+
     shift: float
     predicted: sv.Failovers
-    # By measure, the distance, and what chance alone exceeds in 1 of 20 recordings of this size.
+    # For each measure, the distance and its noise: the distance that chance alone exceeds in 1 of
+    # 20 recordings of this size.
     distances: dict[str, tuple[float, float]]
     terms_error: float
 
     @property
     def misfit(self) -> float:
         """The largest error as a share of what is allowed."""
-        # A few dozen trials of a wide distribution lie further than 10% from their own source.
+        # A few dozen trials can lie over 10% from the very distribution that they were drawn from,
+        # so a distance within the noise is allowed too.
         times = (far / max(MOST_DISTANCE, noise) for far, noise in self.distances.values())
         return max([abs(self.terms_error) / MOST_TERMS_ERROR, *times])
 
 
 @functools.cache
 def match(name: str) -> Match:
-    """For a loop, with the shift of its sleep that fits best."""
+    """Compare a recording with its prediction. For a loop, use the best of `LOOP_SHIFTS`."""
     real = recorded(name)
     is_loop = real.terms_used.mean() > LOOP_TERMS
 
@@ -111,7 +120,7 @@ def _match(name: str, real: pd.DataFrame, shift: float) -> Match:
 
 
 def table() -> str:
-    """In Markdown, for the manual."""
+    """The table of all recordings in docs/validation.md, in Markdown."""
 
     def cells(name: str) -> list[str]:
         real, found = recorded(name), match(name)

@@ -19,7 +19,8 @@ from .proxy import LOOPBACK
 from .scenario import STEPS
 
 VERSION = "3.5.0"
-# Distributions give no account an id in the thousand from here.
+# Under root, nodes run with user ids from the thousand that begin here, which Linux distributions
+# give to no account.
 FIRST_USER = 62_000
 
 # Small and quick to warm up, since all nodes share this machine.
@@ -33,6 +34,7 @@ JVM_OPTIONS = [
     "--add-modules=jdk.incubator.vector",
     "-javaagent:agent/opensearch-agent.jar",
 ]
+# The log that the recorder times failovers from, in the layout that `recorder.EVENT` matches.
 LOGGING = {
     "appender.file.type": "File",
     "appender.file.name": "file",
@@ -62,6 +64,7 @@ SERVER_LOG = {
     "logger.gateway.name": "org.opensearch.gateway.PersistedClusterStateService",
     "logger.gateway.level": "debug",
 }
+# Ignores any HTTP proxy that the environment names, since the nodes are on loopback.
 DIRECT_HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -78,7 +81,7 @@ def install(prefix: Path) -> None:
 
 
 def _install_server(prefix: Path) -> None:
-    """Its home has only the transport module."""
+    """Install from conda-forge, and make a server home with no module but the transport."""
     if not shutil.which("micromamba"):
         raise SystemExit("recording needs micromamba on the PATH, to install OpenSearch")
     create = ["micromamba", "create", "-y", "-q", "-c", "conda-forge", "-p", str(prefix / "env")]
@@ -143,7 +146,8 @@ class Node:
         identity: dict[str, Any] = {}
         self.user = os.geteuid()
         if self.user == 0:
-            # OpenSearch refuses to run as root. An id each also shows whose a socket is.
+            # OpenSearch refuses to run as root. Giving each node an id of its own also lets
+            # `sockets.owner` tell which node a connection comes from.
             self.user = FIRST_USER + ports.transport % 1000
             identity = {"user": self.user, "group": self.user, "extra_groups": []}
             for path in [folder, *folder.rglob("*")]:
@@ -182,6 +186,7 @@ class Node:
         return lines
 
     def source_ports(self) -> set[int]:
+        """The local ports of the node's connections, by which the proxy recognises them."""
         return {c.laddr.port for c in self.process.net_connections("tcp") if c.raddr}
 
     def view(self) -> View | None:

@@ -14,16 +14,17 @@ LOOPBACK = "127.0.0.1"
 # The event loop rounds each wait up to a millisecond, so aim half of one early.
 ROUNDING = 0.0005
 
-# Picks connections, given the port that each comes from and the one that it goes to.
+# Selects connections, by their source port and the proxy's port that they go to.
 Rule: TypeAlias = Callable[[int, int], bool]
 
 
 class _End(asyncio.Protocol):
-    """One socket of a proxied connection. What it reads goes, late, to the other end."""
+    """One socket of a proxied connection. What it reads leaves the other one after a delay."""
 
     def __init__(self, proxy: DelayProxy, port: int, other: _End | None = None) -> None:
         self.proxy, self.port, self.other = proxy, port, other
         self.accepted = other is None
+        # Chunks in transit, each with its time of arrival. None stands for the connection closing.
         self.held: deque[tuple[float, bytes | None]] = deque()
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
@@ -35,6 +36,7 @@ class _End(asyncio.Protocol):
             self.transport.abort()
             return
         self.proxy.accepted.add(self)
+        # Read nothing until the connection to the node is there to pass it on to.
         self.transport.pause_reading()
         self.dialling = asyncio.ensure_future(self._dial())
 
@@ -61,7 +63,8 @@ class _End(asyncio.Protocol):
         self.data_received(None)
 
     def _release(self) -> None:
-        # Always the oldest chunk, so the link stays in order whichever timer this is.
+        # Timers that are due together may fire in any order. Each releases the oldest chunk, not
+        # its own, so the bytes stay in order.
         since, data = self.held.popleft()
         if self.other is None or self.other.transport.is_closing():
             return
@@ -80,6 +83,7 @@ class DelayProxy:
         self.latency_ms = 0.0
         self.refuses: Rule | None = None
         self.accepted: set[_End] = set()
+        # How long each chunk was really held, from which the recorder reports the true latency.
         self.holds_ms: deque[float] = deque(maxlen=100_000)
         self.loop = asyncio.new_event_loop()
         for port in routes:
@@ -88,7 +92,10 @@ class DelayProxy:
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
 
     def cut(self, closes: Rule, refuses: Rule) -> float:
-        """Close some connections, refuse some new ones, and return the time."""
+        """Close the connections that `closes` selects, and refuse new ones that `refuses` does.
+
+        Returns the time of the cut, in seconds since 1970.
+        """
 
         async def close() -> float:
             self.refuses = refuses

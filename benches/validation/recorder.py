@@ -22,8 +22,11 @@ from .scenario import BLACKOUT_MS, Scenario
 
 Row: TypeAlias = dict[str, float | str]
 
+# Failovers that are not recorded, so that the JVMs are warm for those that are.
 WARM_UP_TRIALS = 12
 PATIENCE_S = 300
+# The lines of `node.LOGGING` that mark a step of a failover. The group that matches names the step,
+# and most hold its term. That of `vote` is the term that the voter leaves.
 EVENT = re.compile(
     r"(?P<ms>\d+) (?:Coordinat|ClusterApplier)\w+ .*?(?:"
     r"becoming CANDIDATE in term (?P<candidate>\d+)"
@@ -80,6 +83,7 @@ def _keep_log(node: Node, start: int, folder: Path) -> None:
 
 
 def _fail_over(cluster: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -> Row:
+    """Run one trial: wait for a whole cluster, fail its leader, time the election, and heal."""
     before = _wait_until_whole(cluster, scenario.nodes)
     leader = next(node for node in cluster if node.name == before.leader)
     others = [node for node in cluster if node is not leader]
@@ -104,6 +108,7 @@ def _fail_over(cluster: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -
     leader.process.resume()
 
     def first(kind: str, term: int | None = None) -> float:
+        """Milliseconds from the failure to the first event of this kind, or inf if none came."""
         times = (int(e["ms"]) for e in events if e[kind] and term in (None, int(e[kind])))
         return min((ms - int(start * 1000) for ms in times), default=float("inf"))
 
@@ -151,6 +156,7 @@ def _part(leader: Node, followers: Sequence[Node], proxy: DelayProxy) -> float:
         for port, nodes in barred.items()
     }
 
+    # A new connection's port is not in `sources`, so its node is told by the socket's owner.
     def refuses(source: int, port: int) -> bool:
         return sockets.owner(source, port) in [node.user for node in barred.get(port, [])]
 
@@ -160,7 +166,8 @@ def _part(leader: Node, followers: Sequence[Node], proxy: DelayProxy) -> float:
 def _scatter_checks(followers: Sequence[Node], interval_s: float) -> None:
     """Give each follower its own phase of leader checks, as months of drift would.
 
-    They began checking together at the last election. A paused follower checks when it resumes.
+    They all began checking at the last election, so would notice a silent leader together. Each is
+    paused for over an interval and resumed at a random time, at which it sends its next check.
     """
     for node in followers:
         node.process.suspend()
@@ -173,6 +180,7 @@ def _scatter_checks(followers: Sequence[Node], interval_s: float) -> None:
 
 
 def _agreed_view(nodes: Sequence[Node]) -> View | None:
+    """The state that all these nodes have applied. None if they differ, or if it lacks members."""
     view = nodes[0].view()
     agreed = view and view.members >= len(nodes) and all(n.view() == view for n in nodes[1:])
     return view if agreed else None
@@ -186,6 +194,7 @@ def _wait_until_whole(cluster: Sequence[Node], eligible: int) -> View:
             if node.process.poll() is not None:
                 raise SystemExit(f"{node.name} exited:\n{node.output.read_text()}")
         view = _agreed_view(cluster)
+        # With an even number of eligible nodes, one is left out of the voting configuration.
         if view and view.voters >= eligible - 1:
             return view
     raise SystemExit(f"the cluster did not form within {PATIENCE_S} s")
@@ -207,6 +216,7 @@ def _watch(
             events += new
             last_event = time.time()
         elif time.time() > last_event + quiet_ms / 1000:
+            # A leader counts only if no node has since left its term to vote in another.
             left = max((int(e["vote"]) for e in events if e["vote"]), default=before.term)
             serves = any(int(e["serving"] or 0) > left for e in events)
             if serves and (scenario.failure == "partial" or _agreed_view(others)):

@@ -1,4 +1,4 @@
-"""What is done to a real cluster, and the same thing said to the simulator."""
+"""Describes a cluster and a failure once, for both the recorder and the simulator."""
 
 from __future__ import annotations
 
@@ -34,6 +34,7 @@ class Scenario:
 
     @property
     def quorum(self) -> int:
+        # With an even number of nodes, the server leaves one out of the voting configuration.
         return (self.nodes + 1) // 2
 
     def predict(self, trials: int = 20_000) -> sv.Failovers:
@@ -65,7 +66,7 @@ class Scenario:
 
 
 def _plus(cost: sv.LogNormal, millis: float) -> sv.Samples:
-    """A sleep comes on top of the step's own cost."""
+    """The distribution of a step's own cost plus a sleep, as 1,000 evenly spaced quantiles."""
     sigma = np.log(cost.p99 / cost.median) / stats.norm.ppf(0.99)
     levels = (np.arange(1000) + 0.5) / 1000
     return sv.Samples(millis + stats.lognorm.ppf(levels, sigma, scale=cost.median))

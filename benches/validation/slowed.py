@@ -1,4 +1,4 @@
-"""`calibrate` on the logs of real nodes whose costs are known."""
+"""Checks `calibrate` on the logs of real nodes that had a known sleep added to one step."""
 
 from __future__ import annotations
 
@@ -24,6 +24,7 @@ SLOWED = [
 
 
 def at_default_level(folder: str) -> sv.History:
+    """Read a folder's logs without their DEBUG and TRACE lines, as a default server writes them."""
     below_info = re.compile(rb"^\[[^]]+\]\[(DEBUG|TRACE).*\n([^[].*\n)*", re.MULTILINE)
     logs = (gzip.decompress(file.read_bytes()) for file in sorted((LOGS / folder).glob("*.gz")))
     return sv.read_logs(io.BytesIO(below_info.sub(b"", log)) for log in logs)

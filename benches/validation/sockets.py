@@ -1,4 +1,8 @@
-"""Whose a loopback socket is. The proxy waits for this, and psutil would take ten milliseconds."""
+"""Finds which user owns a loopback socket, and so which node is connecting to the proxy.
+
+It asks the kernel over netlink. The proxy is blocked meanwhile, and psutil would take ten
+milliseconds.
+"""
 
 import socket
 import struct
@@ -7,6 +11,7 @@ from .proxy import LOOPBACK
 
 # From Linux's netlink.h and sock_diag.h.
 NETLINK_SOCK_DIAG, SOCK_DIAG_BY_FAMILY, REQUEST = 4, 20, 1
+# Where `idiag_uid` lies in the answer: a 16-byte header, then 64 bytes into `inet_diag_msg`.
 UID_OFFSET = 80
 
 

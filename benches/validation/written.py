@@ -1,6 +1,7 @@
-"""Default-level logs written from simulated traces, and how often `calibrate` covers their costs.
+"""Writes default-level logs from simulated traces, to check `calibrate` against known costs.
 
-It uses only the public trace, and shares no code with the replay that `calibrate` itself runs.
+It counts how often a cost's range holds the true median. It uses only the public trace, and shares
+no code with the replay inside `calibrate`, so that a mistake there cannot cancel out.
 """
 
 from __future__ import annotations
@@ -35,7 +36,10 @@ def _changed(previous: str, current: str) -> str:
 def _messages(
     trace: pd.DataFrame, cluster: sv.Cluster, base: int
 ) -> Iterator[tuple[float, int, str, str]]:
-    """`base` is the term and the version before the crash."""
+    """Yield the time, node, logger and message of each line that one simulated crash would log.
+
+    `base` is added to every term and version, so that those of different trials do not overlap.
+    """
     dead, trip = int(trace.peer[0]), cluster.latency
     applied = dict.fromkeys(range(cluster.nodes), (dead, 0, 0))
     publications = trace[trace.event == "publish"]
@@ -60,7 +64,8 @@ def _messages(
             change = _changed(node(leader), "")
             yield time, at, APPLIER, f"{change}, {state}, reason: becoming candidate: {why}"
         elif event == "leader" and term not in firsts:
-            # The trace does not show a computation that was in vain, so a typical one stands in.
+            # This winner was deposed before it published, but a server still logs the win once it
+            # has computed its state. The trace lacks that time, so the median cost stands in.
             yield time + cluster.compute.median, at, TASKS, won
         elif event == "publish" and version == firsts[term]:
             yield time, at, TASKS, won
@@ -70,7 +75,9 @@ def _messages(
         elif event == "commit":
             committed = time
         elif event == "apply" and version <= firsts[term] + 1:
-            # The trace has the end of an application, and a server logs its start.
+            # The trace has the end of an application, but a server logs its start. That is a trip
+            # after the commit on a follower, and a trip after the last follower's end on the
+            # leader.
             begun = min(time, (finished if at == peer else committed) + trip)
             finished, applied[at] = time, (peer, term, version)
             is_first = version == firsts[term]
@@ -98,7 +105,7 @@ def coverage(cases: int, seed: int) -> pd.DataFrame:
         elections, is_whole = (1, 3, 10)[case % 3], case % 4 != 3
         medians = dict(zip(COSTS, np.exp(rng.uniform(0, np.log(1000), 3)), strict=True))
         costs = {name: sv.LogNormal(m, m * rng.choice([1, 2, 4])) for name, m in medians.items()}
-        # Timers that let it settle: a trace lacks the lines of an endless loop.
+        # Use timers long enough for the election to end: a trace lacks an endless loop's lines.
         timer = int(np.clip(10 * (medians["compute"] + medians["disk"]), 100, 10_000))
         settings = sv.Settings(initial_timeout=timer, duration=max(timer, 500))
         given = sv.Cluster(rng.choice([3, 5]), rng.choice([0.5, 5, 25]), settings)

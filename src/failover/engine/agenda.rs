@@ -1,20 +1,22 @@
-//! What is yet to happen.
+//! The agenda: every message, timer and write that has yet to reach its node, in order of time.
 
 use super::clock::Time;
 use super::node::{Id, Input, Protocol};
 use super::queue::{Queue, When};
 
-/// Something that is to reach a node. It is flat, since nested enums are slow to copy.
+/// An entry of the agenda: something that is to reach `node`. The peer is a field here, and not
+/// part of [`What`], because nested enums are slow to copy.
 #[derive(Clone, Copy)]
 pub struct Due<P: Protocol> {
     pub node: Id,
-    /// The other node concerned, if there is one.
+    /// The sender of a message, or the node that is disconnected or excluded. Otherwise unused.
     pub peer: Id,
     /// Whether it is a message that must arrive before the cluster can be at rest.
     pub is_news: bool,
     pub what: What<P>,
 }
 
+/// The kinds of entry. All but `Written` become the [`Input`] of the same name.
 #[derive(Clone, Copy)]
 pub enum What<P: Protocol> {
     Message(P::Message),
@@ -32,7 +34,7 @@ impl<P: Protocol> Due<P> {
         Self { node, peer, is_news: false, what }
     }
 
-    /// None for the end of a write, of which the node knows nothing.
+    /// The entry as its node sees it. None for the end of a write, which the engine handles itself.
     #[inline(always)]
     pub fn input(&self) -> Option<Input<'_, P>> {
         Some(match &self.what {
@@ -50,7 +52,9 @@ impl<P: Protocol> Due<P> {
 /// Entries come out by time, and in order of scheduling when times are equal.
 pub struct Agenda<P: Protocol> {
     queue: Queue,
+    /// The entries stay in place here, and the queue orders only their indices.
     slots: Vec<Due<P>>,
+    /// Slots that can be used again.
     free: Vec<u32>,
 }
 
@@ -67,7 +71,8 @@ impl<P: Protocol> Agenda<P> {
         self.free.clear();
     }
 
-    /// Returns the entry for the caller to say what is due, which spares a copy.
+    /// Schedules an entry and returns it. The caller must set its `what`, which is left over from
+    /// the slot's last use. Filling it in place saves a copy.
     #[inline(always)]
     pub fn add(&mut self, time: Time, when: When, node: Id, peer: Id) -> &mut Due<P> {
         let slot = self.free.pop().unwrap_or_else(|| {
@@ -80,7 +85,7 @@ impl<P: Protocol> Agenda<P> {
         due
     }
 
-    /// Beyond any time if nothing is left.
+    /// When the earliest entry is due, or `Time::MAX` if there is none.
     #[inline(always)]
     pub fn next_time(&self) -> Time {
         self.queue.next_time()

@@ -3,9 +3,11 @@
 
 pub type Time = u64;
 
-/// Over a century. A node's clock stops here, which leaves room to add to it.
+/// Stands for "never": over a century. Times are capped here, far enough below `u64::MAX` that
+/// adding a duration cannot overflow.
 pub const NEVER: Time = 1 << 62;
-/// Six days: longer than any trial, and short enough that thousands can be summed.
+/// The cap on any one duration, about six days. That is longer than any trial, and short enough
+/// that thousands can be summed without overflow.
 const LONGEST: Time = 1 << 49;
 const MILLISECOND: Time = 1_000_000;
 

@@ -1,4 +1,7 @@
-//! Deals the steps of processing, of which every message takes several.
+//! A fast source of processing times. Every message takes several steps of processing, and drawing
+//! each from a log-normal would take a sixth of the simulator's time. So the times are worked out
+//! once and shuffled like a deck of cards, and each trial reads on from a random place in that
+//! deck.
 
 use rand::seq::SliceRandom;
 use rand::{Rng, RngExt};
@@ -7,18 +10,21 @@ use super::clock::{self, Time};
 use super::distribution::Distribution;
 use crate::seed::Seed;
 
+/// How many times a deck holds.
 const CARDS: usize = 1 << 14;
 /// The most steps that are dealt from the deck at once.
 const HAND: usize = 256;
 
-/// The running totals of a distribution's evenly spaced quantiles in a random order, and on round
-/// to the start. It lacks only the top 1 in 30,000 of the distribution.
+/// A distribution's evenly spaced quantiles, shuffled and stored as running totals, so that the sum
+/// of consecutive cards is one subtraction. The first [`HAND`] cards are repeated at the end, so a
+/// deal never wraps around. The deck lacks only the top 1 in 30,000 of the distribution.
 pub struct Deck(Box<[Time; CARDS + HAND]>);
 
 impl Deck {
     pub fn new(quantile: impl Fn(f64) -> f64) -> Self {
         let card = |place| clock::from_millis(quantile((place as f64 + 0.5) / CARDS as f64));
         let mut cards: Vec<Time> = (0..CARDS).map(card).collect();
+        // A fixed seed, since all trials share the deck and it must not depend on which built it.
         cards.shuffle(&mut Seed::new(0).generator());
         let mut totals = Box::new([0; CARDS + HAND]);
         for place in 1..CARDS + HAND {
@@ -28,8 +34,8 @@ impl Deck {
     }
 }
 
-/// Drawing log-normal steps would take a sixth of the simulator's time, so each trial reads on from
-/// a random place in one deck. A user's samples are drawn, since a rare one may be what matters.
+/// One trial's place in the deck. A distribution of the user's own samples has no deck and is drawn
+/// from directly, since a deck could leave out a rare sample that matters.
 pub struct Dealer<'a> {
     distribution: &'a Distribution,
     deck: Option<&'a [Time; CARDS + HAND]>,

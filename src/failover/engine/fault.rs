@@ -1,4 +1,4 @@
-//! What can be done to a cluster.
+//! The faults that a script can inject, and the ways to name the nodes that they strike.
 
 use super::distribution::Distribution;
 
@@ -6,45 +6,48 @@ use super::distribution::Distribution;
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Who {
-    /// Counted from 0, with the data nodes after the eligible ones.
+    /// The node with this number, counted from 0, with the data nodes after the eligible ones.
     Node(usize),
     /// Every node in this zone.
     Zone(String),
-    /// The node that leads at that moment or, if none does, the one that this last stood for.
-    /// In [`Fault::Start`] it is the latest that failed as the leader and is still down.
+    /// The node that leads at that moment or, if none does, the last that led at an earlier step of
+    /// the script. In [`Fault::Start`] it is the latest node that crashed or froze as `Leader` and
+    /// is still down.
     Leader,
 }
 
-/// One step of a script.
+/// One step of a script: what happens, and to which nodes.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Fault {
-    /// Their processes die, and their connections close.
+    /// The nodes' processes die, and their connections close.
     Crash(Vec<Who>),
-    /// They stop, with their connections open.
+    /// The nodes stop with their connections open, so only timeouts reveal it.
     Freeze(Vec<Who>),
-    /// They boot with their stored state. One that has not crashed does so first.
+    /// The nodes boot with their stored state. Any that is still running or frozen is crashed
+    /// first.
     Start(Vec<Who>),
-    /// All their links close, while they run on.
+    /// The nodes keep running, but their connections close and new ones are refused.
     Disconnect(Vec<Who>),
     /// Cuts the links between the groups. A node in no group keeps all of its links.
     Partition {
-        /// [`Who::Leader`] takes the leader out of any other group that has it.
+        /// At least two groups. [`Who::Leader`] takes the leader out of any other group that has
+        /// it.
         groups: Vec<Vec<Who>>,
         /// Whether packets vanish. Otherwise connections close, and new ones are refused.
         silent: bool,
     },
-    /// Packets to and from them are lost, which delays messages as TCP's retransmissions do.
+    /// Packets to and from the nodes are lost, which delays messages as TCP's retransmissions do.
     Loss {
-        /// Whose packets.
+        /// The nodes whose packets are lost.
         who: Vec<Who>,
-        /// What share of them, from 0 to 1.
+        /// The share of packets that is lost, from 0 to 1.
         rate: f64,
     },
-    /// They have other costs from then on. The leader is given one task, since an idle cluster
-    /// would never notice.
+    /// The nodes get other costs, in milliseconds. A cost of `None` stays as it is. The leader is
+    /// also given one task, since an idle cluster would never notice the change.
     Slow {
-        /// Whose costs.
+        /// The nodes whose costs change.
         who: Vec<Who>,
         /// Computing a state.
         compute: Option<Distribution>,
@@ -53,14 +56,16 @@ pub enum Fault {
         /// Applying a state.
         apply: Option<Distribution>,
     },
-    /// They are excluded from voting, so a leader among them abdicates.
+    /// The nodes are excluded from voting for good, so a leader among them abdicates if another
+    /// node can take over.
     Exclude(Vec<Who>),
     /// Ends every disconnection, partition, loss, slowness and freeze.
     Heal,
 }
 
 impl Fault {
-    /// The lists of nodes that it names.
+    /// The lists of nodes that the fault names: one for each side of a partition, otherwise one or
+    /// none.
     pub(crate) fn groups(&self) -> &[Vec<Who>] {
         match self {
             Self::Crash(who)

@@ -7,6 +7,7 @@ use super::clock::Time;
 use super::distribution::Distribution;
 use super::node::{Effect, Protocol};
 
+/// How long a machine takes to compute a state, write durably, and apply a state.
 #[derive(Clone, Copy)]
 pub struct Costs<'a> {
     pub compute: &'a Distribution,
@@ -17,15 +18,17 @@ pub struct Costs<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Health {
     Running,
-    /// Its connections stay open, and what reaches it waits for the thaw.
+    /// Stopped with its connections open. Inputs wait in its backlog until the script heals it.
     Frozen,
     Crashed,
 }
 
+/// What a machine has had to put off. It is apart from [`Machine`] so that trials can reuse the
+/// queues' memory.
 pub struct Waiting<P: Protocol> {
-    /// The effects that follow the write under way.
+    /// Effects that the node asked for after the write under way, and that must wait for its end.
     pub effects: VecDeque<Effect<P>>,
-    /// What waits for that write, or for the thaw.
+    /// Inputs that wait for the write to release the lock, or for a freeze to end.
     pub backlog: VecDeque<Due<P>>,
 }
 
@@ -45,7 +48,7 @@ pub struct Machine<'a, P: Protocol> {
     pub costs: Costs<'a>,
     /// The share of its packets that are lost.
     pub loss: f64,
-    /// When the processing that it has taken on ends.
+    /// When it will have finished processing the inputs that it has already been handed.
     pub free_at: Time,
     /// The time of its latest note in the trace.
     pub last_note: Time,
@@ -67,7 +70,8 @@ impl<'a, P: Protocol> Machine<'a, P> {
         }
     }
 
-    /// Its process is gone, but a slow disk or a bad cable stays.
+    /// Loses all work under way. Slowed costs and packet loss belong to the machine and not to the
+    /// process, so they outlast a crash.
     pub fn crash(&mut self) {
         (self.health, self.free_at, self.is_writing) = (Health::Crashed, 0, false);
         self.waiting.clear();

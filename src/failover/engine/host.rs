@@ -1,4 +1,4 @@
-//! All that surrounds the nodes, and the one way in which a node acts on it.
+//! The world outside the nodes. A node acts on it only by passing effects to [`Host::act`].
 
 use rand_pcg::Pcg64Mcg;
 
@@ -13,29 +13,31 @@ use super::queue::When;
 use super::script::Script;
 use super::trace::{Entry, Record};
 
+/// All of a simulation but its nodes. `transport.rs` and `script.rs` add further methods.
 pub struct Host<'a, P: Protocol> {
     pub rng: Pcg64Mcg,
     pub script: Script<'a>,
-    /// Grows until the caller empties it.
+    /// Notes and faults so far. It grows until the protocol's own code empties it.
     pub trace: &'a mut Vec<Record<P::Note>>,
     pub(super) agenda: &'a mut Agenda<P>,
     pub(super) machines: Vec<Machine<'a, P>>,
-    /// Those of a machine that has not turned slow.
+    /// The cluster's normal costs, to which a slowed machine returns when it is healed.
     pub(super) costs: Costs<'a>,
     pub(super) processing: Dealer<'a>,
     pub(super) crowding: usize,
     pub(super) latency: &'a Latency,
     pub(super) links: &'a mut Links,
-    /// Whether no link is cut and no packet lost, so that a message need not look.
+    /// True while no link is cut and no packets are being lost, which lets `send` skip those
+    /// checks.
     pub(super) is_network_whole: bool,
-    /// Messages on their way, routine ones aside.
+    /// How many messages in the agenda are not routine.
     pub(super) in_flight: usize,
     /// Messages that cannot get through until the links heal, with sender and receiver.
     pub(super) held: Vec<(Id, Id, P::Message)>,
     pub(super) turn: Turn,
 }
 
-/// The node that is acting, and how far it has got.
+/// The node that is handling an input, and the time that its processing has reached.
 #[derive(Default)]
 pub(super) struct Turn {
     pub node: Id,
@@ -60,6 +62,7 @@ impl<'a, P: Protocol> Host<'a, P> {
             }
             Effect::SetTimer { after, timer } => {
                 let when = match after {
+                    // These are only hints to the queue, and do not change the order of events.
                     0 => When::Shortly,
                     1..1_000 => When::Later,
                     _ => When::Eventually,
@@ -85,8 +88,9 @@ impl<'a, P: Protocol> Host<'a, P> {
                 *self.work(cost) = What::Timer(timer);
             }
             Effect::Note(note) => {
-                // Keep the trace in the order in which things were decided: after the node's
-                // earlier notes, even if it did not queue behind them, and before the next fault.
+                // Effects are dated ahead of the engine's clock, so a note's time is adjusted to
+                // keep the trace in causal order: no earlier than the node's previous note, and no
+                // later than the script's next fault.
                 let last = &mut self.machines[usize::from(node)].last_note;
                 *last = time.max(*last).min(self.script.next);
                 self.trace.push(Record { time: *last, node, entry: Entry::Note(note) });
@@ -94,17 +98,20 @@ impl<'a, P: Protocol> Host<'a, P> {
         }
     }
 
+    /// Moves the current turn's time on by this many steps of processing.
     #[inline(always)]
     fn spend(&mut self, steps: usize) {
         self.turn.time = (self.turn.time + self.process(steps)).min(clock::NEVER);
     }
 
-    /// Returns the place for what is due when the work is done.
+    /// Schedules the end of work that takes one draw of `cost`. The caller fills in what is due
+    /// then.
     fn work(&mut self, cost: &Distribution) -> &mut What<P> {
         let Turn { node, time, .. } = self.turn;
         &mut self.agenda.add(time + cost.draw(&mut self.rng), When::Shortly, node, node).what
     }
 
+    /// The time that this many steps of processing take.
     #[inline(always)]
     pub(super) fn process(&mut self, steps: usize) -> Time {
         self.processing.deal(steps, &mut self.rng)
@@ -138,6 +145,7 @@ impl<'a, P: Protocol> Host<'a, P> {
         self.in_flight == 0
     }
 
+    /// Whether any running node has a write under way.
     pub fn is_writing(&self) -> bool {
         self.machines.iter().any(|m| m.is_writing && m.health == Health::Running)
     }

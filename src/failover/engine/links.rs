@@ -4,14 +4,15 @@ use super::clock::Time;
 use super::distribution::Distribution;
 use super::node::{Id, Socket};
 
-/// The one-way time that a message takes.
+/// The one-way time that a message takes, in milliseconds.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub enum Latency {
     /// The same on every link.
     Uniform(Distribution),
-    /// Row i, column j is from node i to node j. Data nodes stand beside the eligible ones in turn,
-    /// and the diagonal is only for the link between an eligible node and those beside it.
+    /// Row i, column j is from eligible node i to eligible node j. With n eligible nodes, a data
+    /// node numbered k uses the row and column of node k mod n. So the diagonal is used only
+    /// between a data node and that eligible node: a message to oneself has no latency.
     Matrix(Vec<Vec<Distribution>>),
 }
 
@@ -35,7 +36,7 @@ impl Latency {
     }
 }
 
-/// The hub whose latencies and zone a node has.
+/// The hub whose latencies and zone a node shares: itself, or for other nodes each hub in turn.
 #[inline(always)]
 pub fn site(node: usize, hubs: usize) -> usize {
     if node < hubs { node } else { node % hubs }
@@ -47,7 +48,8 @@ pub enum State {
     Open,
     /// Packets vanish, and TCP keeps sending them again.
     Silent,
-    /// Silent, and a process at one end has gone. The other learns so when the link heals.
+    /// Silent, and the process at one end has crashed meanwhile. The other end sees its connection
+    /// close only when the link heals.
     SilentAndBroken,
     /// Connections are refused.
     Closed,
@@ -57,11 +59,13 @@ pub enum State {
 #[derive(Clone, Copy, Default)]
 pub struct Link {
     pub state: State,
+    /// When the latest message on each ordered socket arrives.
     last_arrival: [Time; Socket::OWN],
 }
 
 impl Link {
-    /// When a message that is due at `time` arrives, given those before it on its socket.
+    /// Delays a message that would arrive at `time` so that it overtakes none sent earlier on the
+    /// same socket. Records and returns its arrival.
     #[inline(always)]
     pub fn in_order(&mut self, socket: u8, time: Time) -> Time {
         let last = &mut self.last_arrival[usize::from(socket)];
@@ -70,8 +74,8 @@ impl Link {
     }
 }
 
-/// The first nodes are hubs, which have a link to every node. The rest have links to hubs only, so
-/// that hundreds of them do not cost their number squared.
+/// Both directions of every link. Only hubs have a link to every node, so memory grows with hubs
+/// times nodes, and not with the square of what may be thousands of data nodes.
 #[derive(Default)]
 pub struct Links {
     pub hubs: Id,
@@ -97,6 +101,7 @@ impl Links {
         (0..self.hubs).flat_map(move |hub| (hub + 1..nodes).map(move |node| (hub, node)))
     }
 
+    /// The index in `links`. Hubs have the lowest numbers, so the lower end of a link is a hub.
     #[inline(always)]
     fn place(&self, from: Id, to: Id) -> usize {
         let (hub, node) = (usize::from(from.min(to)), usize::from(from.max(to)));
@@ -118,7 +123,8 @@ impl Links {
         self.get(b, a).state = state;
     }
 
-    /// Gives the link new sockets, on which nothing is waiting.
+    /// Forgets the arrivals on a closed connection, so that messages on the next do not wait for
+    /// them.
     pub fn renew(&mut self, a: Id, b: Id) {
         self.get(a, b).last_arrival = Default::default();
         self.get(b, a).last_arrival = Default::default();

@@ -1,6 +1,21 @@
-//! A discrete-event engine for any protocol that elects a leader: a clock and its agenda, links,
-//! machines, a script of faults and a trace. A protocol implements the traits of [`node`], and
-//! calls [`Engine::advance`] until it has seen enough.
+//! A discrete-event engine for any protocol that elects a leader. A protocol implements the traits
+//! of [`node`], and calls [`Engine::advance`] until it has seen enough.
+//!
+//! [`Engine`] takes the earliest entry off the `agenda` (ordered by `queue`) and hands it to a node
+//! as an input. The node answers with effects, which the `host` carries out on its `hardware` or
+//! sends over the `links` by way of `transport`. That adds new entries to the agenda. Meanwhile a
+//! `script` injects each `fault` at its time, and the `trace` collects what the protocol's own code
+//! needs to judge the trial. Times are in the units of `clock`, and are drawn from a
+//! `distribution`.
+//!
+//! - A *hub* is a node that could lead, and has a link to every node. Hubs have the lowest numbers.
+//!   The other nodes, such as data nodes, have links to hubs only.
+//! - A *step* of processing is one draw of the `processing` cost. Small pieces of work are measured
+//!   in steps, which `dealer` turns into time. (A step of a script is one fault.)
+//! - A node's *turn* is its handling of one input.
+//! - A node's *lock* is held during a durable write, so inputs that need it wait for the disk.
+//! - A *routine* message, such as a health check, flows even in a settled cluster. Any other
+//!   message is *news*, and the cluster is not at rest while news is on its way.
 
 mod agenda;
 pub mod clock;
@@ -37,17 +52,17 @@ use trace::Record;
 /// What the nodes run on.
 #[derive(Clone, Copy)]
 pub struct Platform<'a> {
-    /// How many of the nodes, the first, could lead. The others talk only to those.
+    /// How many nodes are hubs.
     pub hubs: Id,
     pub latency: &'a Latency,
     pub costs: Costs<'a>,
     /// One step of sending or handling a message.
     pub processing: &'a Distribution,
-    /// Steps that are added to every message's own.
+    /// Extra steps of processing for every message between two nodes.
     pub crowding: usize,
 }
 
-/// Memory that passes from one engine to the next, which spares most of their allocations.
+/// Buffers that one trial's engine leaves for the next, which saves most allocations.
 pub struct Memory<P: Protocol> {
     agenda: Agenda<P>,
     links: Links,
@@ -66,6 +81,7 @@ impl<P: Protocol> Default for Memory<P> {
     }
 }
 
+/// One simulated cluster. Nodes and host are separate fields so that a node can borrow the host.
 pub struct Engine<'a, P: Protocol, N> {
     pub nodes: Vec<N>,
     pub host: Host<'a, P>,
@@ -114,7 +130,8 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
         self.host.agenda.next_time().min(self.host.script.next)
     }
 
-    /// Lets it happen, given that time. Returns false if it was only a step of the script.
+    /// Plays the next event, whose time `now` must come from [`Self::next_time`]. Returns whether
+    /// it was an entry of the agenda. A step of the script goes first when the times are equal.
     #[inline(always)]
     pub fn advance(&mut self, now: Time) -> bool {
         if now >= self.host.script.next {
@@ -127,12 +144,13 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
         true
     }
 
-    /// Gives a node what is due, unless that must wait for a write or a thaw.
+    /// Gives a node an entry that is due, or puts that in its backlog if the node is frozen or the
+    /// input needs the lock during a write.
     ///
-    /// A node processes one thing at a time. That is brief, so an input does not wait for it: it is
-    /// handled at once, and its effects are dated from when the node is free. Real machines have
-    /// cores to spare for the rest, which needs no lock and comes from a timer, is routine, or comes
-    /// from one of the many nodes that are no hubs.
+    /// Inputs that need the lock, and news from hubs, are processed one at a time. Processing is
+    /// brief, so such an input is handled at once, and only its effects are dated from when the
+    /// node is free. Other inputs neither wait nor make the node busy, since real machines have
+    /// spare cores for them.
     #[inline(always)]
     fn hand_over(&mut self, now: Time, due: &Due<P>) {
         let (node, host) = (&mut self.nodes[usize::from(due.node)], &mut self.host);
@@ -154,19 +172,23 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
         }
     }
 
-    /// For what does not come straight from the agenda.
+    /// [`Self::hand_over`] for the rarer inputs, from a backlog or the script. It is kept out of
+    /// line so that those callers share one copy of the nodes' inlined code.
     #[inline(never)]
     fn take_in(&mut self, now: Time, due: Due<P>) {
         self.hand_over(now, &due);
     }
 
+    /// Releases the lock: carries out the effects that waited for the write, and then hands over
+    /// the backlog until that is empty or another write begins.
     #[inline(never)]
     fn end_write(&mut self, now: Time, node: Id) {
         let machine = self.host.machine(node);
         let (time, waiting) = (machine.free_at.max(now), machine.waiting.effects.len());
         machine.is_writing = false;
         self.host.turn = Turn { node, time, has_written: false };
-        // Those behind a second write join the same queue again.
+        // If one of these effects is another write, `act` puts the rest back in this same queue. So
+        // take only as many as were there at the start.
         for _ in 0..waiting {
             let effect = self.host.machine(node).waiting.effects.pop_front();
             effect.into_iter().for_each(|effect| self.host.act(effect));

@@ -12,43 +12,49 @@ pub trait Protocol: Copy {
     /// What a node writes into the trace.
     type Note: Copy;
 
+    /// How this message travels.
     fn carriage(message: &Self::Message) -> Carriage;
 
-    /// Whether it stands for a packet that opens a connection, which TCP is slower to send again.
+    /// Whether the message stands for a packet that opens a connection. TCP waits longer before it
+    /// retransmits one of those.
     fn opens_socket(message: &Self::Message) -> bool;
 }
 
 /// How one kind of message travels.
 #[derive(Clone, Copy)]
 pub struct Carriage {
-    /// Steps of processing on its way through the two nodes' thread pools. Other messages are
-    /// worked on meanwhile, so one that takes fewer steps can overtake it.
+    /// Steps of processing that the message spends in the two nodes' thread pools. They delay it
+    /// but keep neither node busy, so a message that takes fewer steps can overtake it.
     pub steps: u8,
     pub socket: Socket,
     /// Whether such messages go on for ever, also in a cluster that has settled.
     pub is_routine: bool,
 }
 
+/// Which of a link's sockets a message uses, which decides whether it can be overtaken.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Socket {
-    /// Any of a pool, so messages keep no order.
+    /// Any socket of a pool, so messages keep no order.
     Pooled,
-    /// Always the one with this number, below [`Socket::OWN`], so they cannot overtake each other.
+    /// The dedicated socket with this number, below [`Socket::OWN`]. Its messages arrive in order.
     Own(u8),
 }
 
 impl Socket {
+    /// How many dedicated sockets each direction of a link has.
     pub const OWN: usize = 3;
 }
 
+/// One node's state machine.
 pub trait Node<'a, P: Protocol> {
-    /// Whether this input must wait for the node's lock, which a write holds. Others never write.
+    /// Whether this input must wait while a write holds the node's lock. An input that does not
+    /// need the lock must never cause a write.
     fn needs_lock(&self, input: Input<P>) -> bool;
 
-    /// It gives its effects to [`Host::act`].
+    /// Handles one input, and passes each of its effects to [`Host::act`].
     fn handle(&mut self, input: Input<P>, host: &mut Host<'a, P>);
 
-    /// The term in which it believes that it leads.
+    /// The term in which the node believes that it leads, if any. Scripts find the leader by this.
     fn leads(&self) -> Option<u64>;
 }
 
@@ -61,7 +67,7 @@ pub enum Input<'a, P: Protocol> {
     Timer(&'a P::Timer),
     /// The connection to this peer closed, or could not be opened.
     Disconnected(Id),
-    /// Its process starts, and knows only what it had written.
+    /// The node's process starts, and knows only what it had written to disk.
     Boot,
     /// A client wants some change committed. Every node that could lead is told.
     Request,
@@ -69,18 +75,21 @@ pub enum Input<'a, P: Protocol> {
     Exclude(Id),
 }
 
-/// A handler's effects happen in order, so a write holds up everything after it.
+/// What a node can ask of the host. The effects of one turn happen in order, so a write holds up
+/// all that follow it.
 #[derive(Clone, Copy)]
 pub enum Effect<P: Protocol> {
     Send {
         to: Id,
         message: P::Message,
     },
+    /// Fire `timer` after this many milliseconds. A timer cannot be cancelled, so the node must
+    /// ignore any that it no longer wants.
     SetTimer {
         after: u64,
         timer: P::Timer,
     },
-    /// Process for a while, and then write durably, holding the lock.
+    /// Spend these steps of processing, and then write durably, holding the lock.
     Write {
         steps_to_prepare: usize,
     },
@@ -88,7 +97,8 @@ pub enum Effect<P: Protocol> {
     Process(usize),
     /// Compute a new state on a thread that holds nothing else up, and then fire this timer.
     Compute(P::Timer),
-    /// Likewise, apply a committed state.
+    /// Apply a committed state, also in the background, and then fire this timer.
     Apply(P::Timer),
+    /// Add this to the trace.
     Note(P::Note),
 }

@@ -1,40 +1,46 @@
-//! A priority queue of slot numbers by time, shaped for a simulation's habits.
+//! The priority queue behind the agenda: it orders slot numbers by time, and then by insertion.
+//!
+//! One binary heap would give the same order. For speed, the caller's hint sends each entry to the
+//! cheapest of three places: a short sorted ring, a heap, or an unsorted list of distant timers.
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
 use super::clock::Time;
 
-/// When an entry is due, as far as that can be told without looking. It is only a hint for speed.
+/// A hint of how soon an entry is due. A wrong hint costs time, but never changes the order.
 #[derive(Clone, Copy, PartialEq)]
 pub enum When {
-    /// After some local work, and so before most messages.
+    /// After some local work, and so before most messages. It is inserted from the ring's front.
     Shortly,
-    /// After a link's latency, and so after most of them.
+    /// After a link's latency, and so after most messages. It is inserted from the ring's back.
     OnArrival,
-    /// When a timer runs out.
+    /// When a timer of under a second runs out. It goes into the heap.
     Later,
-    /// A second or more later, and so quite likely after the trial has ended.
+    /// A second or more later, and so quite likely after the trial has ended. It is set aside.
     Eventually,
 }
 
-/// The time, then a serial number, then the slot.
+/// From the high bits down: 64 of time, 32 of a serial number that breaks ties, and 32 of slot.
 type Key = u128;
+/// A sentinel that is greater than any real key.
 const END: Key = Key::MAX;
-/// Adding to the ring can shift all that it holds, so it stays short.
+/// An insertion may have to shift every key in the ring, so the ring is kept this short.
 const MOST_IN_RING: u8 = 100;
 
 /// A small cluster has few messages on their way, and each belongs near one end of a sorted ring.
 /// A heap takes the timers, and whatever the ring has no room for.
 pub struct Queue {
-    /// Sorted from `first` up to `end`, where [`END`] stands. The indices wrap around.
+    /// Sorted from `first` up to `end`, where [`END`] stands. With 256 places, `u8` indices wrap
+    /// around by themselves.
     ring: Box<[Key; 256]>,
     first: u8,
     end: u8,
     heap: BinaryHeap<Reverse<Key>>,
-    /// Keys that may never be needed, unsorted. None is below `gate`, which is in the heap, and
-    /// they all go there when that comes out.
+    /// Distant keys that may never be needed, and so are not sorted yet. All are above `gate`.
     aside: Vec<Reverse<Key>>,
+    /// A key in the heap, or [`END`]. When it is popped, the keys in `aside` join the heap, which
+    /// is before any of them can be due.
     gate: Key,
     serial: u32,
 }
@@ -103,7 +109,7 @@ impl Queue {
         (self.ring[usize::from(self.first)], self.heap.peek().map_or(END, |key| key.0))
     }
 
-    /// Beyond any time if nothing is left.
+    /// The time of the earliest entry, or `Time::MAX` if there is none.
     #[inline(always)]
     pub fn next_time(&self) -> Time {
         let (ring, heap) = self.heads();
@@ -142,6 +148,7 @@ impl Queue {
             place = place.wrapping_add(1);
         }
         *self.at(self.end) = END;
+        // The gate itself may be removed, and then nothing would release the keys set aside.
         self.open_gate();
         self.heap.retain(|&Reverse(key)| stays(key as u32));
     }

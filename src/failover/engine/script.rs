@@ -14,17 +14,18 @@ pub struct Script<'a> {
     steps: Vec<(Time, &'a Fault)>,
     /// When the next is due, or [`NEVER`].
     pub next: Time,
-    /// The zone of each hub, or none.
+    /// The zone of each hub. Empty if the cluster has no zones.
     zones: &'a [String],
-    /// What [`Who::Leader`] stands for, and the leaders that have failed under that name.
+    /// The node that [`Who::Leader`] stood for at the latest step.
     leader: Id,
+    /// The nodes that were crashed or frozen as [`Who::Leader`], oldest first.
     fallen: Vec<Id>,
-    /// The nodes that the next healing concerns, and what it will be to them.
+    /// The nodes that the next [`Fault::Heal`] affects, each with the change that it will record.
     ailing: Vec<(Id, Change)>,
 }
 
 impl<'a> Script<'a> {
-    /// Steps with equal times keep their order.
+    /// Takes faults with their times in milliseconds. Those with equal times keep their order.
     pub fn new(steps: impl Iterator<Item = &'a (f64, Fault)>, zones: &'a [String]) -> Self {
         let mut steps: Vec<_> = steps.map(|(at, fault)| (clock::from_millis(*at), fault)).collect();
         steps.sort_by_key(|step| step.0);
@@ -43,7 +44,7 @@ impl<'a> Script<'a> {
     }
 }
 
-/// The nodes that `who` stands for, among `nodes` of which the first have these `zones`.
+/// The nodes that `who` stands for, in a cluster of `nodes` in all. `zones` has each hub's zone.
 pub fn named(who: &Who, leader: usize, nodes: usize, zones: &[String]) -> impl Iterator<Item = Id> {
     let candidates = match *who {
         Who::Node(node) => node..node + 1,
@@ -105,6 +106,7 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
                     costs.apply = apply.as_ref().unwrap_or(costs.apply);
                     self.host.afflict(now, node, Change::Slow, Change::Healed);
                 }
+                // An idle cluster would never notice the new costs, so give the leader a task.
                 self.tell_hubs(now, leader, What::Request);
             }
             Fault::Exclude(_) => {
@@ -117,6 +119,8 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
         }
     }
 
+    /// The node that [`Who::Leader`] stands for in this fault. If several nodes believe that they
+    /// lead, it is the one with the highest term.
     fn leader_meant_by(&mut self, fault: &Fault) -> Id {
         let alive =
             (0..self.host.links.hubs).filter(|&node| self.host.health(node) != Health::Crashed);
@@ -136,6 +140,8 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
         leader
     }
 
+    /// Ends every fault but crashes and exclusions, and hands thawed nodes the inputs that they
+    /// missed.
     fn heal(&mut self, now: Time) {
         let mut thawed = Vec::new();
         for (node, machine) in (0..).zip(&mut self.host.machines) {
@@ -157,6 +163,7 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
         }
     }
 
+    /// Gives this input to every hub that has not crashed.
     fn tell_hubs(&mut self, now: Time, peer: Id, what: What<P>) {
         for node in 0..self.host.links.hubs {
             if self.host.health(node) != Health::Crashed {
@@ -167,7 +174,7 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
 }
 
 impl<'a, P: Protocol> Host<'a, P> {
-    /// In order, and each once.
+    /// The nodes that `who` names, sorted and without repeats.
     fn resolve(&self, who: impl IntoIterator<Item = &'a Who>, leader: Id) -> Vec<Id> {
         let nodes = |who| named(who, leader.into(), self.machines.len(), self.script.zones);
         let mut nodes: Vec<Id> = who.into_iter().flat_map(nodes).collect();
@@ -181,6 +188,7 @@ impl<'a, P: Protocol> Host<'a, P> {
         nodes.iter().flat_map(links).collect()
     }
 
+    /// Kills the processes of these nodes, which must be sorted.
     fn crash(&mut self, now: Time, nodes: &[Id]) {
         let mut nodes = nodes.to_vec();
         nodes.retain(|&node| self.health(node) != Health::Crashed);
@@ -192,8 +200,11 @@ impl<'a, P: Protocol> Host<'a, P> {
             self.record(now, node, Change::Crashed);
         }
         let is_dead = |node: Id| nodes.binary_search(&node).is_ok();
+        // Healing does not restart a crashed node, so it must not record one as up again.
         self.script.ailing.retain(|&(node, end)| !(is_dead(node) && end == Change::Up));
         self.cancel(|due| is_dead(due.node));
+        // Only a peer on an open link sees the connection close now. One behind a silent link finds
+        // out when that heals.
         let mut pairs = self.links_of(&nodes);
         pairs.retain(|&(a, b)| {
             let state = self.links.state(a, b);
@@ -212,6 +223,7 @@ impl<'a, P: Protocol> Host<'a, P> {
                 sides[usize::from(node)] = Some(side);
             }
         }
+        // Naming the leader by its role overrides any group that has it by number or zone.
         if let Some(side) = groups.iter().position(|group| group.contains(&Who::Leader)) {
             sides[usize::from(leader)] = Some(side);
         }
@@ -240,6 +252,7 @@ impl<'a, P: Protocol> Host<'a, P> {
         }
     }
 
+    /// Records `change` now, and remembers to record `end` at the next healing.
     fn afflict(&mut self, now: Time, node: Id, change: Change, end: Change) {
         self.record(now, node, change);
         self.script.ailing.push((node, end));

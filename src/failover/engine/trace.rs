@@ -1,4 +1,5 @@
-//! What happened, for the protocol's own code to read.
+//! The engine's record of faults and of the nodes' notes, from which a protocol works out a trial's
+//! outcome.
 
 use super::clock::Time;
 use super::node::Id;
@@ -16,18 +17,21 @@ pub enum Entry<Note> {
     Note(Note),
 }
 
+/// What a fault, or its end, did to one node.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Change {
     Crashed,
     Booted,
-    /// Frozen or disconnected, and back from that.
+    /// Frozen or disconnected.
     Down,
+    /// No longer frozen or disconnected.
     Up,
-    /// On this side of a partition.
+    /// Put in the group of a partition that has this index.
     Cut(usize),
+    /// Losing this share of its packets.
     Lossy(f64),
     Slow,
-    /// The end of the last three.
+    /// No longer `Cut`, `Lossy` or `Slow`.
     Healed,
     Excluded,
 }

@@ -1,4 +1,5 @@
-//! How messages cross the links, as they do over TCP: late or never, but not lost on their own.
+//! How messages cross the links. As over TCP, a lost packet only delays a message, and a message is
+//! lost only with its connection.
 
 use rand::RngExt;
 
@@ -12,14 +13,18 @@ use super::queue::When;
 
 /// Steps of processing before a node acts on a closed connection, fitted to the recordings.
 const STEPS_TO_CLOSE: usize = 6;
-/// Linux's timers, in milliseconds: it waits this long and a round trip before it sends a packet
-/// again, or a second for one that opens a connection. The wait doubles each time, up to the last.
+/// Linux's retransmission timers, in milliseconds. A lost packet is sent again after `FIRST_WAIT`
+/// plus a round trip, or after `FIRST_WAIT_TO_OPEN` if it opens a connection. The wait doubles with
+/// each further loss, up to `LONGEST_WAIT`.
 const FIRST_WAIT: f64 = 200.0;
 const FIRST_WAIT_TO_OPEN: f64 = 1_000.0;
 const LONGEST_WAIT: f64 = 120_000.0;
+/// The first try, and Linux's default of 15 retries (`tcp_retries2`).
 const MOST_TRIES: usize = 16;
 
 impl<P: Protocol> Host<'_, P> {
+    /// Schedules the arrival of a message that is sent at `time`. One to the sender itself is due
+    /// at once, but still goes through the agenda.
     #[inline(always)]
     pub(super) fn send(&mut self, mut time: Time, from: Id, to: Id, message: P::Message) {
         let carriage = P::carriage(&message);
@@ -43,6 +48,7 @@ impl<P: Protocol> Host<'_, P> {
         due.what = What::Message(message);
     }
 
+    /// Draws a one-way latency for this link.
     #[inline(always)]
     pub fn latency(&mut self, from: Id, to: Id) -> Time {
         self.latency.between(from.into(), to.into()).draw(&mut self.rng)
@@ -52,7 +58,8 @@ impl<P: Protocol> Host<'_, P> {
         self.agenda.add(time, When::Shortly, node, peer).what = What::Disconnected;
     }
 
-    /// When the message leaves. If it cannot, it is held back or its sender is told.
+    /// When a message leaves over a link that may be faulty. None if it cannot: then either its
+    /// sender is told that the connection is closed, or it is held until the links heal.
     #[inline(never)]
     fn get_through(&mut self, time: Time, from: Id, to: Id, message: P::Message) -> Option<Time> {
         let departure = match self.links.state(from, to) {
@@ -71,7 +78,7 @@ impl<P: Protocol> Host<'_, P> {
         departure
     }
 
-    /// When the first copy leaves that is not lost, if any does before TCP would give up.
+    /// When the first copy that is not lost leaves. None if TCP would give up before that.
     fn retransmit(
         &mut self,
         mut time: Time,
@@ -79,6 +86,7 @@ impl<P: Protocol> Host<'_, P> {
         to: Id,
         message: P::Message,
     ) -> Option<Time> {
+        // A packet gets through only if neither the sender's machine nor the receiver's loses it.
         let [out, back] = [from, to].map(|node| 1.0 - self.machines[usize::from(node)].loss);
         if out * back == 1.0 {
             return Some(time);
@@ -120,6 +128,7 @@ impl<P: Protocol> Host<'_, P> {
         }
     }
 
+    /// Removes these entries from the agenda, and keeps the count of messages in flight right.
     pub(super) fn cancel(&mut self, is_void: impl Fn(&Due<P>) -> bool) {
         self.agenda.cancel(|due| {
             let void = is_void(due);
@@ -128,7 +137,8 @@ impl<P: Protocol> Host<'_, P> {
         });
     }
 
-    /// Opens every link, and sends on what silent ones held back.
+    /// Opens every link, and sends the messages that were held back. Connections whose other end
+    /// crashed during the silence are closed first, which drops their messages.
     pub(super) fn mend_links(&mut self, now: Time) {
         let links = &self.links;
         let broken = links.pairs().filter(|&(a, b)| links.state(a, b) == State::SilentAndBroken);

@@ -1,8 +1,10 @@
 //! What happened in a trial, event by event.
 
+// Declares each variant of `EventKind` together with its name, so that the two cannot drift apart.
 macro_rules! event_kinds {
     ($($(#[$doc:meta])+ $variant:ident $name:literal,)+) => {
-        /// What a node did.
+        /// What a node did, or what a fault did to it. In each variant "it" is that node, and
+        /// `peer`, `term` and `detail` are the fields of the [`Event`].
         #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum EventKind {
@@ -21,7 +23,7 @@ macro_rules! event_kinds {
 }
 
 event_kinds! {
-    /// It failed, or was cut off. `peer` is the leader of the time.
+    /// It crashed, froze or was disconnected. `peer` is the leader of the time.
     Down "down",
     /// It booted, or can be reached again.
     Up "up",
@@ -57,7 +59,8 @@ event_kinds! {
     Commit "commit",
     /// It finished applying version `detail`, which `peer` published.
     Apply "apply",
-    /// As leader, it learnt that `peer` voted for another node in this term.
+    /// As leader, it learnt that `peer` voted for another node in this term, which forces a term
+    /// bump.
     MissingVote "missing_vote",
     /// As leader, it stood down to start a higher term.
     TermBump "term_bump",
@@ -77,7 +80,7 @@ event_kinds! {
     Healed "healed",
     /// It had won `term`, but could not commit a state. Only logs have this.
     Deposed "deposed",
-    /// It began to apply version `detail`. Traces leave this out.
+    /// It began to apply version `detail`. Only the simulated logs for calibration have this.
     #[doc(hidden)]
     Applying "applying",
 }
@@ -86,13 +89,13 @@ event_kinds! {
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Event {
-    /// Milliseconds from 0.
+    /// Milliseconds from the start of the trial.
     pub time: f64,
-    /// Where it happened, counted from 0.
+    /// The node at which it happened, counted from 0.
     pub node: usize,
     /// What happened.
     pub kind: EventKind,
-    /// The node's term, counted from 0 at the failure.
+    /// The node's term, or for an election the term that it asks for. A trial starts in term 0.
     pub term: u64,
     /// The other node concerned, if any.
     pub peer: Option<usize>,

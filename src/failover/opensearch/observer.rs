@@ -1,4 +1,5 @@
-//! Gathers a trial's outcome from its events.
+//! Works out a trial's outcome from its events. It alone decides when a commit is stable and when a
+//! leader serves. Times here are in milliseconds.
 
 use super::Engine;
 use super::events::{Event, EventKind};
@@ -15,23 +16,24 @@ pub struct Reign {
     pub leader: Id,
     pub term: u64,
     pub commit: f64,
-    /// When it had applied that state, or infinity.
+    /// When the leader had applied the first state of its term, or infinity until then.
     applied: f64,
-    /// When it began the publication under way.
+    /// When the leader began the publication under way, if there is one.
     publishing: Option<f64>,
 }
 
 pub struct Observer<'a> {
-    /// Its counts and first times. The rest is filled in at the end.
+    /// The outcome so far. Counts and first times are kept up to date, and `finish` adds the rest.
     pub outcome: Outcome,
-    /// The latest, until its leader stands down or crashes.
+    /// The latest reign. None once its leader has stood down or crashed.
     reign: Option<Reign>,
     /// Whether that leader runs and could commit a state now.
     is_in_power: bool,
-    /// A term whose leader is bound to stand down.
+    /// The latest term whose leader has found a vote missing, and so is bound to bump its term.
     doomed: Option<u64>,
-    /// Since when a leader has been serving, and how long earlier ones did within the horizon.
+    /// Since when the leader has been serving. None during an outage.
     serving_since: Option<f64>,
+    /// The total length of the earlier periods of service, within the horizon.
     served: f64,
     horizon: f64,
     eligible: NodeSet,
@@ -42,6 +44,7 @@ pub struct Observer<'a> {
 }
 
 impl<'a> Observer<'a> {
+    /// Starts with `leader` serving in term 0. Events are copied into `trace`, if one is given.
     pub fn new(
         leader: Id,
         eligible: NodeSet,
@@ -64,7 +67,8 @@ impl<'a> Observer<'a> {
         }
     }
 
-    /// Whether [`Self::see`] does more with such an event than trace it, given whether its node leads.
+    /// Whether the outcome can depend on this kind of event. Unless a trace is wanted, nodes save
+    /// time by not reporting the others, so this must cover all that [`Self::see`] acts on.
     #[inline(always)]
     pub fn needs(kind: EventKind, is_leading: bool) -> bool {
         use EventKind::*;
@@ -82,7 +86,7 @@ impl<'a> Observer<'a> {
         self.reign.filter(|reign| self.doomed != Some(reign.term))
     }
 
-    /// That reign, if its leader is in power. Its first commit is the stable commit.
+    /// The lasting reign, if its leader is in power. Its first commit is the stable commit.
     #[inline(always)]
     pub fn stable_reign(&self) -> Option<Reign> {
         self.lasting_reign().filter(|_| self.is_in_power)
@@ -131,12 +135,14 @@ impl<'a> Observer<'a> {
         match (kind, own_reign) {
             (EventKind::LeaderLost, _) => self.orphan(time, node),
             (EventKind::Follower, _) => self.orphans.remove(node),
-            // A leader that stands down by itself is lost to nobody in particular.
+            // A leader may stand down or hand over without any follower giving up on it. The start
+            // of the election then counts as the detection.
             (EventKind::Election | EventKind::Abdicate, _) => {
                 outcome.detection = outcome.detection.min(time)
             }
             (EventKind::Vote, _) => {
                 outcome.terms = outcome.terms.max(term as u32);
+                // The voter will refuse the leader's states, which may cost the leader its quorum.
                 if self.reign.is_some_and(|reign| reign.term < term) {
                     self.review(time, engine);
                 }
@@ -148,14 +154,15 @@ impl<'a> Observer<'a> {
                 self.review(time, engine);
             }
             (EventKind::Publish, Some(reign)) => reign.publishing = Some(time),
-            // The state may have other voters, whom it cannot reach.
+            // The leader's new state may change the voters, to ones that it cannot reach.
             (EventKind::Accept, Some(_)) => self.review(time, engine),
             (EventKind::Apply, Some(reign)) if peer == Some(node) => {
                 (reign.publishing, reign.applied) = (None, reign.applied.min(time));
                 self.review(time, engine);
             }
             (EventKind::Candidate, Some(reign)) => {
-                // It has been of no use since it began the publication that it could not finish.
+                // If the leader stands down during a publication, the outage dates from the start
+                // of that publication, since it has completed no task since.
                 let since = reign.publishing.unwrap_or(time);
                 self.reign = None;
                 self.review(since, engine);
@@ -168,6 +175,7 @@ impl<'a> Observer<'a> {
         }
     }
 
+    /// Notes that `node` has no leader. The failure counts as detected once a quorum has none.
     fn orphan(&mut self, time: f64, node: Id) {
         self.orphans.insert(node);
         if (self.orphans & self.eligible).size() >= self.quorum {
@@ -192,6 +200,7 @@ impl<'a> Observer<'a> {
         }
     }
 
+    /// Completes the outcome. A time beyond the horizon becomes infinite.
     pub fn finish(self) -> Outcome {
         let mut outcome = self.outcome;
         if let Some(reign) = self.stable_reign().filter(|_| !outcome.abandoned) {
@@ -201,6 +210,7 @@ impl<'a> Observer<'a> {
                 (outcome.detection, outcome.first_leader) = (0.0, 0.0);
             }
         }
+        // Up to the end of the last outage, any time that was not served was leaderless.
         let last_outage_ends = self.serving_since.unwrap_or(self.horizon).min(self.horizon);
         outcome.leaderless = (last_outage_ends - self.served).max(0.0);
         let Outcome { detection, first_leader, stable_commit, serving, .. } = &mut outcome;

@@ -1,20 +1,23 @@
-//! Where the servers' protocols differ. Only OpenSearch 3.5 is recorded; the rest follow the source.
+//! Where the servers' protocols differ. Only OpenSearch 3.5 has been checked against real clusters.
+//! The rules for other versions follow their source code.
 
 use crate::model::server::Server;
 
 /// When a node closes its election scheduler, and so loses its back-off.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Closing {
-    /// On becoming leader or follower.
+    /// On leaving candidacy, to become leader or follower.
     Exit,
-    /// On applying a committed state, in any mode. Its found peers still go on exit, so the next
-    /// candidacy closes the scheduler anyway.
+    /// On applying a committed state: another node's in any mode, or its own while it still leads.
+    /// It still forgets its found peers on leaving candidacy, so its next candidacy starts without
+    /// a quorum and closes the scheduler anyway.
     Applying,
-    /// Likewise, but never as a candidate. Its found peers go only then too, so the back-off
-    /// survives a failed publication.
+    /// On applying a committed state as leader or follower. It keeps its found peers until then
+    /// too, so the back-off survives a failed publication.
     ApplyingUnlessCandidate,
 }
 
+/// The switches that select one server's behaviour.
 #[derive(Clone, Copy)]
 pub struct Rules {
     pub closing: Closing,
@@ -22,7 +25,9 @@ pub struct Rules {
     pub pings_joiner: bool,
     /// Whether a node sends no join until it has applied the states that it has queued.
     pub joiner_waits_for_applier: bool,
-    /// Whether a node can win a later term with the very vote that moves it there from one it won.
+    /// Whether a node that had won its term can become leader through the same join that moves it
+    /// to a later term. Without this, the server sees that it "had already won" and misses the new
+    /// win.
     pub forgets_older_win: bool,
 }
 
@@ -31,7 +36,8 @@ impl Rules {
         let closing = if server.is_elasticsearch_from(8, 10) {
             Closing::ApplyingUnlessCandidate
         } else if server.is_opensearch_from(2, 12) {
-            // The change is in 2.19 and cannot be in 2.11. Between them, assume that it can stall.
+            // OpenSearch changed this at some version from 2.12 to 2.19. For those between, assume
+            // the newer rule, which is the one that can stall.
             Closing::Applying
         } else {
             Closing::Exit

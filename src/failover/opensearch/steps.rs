@@ -1,24 +1,27 @@
-//! How many steps of `processing` each piece of work takes, fitted once to the recordings together.
+//! How many steps of `processing` each piece of work takes. The numbers were fitted once, to the
+//! recordings taken together. `nodes` is always the number of eligible nodes.
 //!
-//! Their order matters more than their size. A join takes longer on its way than a pre-vote
-//! request, so a winner often grants a rival's request before it has counted the vote that the
-//! rival sent first.
+//! Which work takes longer matters more than the exact numbers. A join takes longer on its way than
+//! a pre-vote request, so a winner often grants a rival's request before it has counted the vote
+//! that the rival sent first.
 
-/// On a message's way, beyond the one step each of sending and handling it.
+/// The steps on a message's way, beyond one to send it and one to handle it: `PLAIN` for handshakes
+/// and pre-votes, `JOIN` for joins, and `USUAL` for all others.
 pub const PLAIN: u8 = 0;
 pub const USUAL: u8 = 1;
 pub const JOIN: u8 = 2;
 
+/// Starting to open a connection.
 pub const OPEN_SOCKET: usize = 2;
 
-/// The recorded nodes shared two cores, so all their work slowed as there were more of them. This
-/// is the steps that it adds to each message. It grows no further than the largest recording.
+/// The extra steps for each message in a larger cluster. The recorded nodes shared two cores, so
+/// all their work slowed as their number grew. It stops growing at seven, the largest recording.
 pub fn crowding(nodes: usize) -> usize {
     nodes.clamp(3, 7) - 3
 }
 
-/// Writing and serialising were much slower with five nodes than with three. The recording of
-/// seven needs no more than that.
+/// The like for writing and serialising, which were much slower with five nodes than with three. It
+/// stops growing at five, since the recording of seven needed no more.
 fn state_crowding(nodes: usize) -> usize {
     crowding(nodes.min(5))
 }
@@ -27,8 +30,8 @@ pub fn before_writing_term(nodes: usize) -> usize {
     1 + 2 * state_crowding(nodes)
 }
 
-/// Serialising a state. Until that is done, nothing has told the winner's rivals of it. Five
-/// recorded nodes took from 3 to 12 ms from winning to accepting it, and this gives about 6.
+/// Serialising a state, during which the winner's rivals have not yet heard of it. In recordings of
+/// five nodes, a winner accepted its own state 3 to 12 ms after winning, and this gives about 6.
 pub fn before_publishing(nodes: usize) -> usize {
     2 + state_crowding(nodes)
 }

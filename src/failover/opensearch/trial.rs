@@ -1,4 +1,5 @@
-//! One trial: a healthy cluster, a script, and the engine running until the end is known.
+//! One trial: builds a healthy cluster, plays the faults, and runs the engine until the outcome is
+//! known.
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -26,16 +27,19 @@ use crate::run::Watch;
 /// A commit that has stood for this many milliseconds after the script's end is stable, even if
 /// followers come and go.
 const LONG_ENOUGH: f64 = 600_000.0;
-/// A quorum that is there after the script seldom goes, so look for one only every so many events.
+/// A trial ends early if no node can be elected. That seldom changes once the script is over, so it
+/// is checked only once in this many events.
 const BETWEEN_QUORUM_CHECKS: u32 = 4_096;
 
-/// Memory that a thread passes from trial to trial, which spares most of their allocations.
+/// Buffers that a thread reuses from trial to trial, which saves most allocations.
 #[derive(Default)]
 pub struct Storage {
     memory: Memory<Coordination>,
     spare: Vec<Buffers>,
 }
 
+/// Plays one trial with the draws of `rng`, and adds its events to `trace` if one is given. It
+/// fails only if `watch` stops the run.
 pub fn play(
     simulation: &Simulation,
     mut rng: Pcg64Mcg,
@@ -102,7 +106,9 @@ struct Trial<'a> {
 }
 
 impl<'a> Trial<'a> {
-    /// Checks have drifted apart, so the last one to arrive did so at a random point in a cycle.
+    /// Sets the timer for `node`'s next check of `peer`, as if the cluster had long been running.
+    /// Checks drift apart over time, so the last one reached `peer` at a random point in its cycle
+    /// of a round trip and an interval.
     fn resume_check(&mut self, node: Id, peer: Id) {
         let engine = &mut self.engine;
         let [there, back] =
@@ -113,10 +119,13 @@ impl<'a> Trial<'a> {
         Handler { node, host }.resume_check(peer, due.round() as u64);
     }
 
+    /// Advances the engine until the cluster is at rest, no node can be elected, time is up, or the
+    /// allowance of events is spent.
     fn run(&mut self, watch: &mut Watch) -> Result<()> {
         let Simulation { horizon, ref plot, .. } = *self.simulation;
         let (mut allowance, stays_lossy) = (self.simulation.allowance(), plot.stays_lossy());
         let (mut events, mut next_look, mut next_quorum_check) = (0, 0, 0);
+        // `is_late` cannot hold before this time, so most events need only one comparison.
         let soonest_end = clock::from_millis(horizon.min(LONG_ENOUGH));
         loop {
             let now = self.engine.next_time();
@@ -127,6 +136,7 @@ impl<'a> Trial<'a> {
             if !self.engine.host.trace.is_empty() {
                 self.observer.read(&mut self.engine);
                 if self.observer.outcome.terms >= self.simulation.most_terms {
+                    // So many terms count as a loop, so the trial is abandoned below.
                     allowance = 0;
                 }
             }
@@ -134,7 +144,7 @@ impl<'a> Trial<'a> {
                 && events >= next_look
                 && self.engine.host.script.is_over()
             {
-                // A look visits every node, so a large cluster gets one only now and then.
+                // The tests below visit every node, so a larger cluster runs them less often.
                 next_look = events + self.engine.nodes.len() as u32 / 8;
                 if let Some(reign) = self.observer.stable_reign() {
                     if !stays_lossy && self.is_at_rest(reign) {
@@ -152,22 +162,26 @@ impl<'a> Trial<'a> {
                 (outcome.abandoned, outcome.stopped) = (true, clock::millis(now));
                 break;
             }
+            // Let a long trial be cancelled. A short one ends before its first check.
             if events % (1 << 14) == 1 << 13 {
                 watch.check()?;
             }
         }
         self.observer.outcome.events = events;
         let is_stable = self.observer.stable_reign().is_some();
-        // The horizon may come before the nodes of a named script are back.
+        // The horizon may come before a named failure has brought its nodes back, as in a cold
+        // start. That must not be taken for a lost quorum.
         let is_over = self.engine.host.script.is_over();
         self.observer.outcome.has_quorum = is_stable || !is_over || self.has_quorum();
-        // Under loss, connections come and go, and each change starts the timers again.
+        // A stall cannot last under packet loss: connections come and go, and each change in the
+        // found peers restarts the election timers.
         self.observer.outcome.stalled = !is_stable && !stays_lossy && self.is_stalled();
         Ok(())
     }
 
-    /// A commit before the horizon is followed up beyond it, to learn whether it lasts. Under a loss
-    /// that never ends none does for ever, so there the horizon is the end.
+    /// Whether time is up. Usually that is at the horizon, but a commit made by then is followed
+    /// for [`LONG_ENOUGH`] to learn whether it lasts. Under a loss that is never healed no reign
+    /// lasts for ever, so there the horizon is always the end.
     fn is_late(&self, now: f64, stays_lossy: bool) -> bool {
         let (horizon, is_over) = (self.simulation.horizon, self.engine.host.script.is_over());
         let reign =
@@ -188,8 +202,8 @@ impl<'a> Trial<'a> {
         self.eligible.iter().filter(|&node| self.engine.host.is_running(node))
     }
 
-    /// The nodes that reach enough voters to be elected. A fresher node's vote does not count, so one
-    /// that returns with an outdated list of voters is not among them.
+    /// The running nodes that reach enough voters to be elected. A node refuses the vote of a
+    /// fresher one, so a node that returns with an outdated list of voters is not among them.
     fn electable(&self) -> impl Iterator<Item = Id> {
         self.running().filter(|&node| {
             let state = self.node(node).accepted();
@@ -206,12 +220,14 @@ impl<'a> Trial<'a> {
         self.electable().next().is_some()
     }
 
+    /// Whether some nodes could be elected, but none of them has an election timer.
     fn is_stalled(&self) -> bool {
         self.has_quorum() && self.electable().all(|node| self.node(node).is_stalled())
     }
 
-    /// Whether nothing can disturb this leader any more. The nodes that it reaches follow it and
-    /// refuse pre-votes, so the others can start no election.
+    /// Whether nothing can disturb this leader any more. The nodes that it reaches must follow it,
+    /// and so refuse pre-votes, which keeps the others from starting an election. Those others must
+    /// be down, or have noticed that they have no leader.
     fn is_at_rest(&self, Reign { leader, term, .. }: Reign) -> bool {
         let reaches = |node| self.engine.host.reaches(leader, node);
         let is_content = |id| {

@@ -8,29 +8,32 @@ use super::modes::Mode;
 use super::set::{Id, Members};
 use crate::failover::opensearch::events::EventKind;
 
-/// Why the thread was called on, which decides what follows.
+/// A job for the applier thread. Its kind decides what the node does when the job ends.
 #[derive(Clone, Copy)]
 pub enum Job {
     /// The node has become a candidate, and its state must stop naming a leader.
     Leaderless,
     /// Another node has committed a state, and waits for the reply.
     Commit(Id, Stamp),
-    /// Its own publication is complete.
+    /// The node's own publication has ended, and it applies that state last of all the members.
     Own(Stamp),
-    /// A join may leave once the jobs before it are done.
+    /// Applies nothing, and only holds a join back until the jobs before it are done.
     Join(Id, JoinRequest),
 }
 
-/// The first is under way.
+/// The thread's queue. The first job is the one under way.
 pub type Jobs = VecDeque<Job>;
 
 pub struct Applier {
     pub jobs: Jobs,
-    /// The members of the newest committed state, and whether it names a leader. A job applies
-    /// what is newest when its turn comes, and costs nothing if an earlier job has done so.
+    /// The members of the newest committed state. A job applies whatever is newest when its turn
+    /// comes, and so costs nothing if an earlier job has already done that.
     wanted: Members,
+    /// Whether the newest state to apply names a leader.
     pub names_leader: bool,
+    /// Whether no job has begun to apply that newest state yet.
     is_behind: bool,
+    /// The members of the last state that a job began to apply.
     applied: Members,
     /// New members to which the job under way must connect first.
     awaited: Members,
@@ -57,6 +60,8 @@ impl Handler<'_, '_> {
         (self.applier.names_leader, self.applier.is_behind) = (self.mode != Mode::Candidate, true);
     }
 
+    /// A new candidate applies a copy of its state that names no leader, unless it names none
+    /// already.
     pub(super) fn apply_leaderless_state(&mut self) {
         if std::mem::take(&mut self.applier.names_leader) {
             self.applier.is_behind = true;
@@ -64,6 +69,7 @@ impl Handler<'_, '_> {
         }
     }
 
+    /// Sends a join once the jobs queued so far are done, as Elasticsearch does from 8.3.
     pub(super) fn join_once_applied(&mut self, target: Id, request: JoinRequest) {
         if self.applier.jobs.is_empty() {
             self.request(target, Message::Join(request));
@@ -85,6 +91,7 @@ impl Handler<'_, '_> {
             self.log(EventKind::Applying, stamp);
         }
         if matches!(job, Job::Join(..)) || !std::mem::take(&mut self.applier.is_behind) {
+            // There is nothing new to apply, so the job ends at once.
             return self.set_timer(0, Timer::Applied);
         }
         let missing = match job {
@@ -94,11 +101,13 @@ impl Handler<'_, '_> {
         if self.applier.awaited.is_empty() {
             self.host.act(Effect::Apply(Timer::Applied));
         }
-        // It reconnects to old members too, but waits only for new ones.
+        // The node connects to every member that lacks a connection, but the job waits only for
+        // those that are new in this state.
         missing.iter().for_each(|peer| self.connect(peer));
     }
 
-    /// Drops its connections to nodes that have left, and returns the members that lack one.
+    /// Takes on the members of the newest state: drops the connections to nodes that have left,
+    /// sets `awaited`, and returns the members to which there is no connection.
     fn adopt_members(&mut self) -> Members {
         let (members, peers) = (self.applier.wanted.clone(), self.peers.len() as Id);
         let before = std::mem::replace(&mut self.applier.applied, members.clone());
@@ -111,7 +120,8 @@ impl Handler<'_, '_> {
         missing
     }
 
-    /// The attempt to connect to `peer` has ended, in either way.
+    /// Called when an attempt to connect to `peer` has succeeded or failed. The job goes on once it
+    /// awaits no other.
     pub(super) fn resume_applying(&mut self, peer: Id) {
         if self.applier.awaited.contains(peer) {
             self.applier.awaited.remove(peer);

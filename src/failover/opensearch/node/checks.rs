@@ -7,9 +7,13 @@ use super::{Handler, Node};
 use crate::failover::opensearch::events::EventKind;
 use crate::model::settings::Setting;
 
+/// The state of the repeated checks on one peer.
 #[derive(Clone, Copy, Default)]
 pub struct Check {
+    /// Identifies the check in flight or the wait for the next. Each gets a new token, so that late
+    /// replies and old timeouts are ignored.
     token: Token,
+    /// How many checks in a row have failed.
     failures: u64,
     last_passed: bool,
 }
@@ -49,7 +53,8 @@ impl Node<'_> {
 }
 
 impl Handler<'_, '_> {
-    /// Takes up the checks of a healthy cluster: `peer` passed the last, and the next is due `after`.
+    /// Takes up the checks of a healthy cluster: `peer` passed the last, and the next is due
+    /// `after` that many milliseconds.
     pub fn resume_check(&mut self, peer: Id, after: u64) {
         self.wait_to_check(peer, Check { last_passed: true, ..Check::default() }, after);
     }
@@ -64,7 +69,8 @@ impl Handler<'_, '_> {
         self.send_check(peer, Check::default());
     }
 
-    /// A leader's checks follow the members of what it publishes, so none precedes its first state.
+    /// Makes the leader check exactly these members, those of the state that it is publishing. So a
+    /// winner sends no follower check until its first publication begins.
     pub(super) fn check_members(&mut self, members: &Members) {
         let before = std::mem::replace(&mut self.led, members.clone());
         for peer in before.without(members).iter() {
@@ -111,6 +117,7 @@ impl Handler<'_, '_> {
         }
     }
 
+    /// Gives up on `peer`. A follower becomes a candidate, and a leader queues the peer's removal.
     pub(super) fn declare_failed(&mut self, peer: Id) {
         if self.mode != Mode::Leader {
             self.note(EventKind::LeaderLost, peer);
@@ -119,11 +126,14 @@ impl Handler<'_, '_> {
         self.note(EventKind::FollowerLost, peer);
         self.peer(peer).check = None;
         self.faulty.insert(peer);
-        // A publication under way still waits for it, if need be until the publish timeout.
+        // A publication under way is not told: as on the server, it still waits for the peer, if
+        // need be until the publish timeout.
         self.tasks.removals.insert(peer);
         self.start_next_task();
     }
 
+    /// The check passes only if this node leads, has begun to publish, and has the sender as a
+    /// member.
     pub(super) fn on_leader_check(&mut self, from: Id, token: Token) {
         self.send(from, Message::CheckReply { token, passed: self.led.contains(from) });
     }
@@ -131,9 +141,12 @@ impl Handler<'_, '_> {
     pub(super) fn on_follower_check(&mut self, leader: Id, token: Token, term: u64) {
         self.ensure_term(leader, term);
         if term == self.term && self.accepted.coordination.term < term {
-            // This is what silences the winner's rivals, often before its state arrives.
+            // A follower stops asking for pre-votes and refuses those of others. So this check is
+            // what stops the winner's rivals, often before the winner's state reaches them.
             self.become_follower(leader);
         }
+        // As on the server, a candidate in that term also passes while one of its joins is
+        // unanswered.
         let passed = self.follows_in(term) || (term == self.term && self.is_joining());
         self.send(leader, Message::CheckReply { token, passed });
     }

@@ -1,4 +1,5 @@
-//! Connections to peers. Each node opens its own, and a request fails at once without one.
+//! Connections to peers. Each node opens its own *lasting* connection to a peer, without which a
+//! request fails at once. A probe makes the same handshakes on a separate, temporary connection.
 
 use super::messages::{Effect, Handshake, Message, Timer, Token};
 use super::set::Id;
@@ -6,7 +7,8 @@ use super::{Handler, Node};
 use crate::failover::opensearch::steps;
 use crate::model::settings::Setting;
 
-/// `transport.connect_timeout`, which bounds each step of opening a lasting connection.
+/// The default `transport.connect_timeout` in milliseconds, which bounds each round trip of opening
+/// a lasting connection.
 const CONNECT_TIMEOUT: u64 = 30_000;
 
 impl Node<'_> {
@@ -21,7 +23,8 @@ impl Node<'_> {
 }
 
 impl Handler<'_, '_> {
-    /// Replies need no connection of their own, and use [`Self::send`].
+    /// Sends a request, or fails it if there is no connection. A reply returns on the connection of
+    /// its request, and so uses [`Self::send`] directly.
     #[inline(always)]
     pub(super) fn request(&mut self, to: Id, message: Message) {
         if self.is_connected(to) {
@@ -43,6 +46,7 @@ impl Handler<'_, '_> {
         self.shake_hands(peer, self.config.probe_round_trips - 1, is_probe)
     }
 
+    /// Starts one round trip with its timeout, and returns the token that both carry.
     fn shake_hands(&mut self, peer: Id, remaining: u8, is_probe: bool) -> Token {
         let token = self.new_token();
         let step = Handshake { token, remaining };
@@ -78,7 +82,7 @@ impl Handler<'_, '_> {
         }
     }
 
-    /// Goes on with all that waited for a connection, which is now open or has failed.
+    /// Resumes everything that waited for a connection to `peer`, which is now open or has failed.
     fn on_opened(&mut self, peer: Id, is_connected: bool) {
         (self.peer(peer).opening, self.peer(peer).is_connected) = (None, is_connected);
         self.end_probe(peer);
@@ -92,6 +96,8 @@ impl Handler<'_, '_> {
         self.fail_requests_to(peer);
     }
 
+    /// Fails every request to `peer` that is under way. For a check this is final, with no retries,
+    /// which is why a crash is noticed so much sooner than silence.
     pub(super) fn fail_requests_to(&mut self, peer: Id) {
         self.asked.remove(peer);
         self.fail_joins_to(peer);

@@ -7,7 +7,9 @@ use super::{Handler, Node};
 use crate::failover::engine;
 
 impl<'a> engine::node::Node<'a, Coordination> for Node<'a> {
-    /// Finding peers, passing checks and resending a state do without it, and so go on during a write.
+    /// Most of peer finding, checks that pass, and the resending of a state do without the lock,
+    /// and so go on during a write. They need it only where they may change the node's term, mode
+    /// or found peers.
     #[inline(always)]
     fn needs_lock(&self, input: Input) -> bool {
         match input {
@@ -17,7 +19,9 @@ impl<'a> engine::node::Node<'a, Coordination> for Node<'a> {
                 | Message::Validate(_)
                 | Message::JoinReply(_)
                 | Message::LeaderCheck { .. } => false,
+                // The last reply completes the connection, and may make the peer found.
                 Message::HandshakeReply(step) => step.remaining == 0,
+                // A response from the leader itself may raise this node's term.
                 Message::PeersResponse { leader, .. } => leader == Some(from),
                 Message::FollowerCheck { term, .. } => !self.follows_in(term),
                 Message::CheckReply { passed, .. } => !passed,
@@ -27,6 +31,7 @@ impl<'a> engine::node::Node<'a, Coordination> for Node<'a> {
             },
             Input::Timer(Timer::Attempt { .. } | Timer::CheckDue { .. }) => false,
             Input::Timer(Timer::FindPeers) => !self.lost_peers().is_empty(),
+            // Timers are never cancelled, so most timeouts are stale and do nothing.
             Input::Timer(&Timer::CheckTimeout { peer, token }) => self.awaits_check(peer, token),
             Input::Timer(&Timer::HandshakeTimeout { peer, token }) => self.is_opening(peer, token),
             _ => true,

@@ -7,12 +7,15 @@ use super::{Handler, Node};
 use crate::failover::opensearch::events::EventKind;
 use crate::prevote::{self, Collector, PreVotingRound, Response};
 
+/// A running election scheduler: the number of the attempt that it waits for, and its timer's
+/// token.
 #[derive(Clone, Copy)]
 pub struct Scheduler {
     attempt: u64,
     token: Token,
 }
 
+/// A node as `prevote` takes it. Only eligible nodes are ever asked for pre-votes, or ask for them.
 fn voter(id: Id) -> prevote::Node {
     prevote::Node { id: id.into(), eligible: true }
 }
@@ -37,7 +40,9 @@ impl Handler<'_, '_> {
         self.set_timer(after as u64, Timer::Attempt { token });
     }
 
-    /// The timer is set again at once, but a write can hold up the pre-votes.
+    /// The election timer has fired. The next attempt is scheduled at once, but asking for
+    /// pre-votes needs the lock. So that part goes through a timer of its own, which a write can
+    /// hold up.
     pub(super) fn on_attempt(&mut self, token: Token) {
         if let Some(Scheduler { attempt, .. }) = self.scheduler.filter(|s| s.token == token) {
             self.schedule_attempt(attempt + 1);
@@ -63,7 +68,7 @@ impl Handler<'_, '_> {
         let collector = Collector { response, leader: self.leader().map(voter), healthy: true };
         match collector.answer(voter(from)) {
             Ok(response) => self.send(from, Message::PreVoteResponse { token, response }),
-            // A refusal tells the requester nothing, so it need not travel.
+            // A refusal has no effect on the requester, so no message is simulated for it.
             Err(_) => self.note(EventKind::PreVoteRefused, from),
         }
     }
@@ -79,7 +84,8 @@ impl Handler<'_, '_> {
         }
     }
 
-    /// Its own term changes only when its own request arrives, so it may vote for a rival first.
+    /// Asks the found peers and the node itself for votes in a new term. Its own term changes only
+    /// when its request to itself arrives, so it may vote for a rival first.
     pub(super) fn start_election(&mut self) {
         if self.may_stand() {
             let (candidate, term) = (self.id, self.next_term());

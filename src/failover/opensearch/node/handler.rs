@@ -9,7 +9,8 @@ use super::{Buffers, Node};
 use crate::failover::opensearch::events::EventKind;
 use crate::failover::opensearch::observer::Observer;
 
-/// It stands for the node, so that the protocol reads as that node's own methods.
+/// A node together with the host that carries out its effects. It dereferences to the node, so that
+/// the protocol's code reads as the node's own methods.
 pub struct Handler<'h, 'a> {
     pub node: &'h mut Node<'a>,
     pub host: &'h mut Host<'a>,
@@ -32,7 +33,8 @@ impl DerefMut for Handler<'_, '_> {
 }
 
 impl Handler<'_, '_> {
-    /// Members are not stored, so it starts as the only one.
+    /// Restarts the node from its stored term and state. The members are not stored, so it starts
+    /// as the only one. Tokens go on counting, so that none from before the restart is used again.
     pub(super) fn boot(&mut self) {
         let members = Members::from_iter([self.id]);
         let stored = (self.term, Rc::new(ClusterState { members, ..(*self.accepted).clone() }));
@@ -48,7 +50,8 @@ impl Handler<'_, '_> {
         self.host.act(Effect::Send { to, message });
     }
 
-    /// Data nodes write in the background.
+    /// Writes durably, holding the lock. Data nodes write in the background, so for them it is
+    /// free.
     pub(super) fn write(&mut self, steps_to_prepare: usize) {
         if self.is_eligible() {
             self.host.act(Effect::Write { steps_to_prepare });
@@ -65,6 +68,7 @@ impl Handler<'_, '_> {
         self.note_with(kind, peer, 0);
     }
 
+    /// Reports an event, unless neither a trace nor the observer needs it.
     #[inline(always)]
     pub(super) fn note_with(&mut self, kind: EventKind, peer: impl Into<Option<Id>>, detail: u64) {
         if self.config.is_traced || Observer::needs(kind, self.leader() == Some(self.id)) {
@@ -73,6 +77,7 @@ impl Handler<'_, '_> {
         }
     }
 
+    /// Reports an event that only simulated logs need, with the term and version that it concerns.
     #[inline(always)]
     pub(super) fn log(&mut self, kind: EventKind, (term, version): Stamp) {
         if self.config.is_logged {

@@ -6,11 +6,12 @@ use super::set::{Id, NodeSet};
 use super::{Handler, Node};
 use crate::failover::opensearch::events::EventKind;
 
-/// The server's `lastJoin`.
+/// A vote that this node has cast, as in the server's `lastJoin`.
 #[derive(Clone, Copy)]
 pub struct Vote {
     pub target: Id,
     pub term: u64,
+    /// The state that it had accepted at the time.
     pub accepted: Stamp,
 }
 
@@ -21,6 +22,7 @@ impl Node<'_> {
         (vote.target == target && vote.term == term).then_some(vote.accepted)
     }
 
+    /// Whether any join that it has sent is still unanswered.
     pub(super) fn is_joining(&self) -> bool {
         self.config.eligible.iter().any(|peer| self.peers[usize::from(peer)].unanswered_joins > 0)
     }
@@ -33,6 +35,8 @@ impl Handler<'_, '_> {
         }
     }
 
+    /// Asks to join `target`, with a vote if the last was for `target` in `term`. As on the server,
+    /// a join that is identical to an unanswered one is not sent.
     pub(super) fn send_join(&mut self, target: Id, term: u64) {
         let request = JoinRequest { term: self.term, vote: self.vote_for(target, term) };
         self.sent_joins.retain(|(_, sent)| sent.term == request.term);
@@ -59,20 +63,23 @@ impl Handler<'_, '_> {
         self.peer(peer).unanswered_joins = 0;
     }
 
+    /// Before a join counts, the node connects back to its sender. A leader that has accepted a
+    /// state in its own term also has the sender validate that state, and some servers ping every
+    /// sender.
     pub(super) fn on_join(&mut self, from: Id, request: JoinRequest) {
         let validates = self.mode == Mode::Leader && self.accepted.coordination.term == self.term;
         if !self.is_connected(from) {
             self.unconnected_joins.push((from, request));
             self.connect(from);
         } else if validates || self.config.rules.pings_joiner && from != self.id {
-            // A ping and a validation each take a round trip, and overlap.
+            // A ping and a validation overlap, so one round trip stands for either or both.
             self.send(from, Message::Validate(request));
         } else {
             self.process_join(from, request);
         }
     }
 
-    /// The attempt to connect back to `peer` has ended.
+    /// Called when an attempt to connect back to `peer` has ended. Its waiting joins go on or fail.
     pub(super) fn resume_joins_from(&mut self, peer: Id) {
         let joins: Joins = self.unconnected_joins.extract_if(.., |join| join.0 == peer).collect();
         if self.is_connected(peer) {
@@ -82,11 +89,14 @@ impl Handler<'_, '_> {
         }
     }
 
+    /// Counts the join's vote, if it has one. Then a follower refuses the join, a leader queues a
+    /// publication for it, and a candidate holds it and may now have won.
     pub(super) fn process_join(&mut self, from: Id, request: JoinRequest) {
         self.see_term(request.term);
         let mut had_won = self.won;
         let mut refused = false;
         if let Some(accepted) = request.vote {
+            // A vote in a later term moves this node to that term, in which it votes for itself.
             if self.ensure_term(self.id, request.term) {
                 had_won &= !self.config.rules.forgets_older_win;
                 self.count_vote(self.id, request.term, self.accepted.stamp());
@@ -108,8 +118,10 @@ impl Handler<'_, '_> {
         }
     }
 
+    /// Counts a vote and returns true, unless it is for another term or the voter is fresher.
     fn count_vote(&mut self, from: Id, term: u64, (accepted_term, version): Stamp) -> bool {
-        // A node that has restarted may already have led in the term that it booted with.
+        // A restarted node counts no votes until its term has risen, since it may already have led
+        // in the term that it booted with.
         if term != self.term || self.last_vote.is_none() {
             return false;
         }

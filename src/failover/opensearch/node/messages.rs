@@ -1,4 +1,4 @@
-//! Everything that goes into a node or comes out of it.
+//! The messages, timers and notes that go into a node or come out of it, and the cluster state.
 
 use super::set::{Id, Members, NodeSet};
 use crate::failover::engine;
@@ -10,8 +10,10 @@ use crate::prevote::{AcceptedState, Response};
 /// Ties a reply or a timer to the request that it belongs to, so that stale ones are ignored.
 pub type Token = u32;
 
+/// The parts of the server's cluster state that matter to elections.
 #[derive(Debug, Clone)]
 pub struct ClusterState {
+    /// Its term, its version, and its committed and accepted voting configurations.
     pub coordination: AcceptedState<NodeSet>,
     pub members: Members,
     /// The nodes that an operator wants out of the voting configuration.
@@ -21,8 +23,8 @@ pub struct ClusterState {
 /// The term and version that identify a [`ClusterState`].
 pub type Stamp = (u64, u64);
 
-/// A state's place among those that have been published. A message carries this in its stead, and
-/// so stays small however many members there are.
+/// A state's index in `Config::published`. A message carries this in place of the state, and so
+/// stays small however many members there are.
 pub type Published = u32;
 
 impl ClusterState {
@@ -30,12 +32,14 @@ impl ClusterState {
         (self.coordination.term, self.coordination.version)
     }
 
+    /// Whether these nodes are a majority of both voting configurations.
     pub fn has_quorum(&self, nodes: NodeSet) -> bool {
         let AcceptedState { committed, accepted, .. } = self.coordination;
         committed.is_carried_by(nodes) && (accepted == committed || accepted.is_carried_by(nodes))
     }
 
-    /// An excluded node may still win while either configuration counts on it.
+    /// Whether this node may win an election. An excluded node still may while it is in either
+    /// voting configuration.
     pub fn lets_win(&self, node: Id) -> bool {
         let AcceptedState { committed, accepted, .. } = self.coordination;
         !(self.excluded - committed - accepted).contains(node)
@@ -44,14 +48,18 @@ impl ClusterState {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct JoinRequest {
+    /// The sender's term.
     pub term: u64,
-    /// If it carries a vote in that term: the state that the voter had accepted when it voted.
+    /// Present if the join carries a vote in that term. It is the state that the voter had accepted
+    /// when it voted, by which the candidate tells whether the voter is fresher.
     pub vote: Option<Stamp>,
 }
 
 /// Requests to join, each with its sender.
 pub type Joins = Vec<(Id, JoinRequest)>;
 
+/// A member's answer to a published state. `with_vote` says that it voted for the publisher in this
+/// term, and `NeedsFullState` that it was sent a diff against a state that it lacks.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum PublishAnswer {
     Accepted { with_vote: bool },
@@ -67,7 +75,8 @@ pub struct Handshake {
 }
 
 impl Handshake {
-    /// The last two round trips are the server's own. Any before them are those of TCP and TLS.
+    /// Whether this is one of the server's own two handshakes, which come last. Any round trips
+    /// before them are those of TCP and TLS.
     pub fn is_the_servers(self) -> bool {
         self.remaining < 2
     }
@@ -82,10 +91,13 @@ pub enum Message {
     PeersResponse { found: NodeSet, leader: Option<Id>, term: u64 },
     PreVoteRequest { token: Token, term: u64 },
     PreVoteResponse { token: Token, response: Response },
+    // Asks the receiver to vote for `candidate` in `term`, which it does with a `Join`.
     StartJoin { candidate: Id, term: u64 },
     Join(JoinRequest),
+    // A round trip to the joiner before its join counts: a leader's validation, or a ping.
     Validate(JoinRequest),
     Validated(JoinRequest),
+    // Ends a join. The joiner does the same whether that succeeded or failed, so it is not told.
     JoinReply(JoinRequest),
     // With a `base`, this is a diff against that state.
     Publish { state: Published, base: Option<Stamp> },
@@ -99,20 +111,25 @@ pub enum Message {
 
 #[derive(Debug, Clone, Copy)]
 pub enum Timer {
+    // The peer finder's periodic wake-up.
     FindPeers,
     HandshakeTimeout { peer: Id, token: Token },
     // A request failed at once, for want of a connection.
     NotConnected(Id),
+    // The election timer.
     Attempt { token: Token },
     // The part of an attempt that needs the lock.
     PreVote { token: Token, attempt: u64 },
     CheckDue { peer: Id, token: Token },
     CheckTimeout { peer: Id, token: Token },
     PublishTimeout(Stamp),
+    // The task thread has computed a state.
     Computed,
+    // The applier thread has finished the job under way.
     Applied,
 }
 
+/// An event as a node reports it. The engine adds the time and the node.
 #[derive(Debug, Clone, Copy)]
 pub struct Note {
     pub kind: EventKind,
@@ -121,6 +138,7 @@ pub struct Note {
     pub detail: u64,
 }
 
+/// Names this protocol to the engine.
 #[derive(Clone, Copy)]
 pub struct Coordination;
 pub type Host<'a> = engine::Host<'a, Coordination>;
@@ -132,8 +150,9 @@ impl node::Protocol for Coordination {
     type Timer = Timer;
     type Note = Note;
 
-    /// The server keeps one socket to a peer for checks, one for states, and six for the rest.
-    /// A reply returns on the socket of its request, and order matters only for those of checks.
+    /// The server keeps one socket to a peer for checks, one for states, and six for the rest. A
+    /// reply returns on the socket of its request. Order matters only among replies to checks, so
+    /// those get an ordered socket here and other replies count as pooled.
     #[inline(always)]
     fn carriage(message: &Message) -> Carriage {
         use Message::*;

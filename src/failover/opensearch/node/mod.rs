@@ -1,7 +1,26 @@
-//! One node's coordinator, as a state machine: an input goes in and effects come out.
+//! One node's coordinator (the server's `Coordinator`), as a state machine: an input goes in and
+//! effects come out. It has no clock and no network.
 //!
-//! It has no clock and no network. This file has its state. Each sibling adds one part of the
-//! protocol: questions as methods of [`Node`], and actions as methods of [`Handler`].
+//! This file has the state. Each sibling adds one part of the protocol: queries as methods of
+//! [`Node`], and actions as methods of [`Handler`]. `dispatch` routes the inputs, and `modes`
+//! switches between candidate, leader and follower. A failover passes through the rest in order:
+//!
+//! - `checks`: a follower gives up on its leader, and becomes a candidate.
+//! - `peer_finder`: it *probes* the other eligible nodes over new `connections`. Those that answer
+//!   are its *found* peers.
+//! - `election`: once those make a quorum, its *scheduler* fires *attempts* after random delays
+//!   that grow (the *back-off*). Each asks for pre-votes, and a quorum of them starts an election.
+//! - `joins`: votes travel in *joins*, which also ask for membership. A quorum of votes wins.
+//! - `tasks`: the winner computes a new cluster state.
+//! - `publication`: members *accept* the state by writing it. Once a quorum has, it is *committed*.
+//! - `applier`: the members *apply* it, the leader last. Only then can the leader's next task run.
+//! - `voters`: the leader adjusts the *voting configuration*, the set of nodes whose votes count.
+//!
+//! A state has two voting configurations, the last committed and the last accepted, and a *quorum*
+//! is a majority of both. One node is *fresher* than another if its accepted state has a higher
+//! term, or the same term and a higher version. In a *term bump*, a leader stands down to be
+//! elected in a higher term. In a *stall*, candidates have a quorum but no scheduler, so nobody
+//! stands.
 
 mod applier;
 mod checks;
@@ -41,46 +60,50 @@ use crate::prevote::PreVotingRound;
 pub struct Config<'a> {
     pub settings: &'a Settings,
     pub rules: Rules,
-    /// How many nodes can be elected, and which. Each is a seed host.
+    /// How many nodes are eligible.
     pub nodes: usize,
+    /// The eligible nodes. Each is a seed host, so every candidate knows to probe it.
     pub eligible: NodeSet,
     pub probe_round_trips: u8,
     /// Whether to note even the events that no outcome depends on.
     pub is_traced: bool,
     /// Whether also to note the moments at which a server logs a line, which a trace leaves out.
     pub is_logged: bool,
-    /// Every state that has been published in this trial.
+    /// Every state that has been published in this trial. Messages refer to one by its index here.
     pub published: RefCell<Vec<Rc<ClusterState>>>,
 }
 
-/// What a node has going on with one other.
+/// A node's connection to one other node, and its requests under way there.
 #[derive(Clone, Copy, Default)]
 struct Peer {
     is_connected: bool,
-    /// The round trip under way of opening a lasting connection, and of a probe.
+    /// The handshake that it awaits while it opens a lasting connection.
     opening: Option<Token>,
+    /// The handshake that it awaits while it probes the peer.
     probe: Option<Token>,
     /// A follower checks its leader, and a leader checks every other member.
     check: Option<Check>,
-    /// How many joins it has sent there that are still unanswered.
+    /// How many joins the node has sent to this peer that are still unanswered, in any term.
     unanswered_joins: u32,
 }
 
 pub struct Node<'a> {
     id: Id,
     config: &'a Config<'a>,
+    /// The node's own generator, for its election timers and its choice of a successor.
     random: JavaRandom,
     last_token: Token,
-    /// By node. A data node has only the eligible ones.
+    /// Indexed by node number. A data node has entries only for the eligible nodes.
     peers: Vec<Peer>,
 
-    /// These two are all that survives a restart.
+    /// The term and the accepted state are on disk, and are all that survives a restart.
     term: u64,
     accepted: Rc<ClusterState>,
 
     mode: Mode,
     max_term_seen: u64,
-    /// Whether it holds `accepted` whole, so that a diff against it would apply.
+    /// Whether it holds the whole of `accepted`, so that a diff against that would apply. After a
+    /// restart it does not, since the members are not stored.
     has_base: bool,
     found: NodeSet,
     /// Found peers that owe a response to a peers request.
@@ -88,26 +111,30 @@ pub struct Node<'a> {
     /// Peers whose probe has succeeded, and that count as found once connected.
     probed: NodeSet,
     scheduler: Option<Scheduler>,
+    /// The open round of pre-votes, with the token that its responses must carry.
     pre_voting: Option<(Token, PreVotingRound<NodeSet>)>,
-    /// None until its term has risen since it booted.
+    /// The latest vote that it cast. None until its term has risen since it booted.
     last_vote: Option<Vote>,
     /// The votes that it has received in this term.
     votes: NodeSet,
+    /// Whether those votes are a quorum.
     won: bool,
     /// Its own unanswered joins of this term, each with its target. It sends none of them twice.
     sent_joins: Joins,
-    /// Other nodes' joins, that wait for a connection to their sender or for this node to win.
+    /// Other nodes' joins that wait for a connection back to their sender.
     unconnected_joins: Joins,
+    /// Other nodes' joins that it holds as a candidate, until it wins or follows another node.
     buffered_joins: Joins,
 
     tasks: Tasks,
     /// The members of the last state that it began to publish as leader.
     led: Members,
+    /// The members that it has given up on as leader. It publishes nothing to them.
     faulty: Members,
     applier: Applier,
 }
 
-/// The memory of a node from an earlier trial. Its contents mean nothing.
+/// A node's allocations from an earlier trial, for reuse. Their contents are cleared first.
 #[derive(Default)]
 pub struct Buffers {
     peers: Vec<Peer>,
@@ -116,7 +143,7 @@ pub struct Buffers {
 }
 
 impl<'a> Node<'a> {
-    /// A node with nothing in memory but what it had stored, and links to that many `peers`.
+    /// A candidate that has just started, and knows only its stored term and accepted state.
     fn booted(
         id: Id,
         config: &'a Config<'a>,

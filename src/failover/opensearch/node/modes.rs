@@ -39,7 +39,9 @@ impl Node<'_> {
 }
 
 impl Handler<'_, '_> {
-    /// `ensureTerm`: votes for `target` if `term` is new, and says whether it was. It sends nothing.
+    /// If `term` is higher than the node's own, moves to it as a candidate and records a vote for
+    /// `target` (the server's `joinLeaderInTerm`). Returns whether it did. It does not send the
+    /// vote.
     pub(super) fn ensure_term(&mut self, target: Id, term: u64) -> bool {
         if term <= self.term {
             return false;
@@ -52,7 +54,9 @@ impl Handler<'_, '_> {
         true
     }
 
-    /// `updateMaxTermSeen`: a leader that learns of a higher term deposes itself to overtake it.
+    /// Takes note of a term (the server's `updateMaxTermSeen`). A leader that knows of a term above
+    /// its own bumps: it stands down and calls an election in a higher one still. During a
+    /// publication, the bump waits for the end.
     pub(super) fn see_term(&mut self, term: u64) {
         self.max_term_seen = self.max_term_seen.max(term);
         if self.mode == Mode::Leader && self.max_term_seen > self.term && !self.is_publishing() {
@@ -75,7 +79,8 @@ impl Handler<'_, '_> {
     pub(super) fn begin_candidacy(&mut self) {
         self.note(EventKind::Candidate, None);
         self.find_peers();
-        // If it has forgotten its peers this closes the scheduler, which resets the back-off.
+        // A node that has forgotten its peers has no quorum yet, so this closes any scheduler that
+        // is left from its last candidacy, which resets the back-off.
         self.on_peers_changed();
     }
 
@@ -108,10 +113,13 @@ impl Handler<'_, '_> {
         }
     }
 
-    /// Called when it has applied a committed state, its `own` or another node's.
+    /// Closes the scheduler on those servers that do so once a committed state has been applied.
+    /// `own` says whether this node published that state.
     pub(super) fn end_election(&mut self, own: bool) {
         match self.config.rules.closing {
-            // A candidate is then left with no timer, until its found peers change: a stall.
+            // This can close the scheduler of a node that became a candidate while it was applying.
+            // It then has no election timer until its found peers change, which is how a stall
+            // begins.
             Closing::Applying if !own || self.mode == Mode::Leader => {
                 if self.mode == Mode::Candidate && self.scheduler.is_some() {
                     self.note(EventKind::SchedulerClosed, None);

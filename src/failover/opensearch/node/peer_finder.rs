@@ -1,4 +1,5 @@
-//! A candidate's search for peers, which it must repeat each time that it becomes one.
+//! A candidate's search for peers (the server's `PeerFinder`). On most servers a node forgets its
+//! peers when it stops being a candidate, so each new candidacy must probe them again.
 
 use super::messages::{Message, Timer};
 use super::modes::Mode;
@@ -7,11 +8,12 @@ use super::{Handler, Node};
 use crate::model::settings::Setting;
 
 impl Node<'_> {
-    /// Found peers whose connection has closed. They count until the next wake-up.
+    /// Found peers whose connection has closed. They still count as found until the next wake-up.
     pub(super) fn lost_peers(&self) -> NodeSet {
         self.found.iter().filter(|&peer| !self.is_connected(peer)).collect()
     }
 
+    /// Whether the node is eligible, and makes a quorum together with its found peers.
     fn could_stand(&self) -> bool {
         self.is_eligible() && self.accepted.has_quorum(self.electorate())
     }
@@ -28,7 +30,8 @@ impl Node<'_> {
 }
 
 impl Handler<'_, '_> {
-    /// Wake-ups are never cancelled, so a quick return to candidacy leaves several chains of them.
+    /// The periodic search. As on the server, a wake-up is never cancelled, so a node that soon
+    /// becomes a candidate again has several series of them running at once.
     pub(super) fn on_wake_up(&mut self) {
         if self.mode == Mode::Candidate {
             let has_lost_some = !self.lost_peers().is_empty();
@@ -39,6 +42,8 @@ impl Handler<'_, '_> {
         }
     }
 
+    /// One round of the search: drops lost peers, asks the rest whom they know, probes the nodes
+    /// not yet found, and sets the next wake-up.
     pub(super) fn find_peers(&mut self) {
         self.found = self.found - self.lost_peers();
         (self.found - self.asked).iter().for_each(|peer| self.request_peers(peer));
@@ -60,12 +65,15 @@ impl Handler<'_, '_> {
         (self.asked, self.probed) = (NodeSet::EMPTY, NodeSet::EMPTY);
     }
 
-    /// A probe has its own connection. If the lasting one has closed, that must be opened too.
+    /// Called when a probe's handshakes have succeeded. The probe used a connection of its own, so
+    /// the peer counts as found only once the lasting connection is open too.
     pub(super) fn on_probed(&mut self, peer: Id) {
         self.probed.insert(peer);
         if self.is_connected(peer) { self.end_probe(peer) } else { self.connect(peer) }
     }
 
+    /// Counts `peer` as found if its probe succeeded and it is connected. Otherwise it is left for
+    /// a later probe.
     pub(super) fn end_probe(&mut self, peer: Id) {
         let is_found = self.probed.contains(peer) && self.is_connected(peer);
         self.probed.remove(peer);
@@ -102,13 +110,15 @@ impl Handler<'_, '_> {
         }
         self.asked.remove(from);
         self.probe(found | leader.into_iter().collect());
+        // The responder is the leader, so ask to join it.
         if leader == Some(from) {
             self.ensure_term(from, term);
             self.send_join(from, term);
         }
     }
 
-    /// The scheduler runs only while the found peers could make a quorum.
+    /// Starts or closes the scheduler, which runs only while the node and its found peers make a
+    /// quorum. A new scheduler starts from attempt 0, with no back-off.
     pub(super) fn on_peers_changed(&mut self) {
         if !self.could_stand() {
             (self.scheduler, self.pre_voting) = (None, None);

@@ -1,4 +1,6 @@
-//! Publishing and committing a cluster state, on both ends.
+//! Publishing a cluster state, on both ends. The leader sends the state to its *targets*, the
+//! members including itself. Once a quorum has acknowledged it, the leader sends them a commit. The
+//! publication ends when every target has applied the state or failed, or when it times out.
 
 use std::rc::Rc;
 
@@ -17,6 +19,7 @@ use crate::prevote::Configuration;
 
 pub struct Publication {
     state: Rc<ClusterState>,
+    /// The state's index in `Config::published`.
     place: Published,
     joins: Joins,
     /// Targets that have neither applied the state nor failed.
@@ -25,12 +28,14 @@ pub struct Publication {
     /// Votes that came with acknowledgements. They count when the publication ends.
     votes: NodeSet,
     committed: bool,
-    /// Whether the leader has taken in its own commit. If it has not by the end, it has failed.
+    /// Whether the leader has answered its own commit message. If it has not by the end, the
+    /// publication has failed.
     is_own_done: bool,
 }
 
 impl Node<'_> {
-    /// Whether it is sent a whole state, or a diff against the one that it holds.
+    /// Whether the node can read a published state: it is whole (no `base`), or is a diff against
+    /// the state that the node holds.
     pub(super) fn can_read(&self, leader: Id, base: Option<Stamp>) -> bool {
         base.is_none_or(|base| {
             base == self.accepted.stamp() && (self.has_base || leader == self.id)
@@ -47,9 +52,11 @@ impl Handler<'_, '_> {
         self.check_members(&state.members);
         self.set_timer(self.setting(Setting::PublishTimeout), Timer::PublishTimeout(state.stamp()));
         let active = state.members.without(&self.faulty);
-        // If too many are known to be faulty, it gives up before it has sent anything.
+        // If the members not known to be faulty are no quorum, the leader sends nothing, and
+        // `review_publication` makes it stand down.
         let may_commit = state.has_quorum(active.first);
         for target in active.iter().take_while(|_| may_commit) {
+            // Members of the previous state get a diff against it, and new ones the whole state.
             let base = self.accepted.members.contains(target).then_some(self.accepted.stamp());
             self.request(target, Message::Publish { state: place, base });
         }
@@ -73,6 +80,8 @@ impl Handler<'_, '_> {
         self.send(leader, Message::PublishReply { stamp, answer });
     }
 
+    /// Writes a published state and follows its sender, unless the state is unreadable or out of
+    /// date.
     fn accept(
         &mut self,
         leader: Id,
@@ -130,7 +139,9 @@ impl Handler<'_, '_> {
                 }
                 self.on_acknowledged(from, stamp);
                 if !with_vote && !(vote - self.votes).is_empty() {
-                    // It voted for the loser, and only a new term lets it vote again.
+                    // This eligible node voted for a rival, and only a new term lets it vote again.
+                    // So the leader bumps its term after this publication (the server's
+                    // `onMissingJoin`).
                     self.note(EventKind::MissingVote, from);
                     self.see_term(stamp.0 + 1);
                 }
@@ -138,6 +149,7 @@ impl Handler<'_, '_> {
         }
     }
 
+    /// Commits once a quorum has acknowledged the state. A later target is sent the commit at once.
     fn on_acknowledged(&mut self, from: Id, stamp: Stamp) {
         let Some(publication) = self.publication() else { return };
         if publication.committed {
@@ -152,11 +164,13 @@ impl Handler<'_, '_> {
         }
     }
 
-    /// A follower replies once it has applied the state. The leader applies it last.
+    /// A follower replies once it has applied the state. The leader replies to itself at once, and
+    /// applies the state only when the publication ends.
     pub(super) fn on_commit(&mut self, leader: Id, stamp: Stamp) {
         if stamp == self.accepted.stamp() && stamp.0 == self.term {
             let voters = self.accepted.coordination.accepted;
             if self.accepted.coordination.committed != voters {
+                // The commit changes the committed voting configuration, which must be stored.
                 Rc::make_mut(&mut self.accepted).coordination.committed = voters;
                 self.write(0);
             }
@@ -176,7 +190,7 @@ impl Handler<'_, '_> {
         }
     }
 
-    /// The target has applied the state, or failed.
+    /// Stops waiting for a target, which has applied the state or failed.
     pub(super) fn finish_target(&mut self, target: Id) {
         if let Some(publication) = self.publication() {
             publication.active.remove(target);
@@ -200,7 +214,8 @@ impl Handler<'_, '_> {
         }
     }
 
-    /// Waits for no more targets. The leader applies the state, or stands down if it cannot.
+    /// Ends the publication under way, if any, without waiting for more targets. The leader applies
+    /// the state if it has handled its own commit, and otherwise stands down.
     pub(super) fn end_publication(&mut self) {
         let publication = match std::mem::take(&mut self.tasks.work) {
             Work::Publishing(publication) => publication,

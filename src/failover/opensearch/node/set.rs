@@ -1,4 +1,4 @@
-//! Sets of nodes.
+//! Sets of nodes: [`NodeSet`] for eligible nodes, and [`Members`] for sets with data nodes too.
 
 use std::collections::BTreeSet;
 use std::ops::{BitAnd, BitOr, Sub};
@@ -7,9 +7,10 @@ use std::rc::Rc;
 pub use crate::failover::engine::node::Id;
 use crate::prevote::{Configuration, is_majority};
 
-/// Nodes numbered below 128, as every eligible one is, as bits.
+/// A bit set of nodes numbered below 128, which includes every eligible node.
 ///
-/// Two words rather than a `u128`, whose shifts are slow and whose alignment would pad messages.
+/// It is two words rather than a `u128`, whose shifts are slow and whose alignment would pad
+/// messages.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct NodeSet([u64; 2]);
 
@@ -22,7 +23,7 @@ impl NodeSet {
         Self([bits as u64, (bits >> 64) as u64])
     }
 
-    /// Empty for a node that is past the end.
+    /// The set of this one node, or the empty set if its number is 128 or more.
     pub fn only(id: Id) -> Self {
         Self([0, 1].map(|word| u64::from(id / 64 == word) << (id % 64)))
     }
@@ -43,7 +44,7 @@ impl NodeSet {
         self.0[0] | self.0[1] == 0
     }
 
-    /// Whether the `nodes` are a quorum of this configuration.
+    /// Whether `nodes` include a majority of this set, taken as a voting configuration.
     pub fn is_carried_by(self, nodes: Self) -> bool {
         is_majority((self & nodes).size(), self.size())
     }
@@ -66,7 +67,8 @@ impl NodeSet {
 
 impl Configuration for NodeSet {
     fn size(&self) -> usize {
-        // Without `popcnt`, counting takes a dozen steps, and the high word is nearly always empty.
+        // Without the `popcnt` instruction, counting a word takes a dozen others. So skip the high
+        // word, which is nearly always empty.
         let [low, high] = self.0;
         (low.count_ones() + if high == 0 { 0 } else { high.count_ones() }) as usize
     }
@@ -106,11 +108,12 @@ impl Sub for NodeSet {
     }
 }
 
-/// Any nodes, data nodes too. A small cluster's need no allocation, and copies of a large one's
-/// share theirs until they are changed.
+/// A set of any nodes, data nodes included. It needs no allocation for nodes below 128. Clones
+/// share the set of higher nodes until one of them changes it.
 #[derive(Debug, Clone, Default)]
 pub struct Members {
-    /// Those below 128, and so all that are eligible.
+    /// The members below 128. They include all eligible ones, so this is enough to test for a
+    /// quorum.
     pub first: NodeSet,
     rest: Option<Rc<BTreeSet<Id>>>,
 }

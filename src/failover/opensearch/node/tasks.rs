@@ -1,4 +1,5 @@
-//! The one thread on which a leader computes a state, publishes it, and waits to have applied it.
+//! The leader's task thread. For one task at a time, it computes a state, publishes it, and waits
+//! until the leader has applied it.
 
 use std::collections::VecDeque;
 
@@ -17,11 +18,13 @@ struct Batch {
     is_win: bool,
 }
 
+/// What the task thread is doing. Each stage carries the joins to answer when the task ends.
 #[derive(Default)]
 pub enum Work {
     #[default]
     Idle,
-    /// With no state, the computation is known to be in vain. The joins are answered at the end.
+    /// The state is None if the node no longer led in the task's term when it began. The
+    /// computation then takes its time all the same, but nothing is published.
     Computing(Option<ClusterState>, Joins),
     Publishing(Publication),
     Applying(Joins),
@@ -31,23 +34,29 @@ pub enum Work {
 pub struct Tasks {
     pub work: Work,
     batches: VecDeque<Batch>,
+    /// Failed members that the leader has yet to remove.
     pub removals: Members,
-    /// What operators have asked to exclude. They ask each leader in turn until one has done it.
+    /// The nodes that operators have asked to exclude. Every eligible node is told, which stands
+    /// for an operator who asks each new leader until one has done it.
     exclusions: NodeSet,
+    /// Whether a client's task is waiting. It changes nothing but the state's version.
     has_request: bool,
-    /// The term whose win is being computed.
+    /// The term that was won, while its first state is being computed. Simulated logs report it if
+    /// the node is deposed meanwhile.
     win: Option<u64>,
 }
 
 impl Tasks {
-    /// Batches of joins stay: the server finds out only by computing them that it no longer leads.
-    /// So a node that wins often falls ever further behind, which feeds a loop.
+    /// Drops the queued tasks when the node stands down, except for batches of joins: the server
+    /// finds out only by computing those that it no longer leads. So a node that wins and is
+    /// deposed again and again falls ever further behind, which keeps an election loop going.
     pub fn drop_leaders_work(&mut self) {
         (self.removals, self.has_request) = (Members::default(), false);
     }
 }
 
 impl Node<'_> {
+    /// Whether a publication is under way, which lasts until the leader has applied the state.
     pub(super) fn is_publishing(&self) -> bool {
         matches!(self.tasks.work, Work::Publishing(_) | Work::Applying(_))
     }
@@ -73,6 +82,7 @@ impl Node<'_> {
 }
 
 impl Handler<'_, '_> {
+    /// Queues a new leader's first task, which makes members of the nodes whose joins it has held.
     pub(super) fn queue_first_state(&mut self) {
         let joins = std::mem::take(&mut self.buffered_joins);
         self.node.tasks.batches.push_back(Batch { term: self.node.term, joins, is_win: true });
@@ -98,7 +108,8 @@ impl Handler<'_, '_> {
         self.start_next_task();
     }
 
-    /// Each kind of task gets a publication of its own, in the server's order of priority.
+    /// Starts the most urgent task if the thread is idle. Each kind gets a publication of its own,
+    /// in the server's order: removals, joins, and then the other changes.
     pub(super) fn start_next_task(&mut self) {
         while matches!(self.tasks.work, Work::Idle) {
             if self.tasks.removals.is_empty()
@@ -117,7 +128,8 @@ impl Handler<'_, '_> {
 
     fn start_batch(&mut self, Batch { term, joins, is_win }: Batch) {
         if self.accepted.coordination.term > term {
-            // It has a later leader's state, which the server does notice before it computes.
+            // The node has accepted a later leader's state. That is the one sign of a lost term
+            // that the server notices before it computes, so these joins fail at no cost.
             return self.answer_joins(joins);
         }
         let state = (self.mode == Mode::Leader && self.term == term).then(|| {
@@ -130,6 +142,7 @@ impl Handler<'_, '_> {
         self.compute(state, joins);
     }
 
+    /// The state for the most urgent task other than joins, if there is one.
     fn next_change(&mut self) -> Option<ClusterState> {
         let mut state = self.next_state();
         if !self.tasks.removals.is_empty() {
@@ -163,10 +176,10 @@ impl Handler<'_, '_> {
         }
     }
 
-    /// It has applied the state that it published.
+    /// Ends the task, once the node has applied the state that it published.
     pub(super) fn on_own_state_applied(&mut self) {
         let Work::Applying(joins) = std::mem::take(&mut self.tasks.work) else { return };
-        // A bump that had to wait for the publication happens now.
+        // A term bump that had to wait for the publication happens now.
         self.see_term(self.term);
         if self.mode == Mode::Leader && !self.accepted.lets_win(self.id) {
             self.abdicate();

@@ -1,4 +1,4 @@
-//! Who votes: the leader's choice of a voting configuration, and its abdication once out of it.
+//! The leader's choice of a voting configuration, and its abdication once it has been excluded.
 
 use super::messages::Message;
 use super::set::NodeSet;
@@ -6,7 +6,8 @@ use super::{Handler, Node};
 use crate::failover::opensearch::events::EventKind;
 use crate::prevote::Configuration;
 
-/// How many of this many nodes vote: an even number would tolerate no more failures.
+/// How many of this many eligible nodes vote: the largest odd number, since one more voter would
+/// tolerate no more failures.
 pub fn voters_among(nodes: usize) -> usize {
     nodes.saturating_sub(1 - nodes % 2)
 }
@@ -17,22 +18,29 @@ impl Node<'_> {
         self.accepted.members.first & self.votes | NodeSet::only(self.id)
     }
 
-    /// The voting configuration that suits its supporters, if that is a change.
+    /// The voting configuration that the leader should publish next, or None to keep the current
+    /// one.
     pub(super) fn better_voters(&self) -> Option<NodeSet> {
         let (current, excluded) = (self.accepted.coordination.accepted, self.accepted.excluded);
         let (live, kept) = (self.supporters() - excluded, current - excluded);
+        // Exclusions aside, a configuration of three or more never shrinks below three.
         let size = voters_among(live.size()).max(if kept.size() < 3 { 1 } else { 3 });
         let (itself, others) = (live & NodeSet::only(self.id), live - NodeSet::only(self.id));
+        // The server prefers the leader, then live nodes, and among those the ones that already
+        // vote.
         let by_preference = [itself, others & kept, others - kept, kept - live];
         let voters: NodeSet =
             by_preference.into_iter().flat_map(NodeSet::iter).take(size).collect();
+        // A change must wait until the previous one is committed, and the leader must hold the
+        // votes of a majority of the new voters.
         let settled = self.accepted.coordination.committed == current;
         (settled && voters != current && voters.is_carried_by(self.supporters())).then_some(voters)
     }
 }
 
 impl Handler<'_, '_> {
-    /// Has every member vote for a random successor, which needs no timer and no pre-votes.
+    /// Hands over by asking every member to vote for a random successor, which therefore needs no
+    /// timer and no pre-votes.
     pub(super) fn abdicate(&mut self) {
         let state = self.accepted.clone();
         let heirs: NodeSet =

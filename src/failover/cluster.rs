@@ -1,4 +1,4 @@
-//! The cluster to simulate.
+//! The cluster to simulate: its nodes, network and settings, and how long the nodes' work takes.
 
 use super::engine::Latency;
 use super::engine::distribution::Distribution;
@@ -7,17 +7,19 @@ use crate::error::{Result, require};
 use crate::limits;
 use crate::model::settings::Settings;
 
-/// The default local costs as (median, p99), fitted once to all the recorded scenarios together.
+/// The default local costs as (median, p99) in milliseconds. They were fitted once, to recordings
+/// of real clusters taken together (see `docs/validation.md`).
 pub(crate) const DISK: (f64, f64) = (1.5, 9.0);
 pub(crate) const COMPUTE: (f64, f64) = (2.0, 9.0);
 pub(crate) const APPLY: (f64, f64) = (0.3, 2.0);
 pub(crate) const PROCESSING: (f64, f64) = (0.2, 3.8);
-/// The medians that real clusters reach, in the order of [`Cost::WORK`]. A cost that nobody gave may
-/// be anything up to these.
+/// The largest medians that real clusters reach, in milliseconds and in the order of
+/// [`Cost::WORK`]. Tuning assumes that a cost which the user did not give may be anything up to
+/// these.
 pub(crate) const SLOWEST: [f64; 3] = [2_000.0, 500.0, 2_000.0];
 pub(crate) const DEFAULT_PROBE_ROUND_TRIPS: u64 = 3;
 
-/// A time of a cluster's that may grow.
+/// One of the durations that describe a cluster, for choosing which to vary.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Cost {
@@ -29,47 +31,51 @@ pub enum Cost {
     Apply,
     /// Sending or handling a message.
     Processing,
-    /// That of the slowest link, with the others in proportion.
+    /// The one-way latency of the slowest link. The other links change in proportion.
     Latency,
 }
 
 impl Cost {
-    /// Those that differ much between clusters, and that logs can tell.
+    /// The costs that differ much between clusters, and that can be estimated from logs.
     pub(crate) const WORK: [Self; 3] = [Self::Compute, Self::Disk, Self::Apply];
 }
 
-/// The nodes of a cluster, and what their work costs.
+/// The nodes of a cluster, and what their work costs. All times are in milliseconds.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Cluster {
-    /// How many are cluster-manager-eligible, the lost leader included.
+    /// How many nodes are cluster-manager-eligible, the lost leader included.
     pub nodes: usize,
-    /// Between them.
+    /// The one-way latency between nodes.
     pub latency: Latency,
-    /// The same on every node.
+    /// The server's settings, which are the same on every node.
     pub settings: Settings,
-    /// A durable write.
+    /// The time for a durable write.
     pub disk: Distribution,
-    /// Computing a new cluster state.
+    /// The time to compute a new cluster state.
     pub compute: Distribution,
-    /// Sending or handling a message.
+    /// The time for one step of sending or handling a message. A message takes several.
     pub processing: Distribution,
-    /// To find a peer: 2 handshakes, 1 for the TCP connection, and more with TLS.
+    /// The round trips that it takes to open a connection to a peer: one for TCP, two for the
+    /// server's handshakes, and more with TLS.
     pub probe_round_trips: u64,
     /// The leader before the failure. With none given, each trial draws one.
     pub leader: Option<usize>,
-    /// Applying a committed state.
+    /// The time to apply a committed state.
     pub apply: Distribution,
-    /// How many more members are not eligible. They are numbered after the eligible ones, and stand
-    /// beside those in turn, with the same latencies and zone.
+    /// How many further members are not eligible. They are numbered after the eligible nodes, and
+    /// data node k has the latencies and zone of eligible node k mod `nodes`.
     pub data_nodes: usize,
-    /// The zone of each eligible node, or none at all.
+    /// The zone of each eligible node. Empty if the cluster has no zones.
     pub zones: Vec<String>,
 }
 
 impl Cluster {
-    /// A cluster with the default settings and local costs. Those of computing, writing and applying
-    /// are [uncertain](Distribution::uncertain).
+    /// A cluster of `nodes` eligible nodes, with the default settings and local costs. The costs of
+    /// computing, writing and applying are marked [uncertain](Distribution::uncertain).
+    ///
+    /// Returns an error if `nodes` is not from 1 to 100, or a latency matrix is not `nodes` by
+    /// `nodes`.
     pub fn new(nodes: usize, latency: Latency) -> Result<Self> {
         let cost = |(median, p99)| Distribution::log_normal(median, p99);
         let cluster = Self {
@@ -122,8 +128,8 @@ impl Cluster {
         firsts.map(|(_, zone)| (zone.as_str(), size(zone))).collect()
     }
 
-    /// The zones whose loss can leave no quorum, each with whether it must. In a cluster of even
-    /// size that may depend on where the node without a vote is.
+    /// The zones whose loss can leave no quorum, each with whether it always does. In a cluster of
+    /// even size, that may depend on which zone has the one node without a vote.
     #[cfg(feature = "python")]
     pub(crate) fn vital_zones(&self) -> Vec<(&str, bool)> {
         let spare = self.nodes - voters_among(self.nodes);
@@ -138,7 +144,8 @@ impl Cluster {
         voters_among(self.nodes) / 2 + 1
     }
 
-    /// For the latency, that of the slowest link.
+    /// The distribution of that cost. For the latency, it is that of the link with the highest
+    /// median.
     pub(crate) fn cost(&self, cost: Cost) -> &Distribution {
         match cost {
             Cost::Compute => &self.compute,
@@ -158,13 +165,15 @@ impl Cluster {
         }
     }
 
-    /// With `time` for that cost. Other links change in proportion to the slowest.
+    /// This cluster with `time` for that cost. For the latency, every link keeps its shape and is
+    /// scaled so that the slowest has the median of `time`.
     pub(crate) fn with(mut self, cost: Cost, time: Distribution) -> Self {
         match (cost, self.cost(cost).median()) {
             (Cost::Compute, _) => self.compute = time,
             (Cost::Disk, _) => self.disk = time,
             (Cost::Apply, _) => self.apply = time,
             (Cost::Processing, _) => self.processing = time,
+            // A latency of zero cannot be scaled.
             (Cost::Latency, 0.0) => self.latency = Latency::Uniform(time),
             (Cost::Latency, own) => self.latency = self.latency.scaled(time.median() / own),
         }
@@ -175,12 +184,15 @@ impl Cluster {
         self.clone().with(cost, self.cost(cost).with_median(median))
     }
 
-    /// With only as many data nodes as make a difference to an election. More would cost much time.
+    /// This cluster with at most 20 data nodes, for searches that run many trials. More would make
+    /// little difference to an election, and take much longer to simulate.
     pub(crate) fn thinned(self) -> Self {
         Self { data_nodes: self.data_nodes.min(20), ..self }
     }
 
-    /// Roughly how long an election takes from its timer to its commit, with no rival in the way.
+    /// Roughly the milliseconds from an election timer's firing to the commit, with no rival in the
+    /// way: a round trip each to pre-vote, vote and publish, plus the local work. It serves as a
+    /// scale for horizons and searches.
     pub(crate) fn election_time(&self) -> f64 {
         6.0 * self.cost(Cost::Latency).median()
             + self.compute.median()

@@ -15,7 +15,7 @@ use crate::model::settings::Setting;
 /// The nodes of a cold start boot within this many milliseconds.
 const BOOT_SPREAD: f64 = 1_000.0;
 
-/// A script that has a name.
+/// A ready-made script of faults.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Failure {
@@ -32,7 +32,8 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// Each one, with its name in Python and on the command line, and its story.
+    /// Each failure, with its name in Python and on the command line, and a phrase that describes
+    /// it.
     #[cfg(feature = "python")]
     pub(crate) const ALL: [(Self, &str, &str); 5] = [
         (Self::Crash, "crash", "the leader crashes"),
@@ -47,9 +48,9 @@ impl Failure {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Down {
-    /// This many, drawn for each trial.
+    /// This many eligible nodes other than the leader, drawn afresh for each trial.
     Any(usize),
-    /// These, counted from 0.
+    /// The eligible nodes with these numbers, counted from 0.
     Nodes(Vec<usize>),
 }
 
@@ -62,10 +63,12 @@ impl Down {
     }
 }
 
-/// The eligible nodes of one trial in order of role: the leader, those that are down, and then the
-/// rest at random. In a cluster of even size the last has no vote, so each one down costs a vote.
+/// Which eligible node plays which role in one trial.
 pub(super) struct Cast {
+    /// The leader, then the nodes that are down, then the rest at random. In a cluster of even size
+    /// the last has no vote, so the nodes that are down are taken from the voters first.
     order: Vec<usize>,
+    /// How many nodes are down.
     down: usize,
 }
 
@@ -78,6 +81,7 @@ impl Cast {
             Down::Any(_) => &[],
         };
         let leader = cluster.leader.or(order.iter().copied().find(|id| !named.contains(id)));
+        // The sort is stable and `false` comes first, so the rest stay shuffled.
         order.sort_by_key(|id| (Some(*id) != leader, !named.contains(id)));
         Self { order, down: down.count() }
     }
@@ -86,20 +90,22 @@ impl Cast {
         self.order[0]
     }
 
+    /// The voting configuration before the failure.
     pub fn voters(&self) -> &[usize] {
         &self.order[..voters_among(self.order.len())]
     }
 }
 
+/// What goes wrong in every trial of a simulation.
 #[derive(Debug, Clone)]
 pub(crate) enum Plot {
     Named(Failure),
-    /// In order of time.
+    /// The user's own faults, each with its time in milliseconds, in order of time.
     Script(Vec<(f64, Fault)>),
 }
 
 impl Plot {
-    /// The steps that are the same in every trial.
+    /// The steps of a user's script, which are the same in every trial. A named failure has none.
     pub fn given(&self) -> &[(f64, Fault)] {
         match self {
             Self::Named(_) => &[],
@@ -107,7 +113,8 @@ impl Plot {
         }
     }
 
-    /// The steps that depend on the trial.
+    /// The steps that depend on the trial's cast or on chance: those of a named failure, and the
+    /// crash of the nodes that are down.
     pub(super) fn draw(
         &self,
         cluster: &Cluster,
@@ -124,7 +131,8 @@ impl Plot {
                 vec![(0.0, Fault::Freeze(vec![Who::Zone(cluster.zones[leader].clone())]))]
             }
             Self::Named(Failure::Rejoin) => {
-                // Long enough to be removed, and at a random point in its search for peers.
+                // The follower stays away long enough for the leader to remove it, and returns at a
+                // random point between two of its searches for peers.
                 let search = cluster.settings.get(Setting::FindPeersInterval) as f64;
                 let away = search * rng.random_range(1.0..2.0) + 2.0 * cluster.election_time();
                 vec![(0.0, Fault::Disconnect(only(cast.order[1 + cast.down]))), (away, Fault::Heal)]
@@ -142,12 +150,12 @@ impl Plot {
         steps
     }
 
-    /// When a user's script plays its first step.
+    /// The time of the first step of a user's script, in milliseconds. 0 for a named failure.
     pub fn onset(&self) -> f64 {
         self.given().first().map_or(0.0, |step| step.0)
     }
 
-    /// When a user's script has played its last step.
+    /// The time of the last step of a user's script, in milliseconds. 0 for a named failure.
     pub fn end(&self) -> f64 {
         self.given().last().map_or(0.0, |step| step.0)
     }
@@ -164,12 +172,14 @@ impl Plot {
             || self.given().iter().any(is_silent)
     }
 
-    /// Whether that is so and no fault comes later, so that a trial's times tell of one failover.
+    /// Whether something falls silent and all faults come at one moment, so that a trial's times
+    /// describe a single failover.
     pub fn falls_silent_at_once(&self) -> bool {
         self.is_silent() && self.onset() == self.end()
     }
 
-    /// Whether some packets are lost to the end, so that the cluster never comes to rest.
+    /// Whether a partial packet loss is never healed, so that the cluster never comes to rest. A
+    /// total loss does not count, since it acts as a silent partition.
     pub fn stays_lossy(&self) -> bool {
         let faults = self.given().iter().rev().map(|step| &step.1);
         let mut lasting = faults.take_while(|fault| !matches!(fault, Fault::Heal));
@@ -252,7 +262,8 @@ fn check_partition(groups: &[Vec<Who>], cluster: &Cluster) -> Result<()> {
         "groups must be at least two, since a node in no group keeps all its links, got {}",
         groups.len()
     );
-    // The leader differs from trial to trial, so it is checked as a node of its own.
+    // Which node leads differs from trial to trial, so the leader gets a number of its own here,
+    // one past the last node's.
     let (leader, mut sides) = (cluster.size(), vec![None; cluster.size() + 1]);
     for (side, group) in groups.iter().enumerate() {
         for node in group.iter().flat_map(|who| named(who, leader, cluster.size(), &cluster.zones))

@@ -1,4 +1,9 @@
-//! The cases in which advice must be no worse than the current settings.
+//! Safety checks on advice. Settings that win the search in the cluster as stated might loop in a
+//! slower one, or after another failure. So they are also scored in several such *cases*, and must
+//! be no worse than the current settings in each.
+//!
+//! A trial is *lost* if it looped or did not end. Settings are *patient* if their timers are at
+//! least as long as the current ones (see `is_as_patient`).
 
 use super::score::{Score, reach, score};
 use super::{Goal, SPREAD, STRESS};
@@ -10,27 +15,32 @@ use crate::run::Run;
 
 /// Two scores that differ by less than this factor are not told apart.
 pub const NOISE: f64 = 1.05;
-/// Most settings tie in the many slowed cold starts, so at [`NOISE`] chance alone would fail good
-/// ones in some. The harm to catch there is a loop, which is many times worse.
+/// A further tolerance for the cold starts with slowed costs. There are many of those and most
+/// settings tie in them, so at [`NOISE`] alone good settings would fail one by chance. The harm to
+/// catch there is a loop, which is many times worse.
 const LEEWAY: f64 = 1.15;
-/// Logs show a cost as it was, so the top of their range is stressed too, up to this many ms.
+/// Logs show only what a cost was at the time, so the top of its range is multiplied by [`STRESS`]
+/// too, but not beyond this many milliseconds.
 const STRESSED_TOP: f64 = 500.0;
-/// An uncertain cost is tried at the top of its range, and then at ever smaller values by this
-/// factor, down to those that no election notices.
+/// An uncertain cost is tried at the top of its range, and then at values that fall by this factor.
 const STEP: f64 = 2.5;
+/// Milliseconds. A cost this small makes no difference to an election, and is not tried.
 const NEGLIGIBLE: f64 = 15.0;
-/// Settings that lose this share of the trials in some case are of no use there, and those that
-/// lose less than the second are of some.
+/// Settings that lose at least this share of a case's trials are of no use in that case.
 const USELESS: f64 = 0.9;
+/// Settings that lose at most this share count as settling in that case.
 const USEFUL: f64 = 0.25;
+/// Settings that lose at least this share mostly fail, so their outage is largely extrapolated.
 const MOSTLY: f64 = 0.5;
+/// The trials wanted for the current settings' score, against which all others are measured.
 const ENOUGH: u64 = 32;
 
+/// How a case differs from the simulation that is being tuned.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// Latency and costs tripled.
     Stress,
-    /// Another failure, perhaps under that stress too.
+    /// Another failure, with or without tripled latency and costs.
     Failure,
     /// Another value of an uncertain cost.
     Cost,
@@ -39,9 +49,10 @@ pub enum Kind {
 /// What is asked of settings, beyond doing no harm under stress and after other failures.
 #[derive(Clone, Copy)]
 pub struct Demands {
-    /// To do none at other values of the uncertain costs.
+    /// Whether they must also do no harm at other values of the uncertain costs.
     pub range: bool,
-    /// To settle under stress, even if the current settings do not.
+    /// Whether they must have room to spare: settle under stress, even if the current settings do
+    /// not.
     pub room: bool,
 }
 
@@ -50,7 +61,7 @@ struct Case {
     simulation: Simulation,
     /// A further factor on the tolerance.
     leeway: f64,
-    /// The current settings' score, once that was needed.
+    /// The current settings' score, which is worked out when it is first needed.
     known: Option<Score>,
 }
 
@@ -60,19 +71,23 @@ impl Case {
     }
 }
 
+/// All the cases, and how strictly and with how much work settings are judged in them.
 pub struct Guards {
     cases: Vec<Case>,
     quantile: f64,
-    /// The trials and events for one score.
+    /// The most trials, and about the most events, for one score of the current settings.
     effort: (u64, u64),
-    /// By this factor other settings may score worse.
+    /// The factor by which other settings' outage may exceed that of the current ones.
     tolerance: f64,
+    /// The events simulated so far, which the search counts against its allowance.
     pub events: u64,
-    /// Whether [`Demands::room`] has made a difference.
+    /// Whether [`Demands::room`] has applied in some case, so that dropping it may let more pass.
     pub has_asked_for_room: bool,
 }
 
 impl Guards {
+    /// `is_stuck` says that the current settings do not settle: their outage at the goal's quantile
+    /// is infinite.
     pub fn new(
         current: &Simulation,
         goal: Goal,
@@ -80,7 +95,8 @@ impl Guards {
         effort: (u64, u64),
         tolerance: f64,
     ) -> Self {
-        // A script may take far longer than a crash, which shows as well what the costs do.
+        // The uncertain costs are tried after a crash in place of a user's script. A script may
+        // take far longer to simulate, and a crash shows the effect of the costs as well.
         let is_named = matches!(current.plot, Plot::Named(_));
         let brief = if is_named { current.clone() } else { current.after(Failure::Crash) };
         // In a cold start every node is a rival, so it can loop where a crash does not.
@@ -90,7 +106,8 @@ impl Guards {
             cases.push(Case::new(Kind::Failure, boot.clone(), 1.0));
             cases.push(Case::new(Kind::Failure, boot.stressed(), LEEWAY));
         }
-        // Being able to start at all is worth a slower failover.
+        // Advice for another named failure must not slow the failover after a crash. The exception
+        // is a cold start that never ends, since being able to start at all is worth that price.
         if is_named && !current.is(Failure::Crash) && !(is_stuck && boot.is_none()) {
             cases.push(Case::new(Kind::Failure, current.after(Failure::Crash), 1.0));
         }
@@ -111,16 +128,18 @@ impl Guards {
         }
     }
 
+    /// Whether any case varies an uncertain cost.
     pub fn has_range(&self) -> bool {
         self.cases.iter().any(|case| case.kind == Kind::Cost)
     }
 
+    /// Whether these settings pass in every case that the `demands` include.
     pub fn allow(&mut self, settings: Settings, demands: Demands, run: &mut Run) -> Result<bool> {
         for place in 0..self.cases.len() {
             if (demands.range || self.cases[place].kind != Kind::Cost)
                 && !self.allows(place, settings, demands, run)?
             {
-                // The next settings are likely to fail in the same case.
+                // The next settings are likely to fail in the same case, so move it to the front.
                 self.cases[..=place].rotate_right(1);
                 return Ok(false);
             }
@@ -128,6 +147,7 @@ impl Guards {
         Ok(true)
     }
 
+    /// Whether these settings pass in the case at index `place`.
     fn allows(
         &mut self,
         place: usize,
@@ -149,6 +169,7 @@ impl Guards {
                 *known.insert(current)
             }
         };
+        // No election began in this case, so the election timers cannot matter.
         if current.is_idle {
             return Ok(true);
         }
@@ -156,7 +177,8 @@ impl Guards {
         let needs_room =
             demands.room && *kind == Kind::Stress && (is_useless || current.lost > USEFUL);
         self.has_asked_for_room |= needs_room;
-        // Where little ends, only the timers themselves can tell which settings are worse.
+        // If the current settings hardly ever settle here, there is no outage to compare with.
+        // Patient settings are then taken to be no worse, without any trials.
         let is_patient = is_as_patient(settings, case.cluster.settings);
         if is_useless && !needs_room && is_patient {
             return Ok(true);
@@ -167,11 +189,14 @@ impl Guards {
         let found =
             score(&case.with_settings(settings), effort, |_| level(current.trials), cutoff, run)?;
         self.events += found.events;
-        // How long stopped loops would last is a guess, too rough to clear shorter timers by.
+        // If the quantile falls among lost trials, the outage is an estimate of how long stopped
+        // loops would have lasted. That is too rough to approve shorter timers, so those must also
+        // lose at most half as large a share of trials as the current settings.
         let is_guess = found.lost > 1.0 - level(current.trials) && !is_useless;
         if is_guess && !is_patient && found.lost > current.lost / 2.0 {
             return Ok(false);
         }
+        // Where both settings mostly fail, patient ones pass whatever their estimated outage.
         let is_no_worse = match is_useless {
             true => found.lost <= current.lost.min(USEFUL),
             false => found.outage <= cutoff || is_patient && current.lost.min(found.lost) >= MOSTLY,
@@ -180,7 +205,8 @@ impl Guards {
     }
 }
 
-/// Whether a rival's first timer, and its next, leave a winner at least as much time.
+/// Whether the longest waits before a node's first and second attempts are both at least as long as
+/// with the `current` settings. A winner then has as much time before a rival can depose it.
 fn is_as_patient(settings: Settings, current: Settings) -> bool {
     let times = |settings: Settings| {
         [settings.max_delay(0), settings.get(Setting::Duration) + settings.max_delay(1)]
@@ -188,7 +214,8 @@ fn is_as_patient(settings: Settings, current: Settings) -> bool {
     times(settings).into_iter().zip(times(current)).all(|(new, old)| new >= old)
 }
 
-/// Clusters across the ranges of the uncertain costs. The last has all of them well up in theirs.
+/// Copies of the cluster that each have one uncertain cost at another value in its range, and a
+/// last one in which all of them are slow together.
 fn other_costs(cluster: &Cluster) -> Vec<Cluster> {
     let (mut clusters, mut all_slow) = (Vec::new(), cluster.clone());
     for cost in Cost::WORK {
@@ -199,12 +226,14 @@ fn other_costs(cluster: &Cluster) -> Vec<Cluster> {
             continue;
         }
         let medians = std::iter::successors(Some(top), |median| Some(median / STEP));
-        // An application delays service whatever the timers are, so one value shows enough.
+        // Applying a state delays service whatever the timers are, so the top of its range is
+        // enough, with the bottom if that is not negligible.
         let most = if cost == Cost::Apply { 1 } else { usize::MAX };
         let medians = medians.take_while(|&median| median > low.max(NEGLIGIBLE)).take(most);
         for (place, median) in medians.chain(Some(low).filter(|&low| low > NEGLIGIBLE)).enumerate()
         {
-            // Of a cost that is only a guess, every other value varies.
+            // A range that starts at 0 marks a guess, whose shape is unknown too. So its values are
+            // tried as constants and as log-normals by turns.
             let varying = Distribution::log_normal(median, SPREAD * median)
                 .ok()
                 .filter(|_| low == 0.0 && place % 2 == 1);

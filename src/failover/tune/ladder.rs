@@ -1,37 +1,41 @@
-//! The round values that the search may propose.
+//! The round values that the search may propose, and the candidate settings made from them.
 
 use crate::model::settings::{Setting, Settings};
 
+/// The round values, in milliseconds. A *rung* is an index into this list.
 const LADDER: [u64; 30] = [
     10, 20, 30, 50, 75, 100, 150, 200, 300, 400, 500, 750, 1_000, 1_500, 2_000, 3_000, 4_000,
     5_000, 7_500, 10_000, 15_000, 20_000, 30_000, 45_000, 60_000, 90_000, 120_000, 180_000,
     240_000, 300_000,
 ];
 
-/// The settings that the search changes.
+/// The settings that the search changes. The cap comes first, so `TUNED[1..]` is the three timers.
 pub(super) const TUNED: [Setting; 4] =
     [Setting::MaxTimeout, Setting::BackOffTime, Setting::Duration, Setting::InitialTimeout];
 
-/// The lowest rung at or above `millis` that the setting allows, or else its highest.
+/// The lowest rung whose value is at least `millis`, once that is capped at the setting's maximum.
 fn rung(setting: Setting, millis: f64) -> usize {
     let millis = millis.min(setting.spec().limit.max as f64);
     LADDER.partition_point(|&value| (value as f64) < millis)
 }
 
-/// The lowest round value at or above `millis`.
+/// The lowest round value at or above `millis`, or `u64::MAX` if there is none.
 pub(super) fn round_up(millis: f64) -> u64 {
     LADDER.into_iter().find(|&value| value as f64 >= millis).unwrap_or(u64::MAX)
 }
 
-/// A coarse grid, scaled to the time that an election takes. The likeliest settings come first, so
-/// that the search soon has a good result to cut the others short with.
+/// A coarse grid of settings, scaled to the milliseconds that one `election` takes. The likeliest
+/// come first, those with timers near twice that time, since the search may use up its allowance of
+/// events before it reaches the rest.
 pub(super) fn grid(current: Settings, election: f64) -> Vec<Settings> {
+    // One setting's values: every `step`-th rung from `high` down to `low` times the election.
     let axis = |setting, low: f64, high: f64, step| {
         (rung(setting, low * election)..=rung(setting, high * election))
             .rev()
             .step_by(step)
             .map(|i| LADDER[i])
-            // Often only one timer is amiss, and it is safest to leave the others alone.
+            // The current value is always included, once: often only one timer is amiss, and it is
+            // safest to leave the others alone.
             .filter(move |&value| value != current.get(setting))
             .chain([current.get(setting)])
     };

@@ -1,4 +1,6 @@
-//! What a cluster's settings give, in trials that play no part in the search.
+//! The figures that advice shows for one set of settings, and the variants of a simulation that
+//! tuning tries. The figures come from trials that play no part in the search, so that a winner's
+//! luck there does not flatter them.
 
 use super::{Goal, STRESS};
 use crate::error::Result;
@@ -11,36 +13,39 @@ use crate::model::settings::{Setting, Settings};
 use crate::run::Run;
 use crate::seed::Seed;
 
-/// About the most events for the trials that are shown, and for each further figure.
+/// About the most events to spend on a prediction's own `outcomes`.
 const EVENTS: u64 = 6_000_000;
+/// The same for each further figure, such as `stressed` or `cold_start`.
 const SIDE_EVENTS: u64 = 1_500_000;
-/// If the first so many trials never end, more would say nothing new.
+/// If at least this many trials have run and none has ended, more would say nothing new.
 const HOPELESS: usize = 8;
 
-/// Trials that played no part in the search.
+/// How a cluster fares with one set of settings, in trials that played no part in the search. Times
+/// are in milliseconds, and infinite if the trials at the quantile did not end.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Prediction {
-    /// Replays them.
+    /// The simulation with these settings, which can replay any of the trials.
     pub simulation: Simulation,
-    /// Of its first trials.
+    /// The outcomes of that simulation's first trials, in order.
     pub outcomes: Vec<Outcome>,
-    /// The goal's quantile in those.
+    /// The outage at the goal's quantile in those trials.
     pub value: f64,
-    /// The goal's quantile in further trials, with latency and local costs tripled.
+    /// The same quantile in further trials, with latency and local costs tripled.
     pub stressed: f64,
-    /// The goal's quantile after a cold start.
+    /// The same quantile after a cold start.
     pub cold_start: f64,
-    /// After a crash.
+    /// How slow the nodes may get before elections loop after a crash.
     pub headroom: Headroom,
-    /// In a cold start.
+    /// How slow the nodes may get before elections loop in a cold start.
     pub cold_start_headroom: Headroom,
-    /// The longest pause that a healthy leader is sure to survive.
+    /// The longest pause, such as a garbage collection, that a healthy leader is sure to survive
+    /// without its followers giving up on it.
     pub pause: f64,
 }
 
-/// The milliseconds that a cost may take before one election in ten loops. It is infinite if that
-/// is over 10 s, and NaN if no quorum is left.
+/// The largest median, in milliseconds, that a cost may have before one election in ten loops. It
+/// is infinite if that is over 10 s, and NaN if no quorum is left.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Headroom {
@@ -73,11 +78,13 @@ pub fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Pre
     })
 }
 
-/// The goal's quantile alone.
+/// The outage at the goal's quantile, without the other figures of a prediction.
 pub fn value(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<f64> {
     Ok(sized(simulation, goal, SIDE_EVENTS, run)?.1)
 }
 
+/// Runs trials until about 100 lie beyond the goal's quantile (or the p99, if that is higher), or
+/// about that many `events` are spent. Returns their outcomes and the outage at the quantile.
 fn sized(
     simulation: &Simulation,
     goal: Goal,
@@ -98,7 +105,9 @@ pub fn quantile_of(outcomes: &[Outcome], level: f64, measure: impl Fn(&Outcome) 
     quantile(&mut outcomes.iter().map(measure).collect::<Vec<_>>(), level)
 }
 
-/// Time to notice a silent leader, to bump a term and for many elections, in whole minutes.
+/// A horizon that suits the simulation, in milliseconds, rounded up to whole minutes. It leaves
+/// time for many elections and, if a leader may fall silent, for noticing that and for the
+/// publications that wait on it, which a term bump repeats.
 pub fn horizon(simulation: &Simulation) -> f64 {
     use Setting::*;
     let get = |setting| simulation.cluster.settings.get(setting) as f64;
@@ -109,13 +118,15 @@ pub fn horizon(simulation: &Simulation) -> f64 {
         time += get(LeaderCheckRetryCount) * (get(LeaderCheckTimeout) + get(LeaderCheckInterval));
         time += 3.0 * get(PublishTimeout).min(60_000.0);
     }
+    // In minutes: eight hours after the script's end.
     let longest = 480.0 + (simulation.plot.end() / 60_000.0).ceil();
     ((time / 60_000.0).ceil().clamp(1.0, longest) * 60_000.0).min(LONGEST)
 }
 
 /// The variants of a simulation that tuning tries.
 impl Simulation {
-    /// Nothing but checks happens before a script's first fault, unless further nodes are down.
+    /// With the script moved forward to begin at 0, which saves simulating the routine checks
+    /// before its first fault. Further nodes that are down crash at 0, so then it stays as it is.
     pub(super) fn without_idle_start(&self) -> Self {
         let (mut early, idle) = (self.clone(), self.plot.onset());
         if let (Plot::Script(steps), 0) = (&mut early.plot, self.down.count()) {
@@ -131,16 +142,20 @@ impl Simulation {
         changed
     }
 
+    /// With another cluster, and a longer horizon if that needs one.
     pub(super) fn with_cluster(&self, cluster: Cluster) -> Self {
         let changed = Self { cluster, ..self.clone() };
         Self { horizon: horizon(&changed).max(self.horizon), ..changed }
     }
 
+    /// With this failure in place of its own failure or script.
     pub(super) fn after(&self, failure: Failure) -> Self {
         let changed = Self { plot: Plot::Named(failure), ..self.clone() };
         Self { horizon: horizon(&changed).max(self.horizon - self.plot.end()), ..changed }
     }
 
+    /// With latency, local costs and the horizon multiplied by [`STRESS`], the costs that a script
+    /// gives to slow nodes included.
     pub(super) fn stressed(&self) -> Self {
         let mut plot = self.plot.clone();
         if let Plot::Script(steps) = &mut plot {
@@ -159,6 +174,8 @@ impl Simulation {
         }
     }
 
+    /// With a seed derived from its own and from `label`. Each use has its own label, so that their
+    /// trials are independent.
     pub(super) fn reseeded(&self, label: u64) -> Self {
         Self { seed: Seed::new(self.seed).word(label), ..self.clone() }
     }

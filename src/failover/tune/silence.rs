@@ -1,5 +1,9 @@
-//! The two waits that a silent leader costs: until it is given up, and for it to answer the next
-//! leader's first publication. Shortening either is a trade, so no search can choose for the user.
+//! Advice for a leader that falls silent. That costs two waits which no election timer shortens:
+//! until the followers' checks give up on it, and until the next leader's first publication times
+//! out on it.
+//!
+//! Shorter timeouts also let a shorter pause depose a healthy leader. A search would see only the
+//! gain, so they are worked out from the pause that the user says a leader must survive.
 
 use super::ladder::round_up;
 use super::predict::quantile_of;
@@ -9,12 +13,14 @@ use crate::model::settings::{Setting, Settings};
 
 /// Detection dominates when it is this share of the median time to a stable commit.
 const DOMINANT: f64 = 0.7;
-/// A timeout stays this many times as long as the slow end of what it waits for.
+/// A timeout stays at least this many times as long as the slow end of what it waits for.
 const ROOM: f64 = 5.0;
-/// Milliseconds: a real network drops a packet now and then, and TCP needs time to send it again.
+/// The least timeout to advise, in milliseconds. A real network drops a packet now and then, and
+/// TCP needs time to send it again.
 const SHORTEST: f64 = 1_000.0;
 
-/// A check can leave just as the pause begins, and the last retry must have its answer in time.
+/// The longest pause, in milliseconds, that a leader is sure to survive. At worst a check leaves
+/// just as the pause begins, and the leader must then answer the last retry before that times out.
 pub fn longest_pause(cluster: &Cluster) -> f64 {
     let get = |setting| cluster.settings.get(setting) as f64;
     let interval = get(Setting::LeaderCheckInterval);
@@ -23,21 +29,26 @@ pub fn longest_pause(cluster: &Cluster) -> f64 {
     (checks - interval - 2.0 * cluster.cost(Cost::Latency).p99()).max(0.0)
 }
 
-/// The settings with both timeouts as low as that `pause` and the costs allow, if that is lower.
+/// The settings with the leader check's timeout and the publish timeout as low as that `pause` and
+/// the costs allow. Neither is raised. None if nothing falls silent, or neither can be lowered.
 pub fn shorter_waits(simulation: &Simulation, pause: f64) -> Option<Settings> {
     use Setting::*;
     let (cluster, current) = (&simulation.cluster, simulation.cluster.settings);
     let get = |setting| current.get(setting) as f64;
+    // The slow end of a cost: its p99, or for an uncertain one the p99 that it may have at the top
+    // of its range.
     let slow = |cost| {
         let time = cluster.cost(cost);
         time.range().map_or(0.0, |(_, high)| SPREAD * high).max(time.p99())
     };
     let (trip, retries) = (2.0 * slow(Cost::Latency), get(LeaderCheckRetryCount));
+    // This is `longest_pause`, solved for the timeout.
     let check = ((pause + trip - (retries - 1.0) * get(LeaderCheckInterval)) / retries)
         .max(ROOM * trip)
         .max(SHORTEST);
-    // A publication that is not committed in time costs its leader the office. One that times out
-    // while it is applied only lets the next begin early.
+    // A leader stands down if its publication is not committed in time, so the round trips and the
+    // write get a margin. A timeout while the state is being applied only lets the next publication
+    // begin early, so applying gets none.
     let publication =
         pause.max(ROOM * (2.0 * trip + slow(Cost::Disk))).max(slow(Cost::Apply)).max(SHORTEST);
     let values = [(LeaderCheckTimeout, check), (PublishTimeout, publication)];
@@ -47,6 +58,8 @@ pub fn shorter_waits(simulation: &Simulation, pause: f64) -> Option<Settings> {
     (simulation.plot.is_silent() && shorter != current).then_some(shorter)
 }
 
+/// Whether most of a silent failover passes before the followers give up on the leader, so that
+/// tuning the election timers could gain little.
 pub fn detection_dominates(Prediction { simulation, outcomes, .. }: &Prediction) -> bool {
     let plot = &simulation.plot;
     let detection = quantile_of(outcomes, 0.5, |outcome| outcome.detection) - plot.onset();

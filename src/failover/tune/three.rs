@@ -1,5 +1,6 @@
-//! The same cluster with only three eligible nodes. Once one of two survivors has won, the other
-//! cannot find a quorum to depose it, so slow computation makes no loop after a crash.
+//! What the same cluster would gain from having only three eligible nodes. After a crash two
+//! survive, and once one has won, the other cannot get a quorum of pre-votes to depose it. So slow
+//! computation, which makes larger clusters loop, causes no loop there.
 
 use super::ladder::TUNED;
 use super::predict::value;
@@ -11,13 +12,16 @@ use crate::failover::{Cluster, Cost, Failure, Latency, Simulation};
 use crate::model::settings::Settings;
 use crate::run::Run;
 
+/// The figures for three eligible nodes, with the better of the current and the `advised` election
+/// timers. None if the comparison does not apply, or three nodes do not settle either.
 pub fn three_nodes(
     current: &Simulation,
     advised: Settings,
     goal: Goal,
     run: &mut Run,
 ) -> Result<Option<Three>> {
-    // A script names its nodes, and three cannot spare a second one.
+    // A script may name nodes that the smaller cluster lacks, and three nodes have no quorum if
+    // another is down besides the leader.
     if current.cluster.nodes <= 3
         || current.down.count() > 0
         || matches!(current.plot, Plot::Script(_))
@@ -26,6 +30,7 @@ pub fn three_nodes(
     }
     let three = current.with_cluster(shrunk(&current.cluster).thinned()).reseeded(4);
     let own = current.cluster.settings;
+    // The current election timers, but with any shorter waits advised for a silent leader.
     let untuned = advised.with(TUNED.map(|setting| (setting, own.get(setting))))?;
     let mut best = (value(&three.with_settings(untuned), goal, run)?, untuned);
     if advised != untuned {
@@ -42,7 +47,8 @@ pub fn three_nodes(
     .filter(|three| three.value.is_finite()))
 }
 
-/// It keeps a node in as many zones as it can, and the others stay on as data nodes.
+/// The cluster with three eligible nodes, spread over as many zones as possible. The other eligible
+/// nodes become data nodes.
 fn shrunk(cluster: &Cluster) -> Cluster {
     let mut kept: Vec<usize> = (0..cluster.nodes).collect();
     let place_in_zone = |node: usize| {

@@ -14,7 +14,11 @@ from .source import Remarks
 
 
 def started(found: Found, files: str, remarks: Remarks) -> list[Pool]:
-    """The pools with the settings that they start with. There is always one."""
+    """The pools with the settings that their nodes start with, before any override by the API.
+
+    The defaults in a ``_cluster/settings`` response are used only if nothing else describes a node.
+    Failing those too, one empty pool is returned, so the list is never empty.
+    """
     pools = [*found.answers.nodes, *found.deployed, *_left_over(found, remarks)]
     if pools or found.answers.answering:
         return pools or found.answers.answering
@@ -29,8 +33,12 @@ def started(found: Found, files: str, remarks: Remarks) -> list[Pool]:
 
 
 def eligible(pools: Sequence[Pool], files: str, remarks: Remarks) -> list[Pool]:
-    """Only nodes that can be elected run election timers."""
+    """The pools whose settings count, since only nodes that can be elected run election timers.
+
+    If the only input is the ``opensearch.yml`` of some other node, it is used with a warning.
+    """
     found = [pool for pool in pools if is_eligible(pool)]
+    # A single-node server joins no cluster, so beside other eligible nodes it is not a member.
     apart = [pool for pool in found if pool.text("discovery.type") == "single-node"]
     for pool in apart if len(apart) < len(found) else []:
         remarks.notes.append(f"{shown(pool.name)} is left out, as it is a single-node cluster.")
@@ -56,7 +64,7 @@ def eligible(pools: Sequence[Pool], files: str, remarks: Remarks) -> list[Pool]:
 
 
 def override(pool: Pool, overrides: Mapping[str, Entry]) -> None:
-    """A key with "force." in front beats the plain one. What was set through the API beats both."""
+    """Applies the server's overrides: ``force.KEY`` beats ``KEY``, and the API beats both."""
     for key in [key for key in pool.settings if key.startswith("force.")]:
         pool.set(key.removeprefix("force."), *pool.settings.pop(key))
     for key, entry in overrides.items():
@@ -64,7 +72,10 @@ def override(pool: Pool, overrides: Mapping[str, Entry]) -> None:
 
 
 def _left_over(found: Found, remarks: Remarks) -> list[Pool]:
-    """Gives a loose opensearch.yml to the pools that lack one, and returns the other loose ones."""
+    """Gives a loose opensearch.yml to the deployed pools that lack one, and returns the loose files
+    that remain as pools of their own."""
+    # A file that was passed and that Compose also mounts has been read already. Here a form with no
+    # path is a whole file, and one with a path is a part of one, such as a ConfigMap's key.
     forms = (entry.form for pool in found.deployed for entry in pool.settings.values())
     mounted = {os.path.realpath(form.file) for form in {*forms} if not form.path}
     loose = [p for p in found.loose if p.home.path or os.path.realpath(p.home.file) not in mounted]

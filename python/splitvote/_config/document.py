@@ -1,4 +1,4 @@
-"""From the content of a file to the documents in it, or to the reason why there are none."""
+"""Parses a file into its YAML or JSON documents, or explains why it holds none."""
 
 import re
 from collections.abc import Iterator
@@ -12,20 +12,41 @@ from . import paste, strays, templates
 from .source import File, Remarks, Source, read
 from .tree import Items, NotYaml, Table, Tree, from_json, from_yaml, leaves
 
-# A section whose lines are no longer indented below it.
+# The heading of a section with nothing nested below it. In a file that has no indented line at all,
+# this shows that the indentation was lost in copying.
 _FLATTENED = re.compile(
-    r"^((?:cluster|discovery|election|fault_detection|\w+_check|publish|probe|config|esConfig"
-    r"|extraConfig|services|environment|spec|data)(?:\.(?:election|fault_detection|\w+_check|publish|probe))*:"
-    r"|[\w.-]+\.ya?ml: *[|>][-+]?) *(?:#.*)?$(?=(?:\n *(?:#.*)?$)*\n[\w\"'])",
-    re.MULTILINE,
+    r"""
+    ^(
+        # A section of the server's settings, or of Helm values, a Compose file or a manifest,
+        (?: cluster | discovery | election | fault_detection | \w+_check | publish | probe
+          | config | esConfig | extraConfig | services | environment | spec | data )
+        # with any subsections, as in "cluster.election:".
+        (?: \. (?: election | fault_detection | \w+_check | publish | probe ) )* :
+        # Or the start of an embedded file, as in "opensearch.yml: |".
+      | [\w.-]+ \.ya?ml : [ ]* [|>] [-+]?
+    )
+    [ ]* (?: \#.* )? $  # Only a comment may follow on that line.
+    # After any blank lines and comments, the next key starts in the first column.
+    (?= (?: \n [ ]* (?: \#.* )? $ )* \n [\w"'] )
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 _INDENTED = re.compile(r"^[ \t]+[^\s#-]", re.MULTILINE)
 _PAGE = re.compile(r"\s*<(?:!doctype|html|\?xml|head|body|h1)", re.IGNORECASE)
-# How curl, kubectl, a shell or a proxy begins a complaint. Many of these happen to be valid YAML.
+# The start of an error message that was saved in place of a response. Many of these happen to be
+# valid YAML, so parsing alone would not catch them.
 _COMPLAINT = re.compile(
-    r"\s*(?:(?:curl|wget|cat|bash|sh|zsh|fatal):|error(?::[ \t]+[^\s{]| from server)|unable to "
-    r"|upstream (?:connect|request)|the connection to the server|Invoke-\w+ ?:)",
-    re.IGNORECASE,
+    r"""
+    \s* (?:
+        (?: curl | wget | cat | bash | sh | zsh | fatal ) :  # "curl: (7) Failed to connect"
+      | error (?: :[ \t]+[^\s{] | [ ]from[ ]server )  # kubectl, but not an "error:" mapping
+      | unable[ ]to[ ]                                # "Unable to connect to the server"
+      | upstream[ ] (?: connect | request )           # a proxy's "upstream connect error"
+      | the[ ]connection[ ]to[ ]the[ ]server          # kubectl, when it is refused
+      | Invoke-\w+ [ ]? :                             # PowerShell's "Invoke-WebRequest :"
+    )
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
 # The keys of the error bodies of the servers, and of the proxies and clouds in front of them.
 _ERROR_KEYS = {
@@ -45,12 +66,13 @@ _FAILURE = re.compile(r"(?i)denied|not found|\berror\b|unauthori|forbidden|unava
 class Document(NamedTuple):
     file: File
     tree: Tree
-    # JSON, or it stood below a request. If it is not a response that we know, it is the wrong one.
+    # Whether it looks like a response of the API: it is JSON, or followed a request or status line.
+    # If no adapter knows such a document, the user is told which response to save instead.
     is_answer: bool
 
 
 def load(source: Source, remarks: Remarks) -> list[Document]:
-    """At least one, which is empty if the file is."""
+    """The documents in a file. There is at least one: an empty file gives an empty mapping."""
     file, text = read_text(source)
     with naming(file.name):
         text, is_odd = paste.plain_characters(text)
@@ -65,14 +87,16 @@ def load(source: Source, remarks: Remarks) -> list[Document]:
         found = [each for part in parts for each in _documents(file, part, len(parts) > 1, remarks)]
         if not found and len(parts) > 1:
             raise ValueError("none of its code blocks or outputs holds settings")
-    if len(parts) > 1 and len(found) > 1:  # a disagreement must say which of them it means
+    # Number the parts of a paste, so that a message about a disagreement can tell them apart.
+    if len(parts) > 1 and len(found) > 1:
         names = (file._replace(name=f"{file.name} (part {i + 1})") for i in range(len(found)))
         found = [each._replace(file=name) for each, name in zip(found, names, strict=True)]
     return found or [Document(file, Table(), is_answer=False)]
 
 
 def embedded(text: str, label: str, remarks: Remarks) -> Tree:
-    """An ``opensearch.yml`` that is kept as text inside another document."""
+    """Parses an ``opensearch.yml`` that a document holds as text or mounts. `label` names it in
+    messages."""
     with naming(label):
         trees = _yaml(text, label, remarks)
         if len(trees) > 1:
@@ -81,6 +105,7 @@ def embedded(text: str, label: str, remarks: Remarks) -> Tree:
 
 
 def read_text(source: Source) -> tuple[File, str]:
+    """Reads a file as text with plain newlines. The YAML library detects UTF-8 or UTF-16."""
     file, content = read(source)
     try:
         text = str(Reader(content).buffer).rstrip("\0")
@@ -98,7 +123,7 @@ def read_text(source: Source) -> tuple[File, str]:
 
 @contextmanager
 def naming(label: str) -> Iterator[None]:
-    """Puts the place in front of a refusal."""
+    """Puts `label`, a file or a place in one, in front of any ValueError raised inside."""
     try:
         yield
     except ValueError as error:
@@ -108,16 +133,20 @@ def naming(label: str) -> Iterator[None]:
 def _documents(
     file: File, piece: paste.Piece, has_company: bool, remarks: Remarks
 ) -> list[Document]:
+    """Parses one piece of a paste. `has_company` says whether the paste has other pieces."""
     text = piece.text
-    # A proxy's one line, such as "404: Not Found", is YAML as well.
+    # A proxy's one-line error, such as "404: Not Found", is valid YAML. A file of one setting
+    # differs from it by the dot in its key.
     line = text.strip()
     is_one_line = (
         "\n" not in line and not line.startswith(("{", "#")) and "." not in line.partition(":")[0]
     )
     if _PAGE.match(text) or _COMPLAINT.match(text) or (is_one_line and _FAILURE.search(line)):
         words = re.sub(r"<[^<>]*>", " ", text).split()
+        # Quote the page without its tags, and each word once, as a heading often repeats the title.
         raise paste.refuse_answer(shown(" ".join(dict.fromkeys(words))))
     trees, rest = from_json(text)
+    # Text that only begins like JSON may be YAML, or a template that starts with "{{".
     is_json = bool(trees) and paste.is_prompt(rest)
     try:
         trees = trees if is_json else _yaml(text, file.name, remarks)
@@ -138,7 +167,8 @@ def _yaml(text: str, label: str, remarks: Remarks) -> list[Tree]:
         )
     try:
         trees = from_yaml(text)
-        # A line that is only a tag can pass for YAML, by running on from the value above it.
+        # A line that is only a template tag can parse as YAML, as the continuation of the value
+        # above it. Send such a file down the path for templates all the same.
         if re.search(r"(?m)^(?:\{\{|\{%|<%|%\{)", text):
             raise NotYaml("it has a line that begins with a tag")
     except NotYaml:
@@ -149,6 +179,8 @@ def _yaml(text: str, label: str, remarks: Remarks) -> list[Tree]:
 
 
 def _template(text: str, label: str, remarks: Remarks) -> list[Tree]:
+    """Parses a template with its tags masked. If lines had to be left out and the rest mentions
+    none of our settings, it is refused, since those lines may be what sets them."""
     masked, has_gaps = templates.masked(text)
     try:
         trees = from_yaml(masked)
@@ -165,6 +197,7 @@ def _template(text: str, label: str, remarks: Remarks) -> list[Tree]:
 
 
 def _as_settings(tree: Tree) -> Tree:
+    """Returns the tree, unless it is bare text or a list of anything but mappings."""
     if isinstance(tree, str):
         if re.search(r"\w[:=]\S", tree) and strays.mentioned(tree):
             raise ValueError(
@@ -181,6 +214,7 @@ def _as_settings(tree: Tree) -> Tree:
 
 
 def _check_not_an_error(tree: Tree) -> None:
+    """Refuses the error body of a server or a proxy, or a failed Status from Kubernetes."""
     if not isinstance(tree, Table):
         return
     keys = {key.lower() for key in tree}

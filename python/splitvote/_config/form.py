@@ -6,12 +6,15 @@ import io
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple, TypeAlias
 
-# A key, or the entry of a list that has this value under this key.
+# One step of a path into a document: the key of a mapping, or a pair such as ("name", "control")
+# for the entry of a list that has `name: control`.
 Step: TypeAlias = str | tuple[str, str]
 ES_SETTING = "ES_SETTING_"
 
 
 class Form(NamedTuple):
+    """A place that holds settings: the file, the path within it, and the syntax used there."""
+
     file: str
     path: tuple[Step, ...] = ()
     # A whole file is "yml" or "dotenv". Inside one, settings are a "block" of text, a "flat" or
@@ -33,6 +36,7 @@ class Form(NamedTuple):
 
 
 def shouted(key: str) -> str:
+    """A key as Elasticsearch's image takes it in capitals: "_" is doubled, and "." becomes "_"."""
     return ES_SETTING + key.upper().replace("_", "__").replace(".", "_")
 
 
@@ -41,7 +45,7 @@ def unshouted(name: str) -> str:
 
 
 def written(parts: Iterable[tuple[Form, Mapping[str, str]]]) -> str:
-    """An excerpt of one file, with these settings in these places."""
+    """An excerpt of one file, in which each group of settings stands in the form paired with it."""
     from ruamel.yaml import YAML
 
     root: dict[str, Any] = {}
@@ -56,6 +60,7 @@ def written(parts: Iterable[tuple[Form, Mapping[str, str]]]) -> str:
         return lines
     yaml = YAML(pure=True)
     yaml.indent(mapping=2, sequence=4, offset=2)
+    # Never fold a long line.
     yaml.width = 10**6
     yaml.dump(root, text := io.StringIO())
     return text.getvalue() + lines
@@ -84,6 +89,7 @@ def _in_style(style: str, values: Mapping[str, str]) -> object:
 
 
 def _put(node: Any, path: tuple[Step, ...], leaf: object) -> None:
+    """Stores `leaf` at `path` below `node`, creating the mappings and list entries on the way."""
     *steps, last = path
     for step, following in zip(steps, path[1:], strict=True):
         if isinstance(step, str):
@@ -92,7 +98,8 @@ def _put(node: Any, path: tuple[Step, ...], leaf: object) -> None:
         if not any(entry.get(step[0]) == step[1] for entry in node):
             node.append(dict([step]))
         node = next(entry for entry in node if entry.get(step[0]) == step[1])
-    # Two spellings may share one list or mapping.
+    # Two forms may have the same path, as dotted and ES_SETTING_ variables in one `env` list do. So
+    # merge with what is there instead of replacing it.
     old = node.get(last)
     is_list, is_mapping = (
         isinstance(old, kind) and isinstance(leaf, kind) for kind in (list, dict)

@@ -1,4 +1,4 @@
-"""The settings that we read, from the core's table."""
+"""The settings that splitvote reads, taken from the table in the Rust core."""
 
 from functools import cache
 from typing import NamedTuple
@@ -9,11 +9,17 @@ from .._text import encodable
 
 
 class Spec(NamedTuple):
+    """One setting on one server. Its values are milliseconds, unless `is_count`."""
+
+    # The attribute of `Settings`, such as "duration".
     name: str
+    # The server's spelling, such as "cluster.election.duration".
     key: str
     default: int
+    # The least and the greatest value allowed.
     limit: tuple[int, int]
     is_count: bool
+    # Whether the API can change it on a running cluster.
     is_dynamic: bool
 
     @property
@@ -28,7 +34,7 @@ class Spec(NamedTuple):
 
 
 def server_name(server: object) -> str:
-    """In its one spelling, such as "elasticsearch 8.15"."""
+    """Checks a server's name, and returns its canonical spelling, such as "elasticsearch 8.15"."""
     return _core.server_name(encodable(instance("server", server, str)))
 
 
@@ -38,9 +44,11 @@ def server_title(server: str) -> str:
 
 @cache
 def specs_on(server: str) -> dict[str, Spec]:
-    """By name, with that server's defaults and ranges."""
+    """Each setting by name, with that server's defaults and ranges."""
     return {row[0]: Spec(*row) for row in _core.setting_specs(server)}
 
 
+# By name and by key, for the default server. Names and keys are the same on every server, but
+# defaults, ranges and `is_dynamic` are not: take those from `specs_on`.
 SPECS = specs_on(_core.SERVER)
 KEYS = {spec.key: spec for spec in SPECS.values()}

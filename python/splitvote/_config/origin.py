@@ -1,4 +1,7 @@
-"""What settings remember of the files that they were read from. It is pickled with them."""
+"""What a `Settings` remembers of the files that it was read from.
+
+These classes and `Form` are pickled with it, so users' pickles depend on their names and fields.
+"""
 
 from __future__ import annotations
 
@@ -11,25 +14,29 @@ from .keys import KEYS, server_title
 
 
 class Reading(NamedTuple):
+    """One setting that the files give, with its place in them as a report words it."""
+
     key: str
     value: int
     source: str
 
 
 class Target(NamedTuple):
-    """Where one eligible pool keeps its settings."""
+    """Where one eligible pool keeps its settings, and so where advice for it must be written."""
 
+    # The place for a setting that the pool does not have yet.
     home: Form
-    # The keys that it has, each where it takes effect.
+    # Each of our keys that the pool sets, with the place whose value takes effect.
     forms: tuple[tuple[str, Form], ...]
 
 
 class Size(NamedTuple):
-    """None stands for what the files do not tell."""
+    """How many nodes the files describe. A field is None if they do not say."""
 
+    # The eligible nodes. All others count as data nodes.
     nodes: int | None
     data_nodes: int | None
-    # Each with its eligible nodes.
+    # Each zone's name, and its number of eligible nodes.
     zones: tuple[tuple[str, int], ...] | None
 
     def __str__(self) -> str:
@@ -40,11 +47,13 @@ class Size(NamedTuple):
 
 
 class Origin(NamedTuple):
-    # Their names, and what kind they are.
+    """Where a set of settings came from, for reports and for writing advice."""
+
+    # The files' names and their kind, such as "Helm values", both worded for a report.
     files: str
     kind: str
     readings: tuple[Reading, ...]
-    # The one that the files name, if only by its product.
+    # The server that the files name. It may be a product with no version, such as "opensearch".
     server: str | None
     size: Size
     notes: tuple[str, ...]
@@ -53,7 +62,8 @@ class Origin(NamedTuple):
     overridden: tuple[tuple[str, str], ...]
 
     def lines(self, values: Mapping[str, int]) -> list[str]:
-        """For a report on settings that now have these `values`, by name."""
+        """The report's lines on what was read. `values` has the settings in use, by name, so that a
+        line can say if the file's value was replaced afterwards."""
         facts = [server_title(self.server or ""), str(self.size) if self.size.nodes else ""]
         about = "; ".join(filter(None, [self.kind, *facts]))
         heading = f"Read from {self.files}{f' ({about})' if about else ''}:"
@@ -69,13 +79,14 @@ class Origin(NamedTuple):
         return [heading, *(found or ["- none of these settings"]), *self.notes]
 
     def other_server(self, server: str) -> list[str]:
+        """A remark if `server` is not the one that the files name, or else an empty list."""
         if not self.server or _agree(server, self.server):
             return []
         named, used = server_title(self.server), server_title(server)
         return [f"{self.files} is for {named}, but {used} is used, as given."]
 
     def other_size(self, used: Size) -> list[str]:
-        """Says so if the files have another cluster than this one."""
+        """A remark if `used` contradicts the files' nodes or zones, or else an empty list."""
         own = self.size
         zones = own.zones and used.zones and sorted(own.zones) != sorted(used.zones)
         pairs = [(own.nodes, used.nodes), (own.data_nodes, used.data_nodes)]
@@ -85,6 +96,6 @@ class Origin(NamedTuple):
 
 
 def _agree(given: str, found: str) -> bool:
-    """A product or a major version alone agrees with each of its releases."""
+    """Compares servers as far as both are specified: "opensearch 2" agrees with each 2.x."""
     parts = (server.replace(" ", ".").split(".") for server in (given, found))
     return all(a == b for a, b in zip(*parts, strict=False))

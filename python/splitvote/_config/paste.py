@@ -1,4 +1,5 @@
-"""Takes off what comes along when a file or a response is copied from a page or a terminal."""
+"""Strips the prompts, fences and headers that come along when a file or a response is copied from a
+page or a terminal."""
 
 import json
 import re
@@ -10,30 +11,71 @@ from .._text import shown
 from .keys import KEYS
 
 MOST_PIECES = 100
-# Alone on its line but for a language and attributes, or in a chat, joined to the text.
+# A Markdown code fence. Group 1 is its indentation, or None if the fence follows text on its line.
 _FENCE = re.compile(
-    r"^([ \t]*)(?:```|~~~)[`~]*(?: ?[\w+-]*(?: +[\w{]+=.*)? *$)?|(?<=[^`\s])``` *$", re.MULTILINE
+    r"""
+    ^([ \t]*) (?: ``` | ~~~ ) [`~]*                 # At the start of a line,
+    (?: [ ]? [\w+-]* (?: [ ]+[\w{]+=.* )? [ ]*$ )?  # with any language and attributes.
+    | (?<=[^`\s]) ``` [ ]*$                         # Or right after the text, as typed in chats.
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 _SETTING_LINE = re.compile(rf"^ *(?:{'|'.join(map(re.escape, KEYS))}): *\S+ *$", re.MULTILINE)
 _BLOCK_SCALAR = re.compile(r": *[|>][-+]?$", re.MULTILINE)
-# A console writes "GET _nodes/settings", and above an answer "# GET _nodes/settings 200 OK". Any
-# comment could begin like that, so it counts only above JSON.
+# The line with which a console, such as Dev Tools, shows a request.
 _REQUEST = re.compile(
-    r"^(?:GET|PUT|POST) +(?:/|_|https?:)[^\s{]*.*?(?=\{|$)"
-    r"|^(?:#|//) ?(?:\d+: )?(?:GET|PUT|POST) +[/_].*$(?=\s*\{)",
-    re.MULTILINE,
+    r"""
+    # As typed: "GET _nodes/settings", up to the end of the line or the start of a JSON body.
+    ^(?: GET | PUT | POST ) [ ]+ (?: / | _ | https?: ) [^\s{]* .*? (?= \{ | $ )
+    # As echoed above a response: "# GET _nodes/settings 200 OK", perhaps numbered. Any comment
+    # could begin like that, so it counts only if JSON follows.
+    | ^(?: \# | // ) [ ]? (?: \d+:[ ] )? (?: GET | PUT | POST ) [ ]+ [/_] .*$ (?= \s*\{ )
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
-_PROMPT = r"(?:\[?[\w.-]+@[\w.-]+[^$#%\n]{0,200}[$#%]|[\w.-]*\$|[%\u276f\u279c]|PS [^>\n]{0,200}>)"
+_PROMPT = re.compile(
+    r"""
+    \[? [\w.-]+ @ [\w.-]+ [^$#%\n]{0,200} [$#%]  # "user@host:~$" or "[root@host tmp]#"
+    | [\w.-]* \$                                 # "$" or "bash-5.2$"
+    | [%\u276f\u279c]                            # zsh's "%", or the arrow of a themed prompt
+    | PS[ ] [^>\n]{0,200} >                      # PowerShell
+    """,
+    re.VERBOSE,
+)
+# A shell command. In a pasted session, each one separates one output from the next.
 _COMMAND = re.compile(
-    rf"^(?:{_PROMPT}(?: |$)|(?:curl|cat|kubectl|helm) )(?:.*\\\n)*.*$|^EOF$", re.MULTILINE
+    rf"""
+    ^(?: (?:{_PROMPT.pattern}) (?: [ ] | $ )     # After a prompt,
+       | (?: curl | cat | kubectl | helm ) [ ]   # or a well-known command without one,
+    ) (?: .*\\\n )* .*$                          # with the lines that backslashes continue.
+    | ^EOF$                                      # Or the end of a here-document.
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 # What curl, kubectl and helm print before what was asked of them.
 _CHATTER = re.compile(
-    r"\s*(?:% Total .*|Dload .*|\d+ +[\d.]+[kM]? +\d+ .*:.*|(?:USER-SUPPLIED|COMPUTED) VALUES:"
-    r"|Enter host password.*|Defaulted container .*|Warning: .*)"
+    r"""
+    \s* (?:
+        %[ ]Total[ ].* | Dload[ ].*                 # the two headings of curl's progress meter
+      | \d+ [ ]+ [\d.]+[kM]? [ ]+ \d+ [ ] .*:.*     # a row of that meter
+      | (?: USER-SUPPLIED | COMPUTED ) [ ]VALUES:   # helm get values
+      | Enter[ ]host[ ]password.*                   # curl --user
+      | Defaulted[ ]container[ ].*                  # kubectl exec
+      | Warning:[ ].*
+    )
+    """,
+    re.VERBOSE,
 )
+# The lines that `curl --verbose` adds, except for the status line, which is still to be checked.
 _VERBOSE = re.compile(
-    r"^(?:[*>](?: .*)?|<(?: (?!HTTP/).*)?|[{}] \[\d+ bytes data\])$", re.MULTILINE
+    r"""
+    ^(?:
+        [*>] (?: [ ].* )?                    # a remark on the connection, or the request
+      | < (?: [ ] (?!HTTP/) .* )?            # a header of the response
+      | [{}] [ ] \[ \d+ [ ]bytes[ ]data \]   # a count of the data received or sent
+    )$
+    """,
+    re.MULTILINE | re.VERBOSE,
 )
 _STATUS = re.compile(r"(?:< )?HTTP/[\d.]+ +(\d{3})\b.*")
 _HEADER = re.compile(r"[\w-]+:.*")
@@ -46,14 +88,16 @@ _LOOKALIKES = str.maketrans(
 
 
 class Piece(NamedTuple):
+    """One file or response within a paste."""
+
     text: str
-    # It stood below a request or a status line, so it is no file of settings.
+    # Whether it followed a request or an HTTP status line, and so is a response and not a file.
     is_answer: bool
 
 
 def pieces(text: str) -> Iterator[Piece]:
-    """The files and responses in a paste. What is taken off leaves its lines empty, so that an
-    error still has the right line number."""
+    """The files and responses in a paste. Stripped lines are left blank, so that a parsing error
+    still has the right line number."""
     if all(line.startswith(">") for line in text.strip().split("\n")):  # quoted in a reply
         text = re.sub(r"(?m)^> ?", "", text)
     if (start := text.find("\nMANIFEST:\n")) >= 0:  # helm install --dry-run
@@ -62,7 +106,8 @@ def pieces(text: str) -> Iterator[Piece]:
         for part, _ in _split(block, _COMMAND):
             for body, is_requested in _split(part, _REQUEST):
                 body, has_status = _without_headers(body)
-                if is_requested:  # a console writes a string that has quotes between three
+                # A console puts triple quotes around a string that has quotes, which is not JSON.
+                if is_requested:
                     body = re.sub(
                         r'(?s)"""(.{0,9999}?)"""', lambda found: json.dumps(found[1]), body
                     )
@@ -71,17 +116,23 @@ def pieces(text: str) -> Iterator[Piece]:
 
 
 def plain_characters(text: str) -> tuple[str, bool]:
-    """With ordinary spaces and quotes, and whether that matters outside comments and values."""
+    """Replaces typographic spaces and quotes. Also returns whether any stood in an indentation or
+    at the start of a value, where it would change what the server reads."""
     is_odd = re.search(
         "(?:^[ \t]*|^[^#\n]*?: ?)[\xa0\u2002-\u200b\u202f\u3000\u2018\u201c]", text, re.MULTILINE
     )
-    # Within a quoted value, a curly quote is no slip, and a straight one would end the value.
+    # Otherwise leave curly quotes alone: inside a quoted value they are meant, and a straight one
+    # would end the value.
     return text.translate(_LOOKALIKES) if is_odd else text.replace("\xa0", " "), bool(is_odd)
 
 
 def is_prompt(text: str) -> bool:
-    """With no line break after a response, the shell's next prompt follows on the same line."""
-    return "\n" not in text and bool(re.match(_PROMPT, text) or text[:1] not in [*'{[,:"'])
+    """Whether the text that follows some JSON is empty or can be ignored as a shell's prompt.
+
+    A response often lacks a final newline, so the next prompt lands on its last line. Any single
+    line passes, unless it begins like more JSON.
+    """
+    return "\n" not in text and bool(_PROMPT.match(text) or text[:1] not in [*'{[,:"'])
 
 
 def refuse_answer(what: str) -> ValueError:
@@ -95,7 +146,8 @@ def _fenced(text: str) -> list[str]:
     """The code blocks of Markdown, or else the whole text."""
     fences: list[re.Match[str]] = []
     for fence in _FENCE.finditer(text):
-        if fence[1] is not None or len(fences) % 2:  # at the end of a line, one can only close
+        # A fence that follows text on its line can only close a block, so one must be open.
+        if fence[1] is not None or len(fences) % 2:
             fences.append(fence)
     # An indented fence may be part of a value, such as a note in a ConfigMap.
     if not fences or (fences[0][1] and _BLOCK_SCALAR.search(text, 0, fences[0].start())):
@@ -104,6 +156,7 @@ def _fenced(text: str) -> list[str]:
     spans = [(fence.end(), end) for fence, end in zip(fences[::2], ends, strict=False)]
     if len(fences) == 1 and not text[fences[0].end() :].strip():  # only the closing one
         spans = [(0, fences[0].start())]
+    # Text outside the blocks is dropped as prose, so a setting there would be lost in silence.
     outside = zip(
         [0, *(end for _, end in spans)], [*(start for start, _ in spans), len(text)], strict=True
     )
@@ -116,7 +169,7 @@ def _fenced(text: str) -> list[str]:
 
 
 def _split(text: str, separator: re.Pattern[str]) -> list[tuple[str, bool]]:
-    """Each part, and whether a separator came before it."""
+    """Splits at `separator`. Returns each part, and whether a separator came before it."""
     found = list(separator.finditer(text))
     spans = list(
         zip([0, *(m.end() for m in found)], [*(m.start() for m in found), len(text)], strict=True)
@@ -131,11 +184,16 @@ def _few(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
 
 
 def _in_place(text: str, start: int, end: int) -> str:
+    """``text[start:end]``, after enough blank lines to keep its line numbers."""
     return "\n" * text.count("\n", 0, start) + text[start:end]
 
 
 def _without_headers(text: str) -> tuple[str, bool]:
-    """A redirect or a proxy adds a status of its own. The last one is the answer's."""
+    """Blanks the HTTP headers and tools' messages above a body, and says if there was a status
+    line.
+
+    A status other than 2xx is refused. Only the last counts, as a redirect or a proxy adds its own.
+    """
     if "\n< HTTP/" in text:  # curl --verbose
         text = _VERBOSE.sub("", text)
     lines, status, in_headers = text.split("\n"), None, False

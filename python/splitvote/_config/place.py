@@ -16,12 +16,17 @@ MOST_REPLICAS = 10**6
 
 @dataclass(frozen=True)
 class Place:
-    """It may span several files, which merge as in Helm and Compose: mappings key by key, and
-    anything else replaces what an earlier file has."""
+    """A path into a document, and the value there. A missing key gives an empty, false `Place`, so
+    ``root["a"]["b"].text`` never raises.
 
-    # What each of those files has here, weakest first. It is empty if none has anything.
+    The document may be several files, which merge as in Helm and Compose: mappings key by key,
+    while anything else replaces what an earlier file has.
+    """
+
+    # Each file that has a value at this path, with that value. Later files override earlier ones.
     stack: tuple[tuple[File, Tree], ...]
     path: tuple[Step, ...]
+    # The last file with a value here. If there is none, it is the file of the place above.
     file: File
     remarks: Remarks
 
@@ -48,7 +53,7 @@ class Place:
         return list(dict.fromkeys(key for _, table in self._tables() for key in table))
 
     def entries(self, named_by: str = "name") -> list[Place]:
-        """Those of a list."""
+        """The entries of a list. In paths, each is known by its `named_by` key, or by its index."""
         found = []
         for index, item in enumerate(self.value if isinstance(self.value, Items) else []):
             name = item.get(named_by) if isinstance(item, Table) else None
@@ -61,12 +66,13 @@ class Place:
         return replace(self, stack=((self.file, value),))
 
     def by_file(self) -> list[Place]:
-        """What each file has here, for where lists add up too."""
+        """One place for each file that contributes here. It is for lists that add up across files,
+        and for tracing each key of a merged mapping to its own file."""
         return [replace(self, stack=(part,), file=part[0]) for part in self._in_force()]
 
     @property
     def text(self) -> str:
-        """Empty unless it is a single value."""
+        """The scalar here, or "" for a mapping, a list or nothing."""
         return self.value if isinstance(self.value, str) else ""
 
     def texts(self) -> list[str]:
@@ -77,7 +83,7 @@ class Place:
         return self.text.lower() in ("true", "yes", "on") if self.text else default
 
     def count(self, default: int | None) -> int | None:
-        """A number of nodes. None stands for one that is not known, as in a template."""
+        """A number of nodes, or `default` if unset. None means unknown, as for a template tag."""
         if not self.text:
             if default is not None:
                 self.remarks.notes.append(f"{self} is not set, so it is {default}, as by default.")
@@ -89,20 +95,23 @@ class Place:
         return int(self.text) if self.text.isdecimal() else None
 
     def form(self, style: str = "yml") -> Form:
-        """For settings that are written here in this style."""
+        """The `Form` of settings that are written at this place in `style`."""
         return Form(self.file.name, self.path, style)
 
     def __str__(self) -> str:
         return str(self.form())
 
     def _in_force(self) -> tuple[tuple[File, Tree], ...]:
+        """The stack from the last file that discards what earlier ones have here."""
         start = max((i for i, (_, tree) in enumerate(self.stack) if _resets(tree)), default=0)
         return self.stack[start:]
 
     def _tables(self) -> list[tuple[File, Table]]:
+        """The mappings that merge here: those after the last value that is not a mapping."""
         last = itertools.takewhile(lambda part: isinstance(part[1], Table), self._in_force()[::-1])
         return [(file, tree) for file, tree in last if isinstance(tree, Table)][::-1]
 
 
 def _resets(tree: Tree) -> bool:
+    """Whether a value discards earlier files' values: null, or Compose's !reset or !override."""
     return tree is None or (not isinstance(tree, str) and tree.replaces)

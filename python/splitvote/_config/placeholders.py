@@ -6,19 +6,24 @@ import re
 from .._text import shown
 from .pool import Pool, Unknown
 
+# Placeholders that refer to each other can grow exponentially, so both are limited for each
+# setting.
 MOST_PLACEHOLDERS = 100
 LONGEST_VALUE = 10_000
 _MARK = re.compile(r"\$\{|\}")
 
 
 def resolved(key: str, pool: Pool) -> str:
-    """The value of `key`, or "" if it has none.
+    """The text of `key` with its placeholders filled in, or "" if it has none.
 
-    A name is looked up in the pool's container, in our own environment, and among the settings.
+    A name is looked up in the pool's container, then in this process's environment, and then among
+    the pool's settings. The fallback comes last.
     """
     expanded = 0
 
     def expand(text: str, chain: tuple[str, ...]) -> str:
+        # Replace each outermost ${...}; `look_up` expands those nested in it. `chain` holds the
+        # names that are being expanded, to detect a cycle.
         done, depth, start, end = "", 0, 0, 0
         for mark in _MARK.finditer(text):
             if mark[0] == "${":

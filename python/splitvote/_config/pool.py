@@ -16,7 +16,11 @@ _ZONE_ATTRIBUTES = ("zone", "availability_zone", "aws_availability_zone", "az")
 
 
 class Unknown(str):
-    """A value that the files do not give. It is an error only if it is needed."""
+    """A value that the files do not determine, such as one from a Secret that was not passed.
+
+    Most such values have nothing to do with elections, so `why` becomes an error only when the
+    value is needed. The string itself is as much of the value as is known.
+    """
 
     why: str
 
@@ -28,32 +32,37 @@ class Unknown(str):
 
 
 class Entry(NamedTuple):
+    """The text of a setting or a variable, or None if it has no value, and where it is written."""
+
     text: str | None
     form: Form
 
 
 @dataclass(eq=False)
 class Pool:
+    """Nodes that are configured alike, with their settings still as text."""
+
     name: str
     # What kind of file describes it, such as "a Compose file".
     kind: str
-    # Where a setting goes that it does not have yet.
+    # Where advice puts a setting, if the pool has none of ours to put it beside.
     home: Form
+    # The number of nodes: None if unknown, and 0 for a pool that is read but not counted.
     count: int | None = None
     product: str = ""
     version: str = ""
     settings: dict[str, Entry] = field(default_factory=dict)
-    # What ${NAME} finds in its container.
+    # The container's variables, which fill ${NAME} placeholders.
     environment: dict[str, str] = field(default_factory=dict)
-    # Those that its nodes are spread over, if no setting says.
+    # The zones that its nodes are spread over. A zone attribute among its settings beats this.
     zones: tuple[str, ...] = ()
-    # Pools of different clusters do not add up.
+    # Identifies its cluster, if known, so that nodes of different clusters are not added up.
     cluster: str = ""
-    # Whether the files give its opensearch.yml. If not, one that is passed beside them is taken.
+    # Whether its opensearch.yml was found. If not, a loose file is taken to be it.
     has_yml: bool = True
-    # What it mounts as that file, if the files do not give that.
+    # The thing that it mounts as opensearch.yml, if that was not found. A warning names it.
     wants_yml: str = ""
-    # What else it draws on that they do not give.
+    # Other sources of its settings that could not be read, such as an env_file. Warnings name them.
     lacks: list[str] = field(default_factory=list)
     # The variables that its image does not pass on as settings.
     passed_over: dict[str, Form] = field(default_factory=dict)
@@ -61,7 +70,7 @@ class Pool:
     seen: set[str] = field(default_factory=set)
 
     def set(self, key: str, text: str | None, form: Form) -> None:
-        """It overrides what was set before."""
+        """Overrides any earlier value, and moves the key last, so strong sources end up last."""
         self.settings.pop(key, None)
         self.settings[key] = Entry(text, form)
         self.seen.add(key)
@@ -72,7 +81,7 @@ class Pool:
                 self.set(key, text, form)
 
     def add_from(self, place: Place) -> None:
-        """Settings as a mapping, or as the text of an ``opensearch.yml``."""
+        """Adds the settings at `place`, be they a mapping or the text of an ``opensearch.yml``."""
         for part in place.by_file() if isinstance(place.value, Table) else [place]:
             form = form_of(part)
             self.add(
@@ -83,8 +92,10 @@ class Pool:
         return (self.settings[key].text if key in self.settings else None) or ""
 
     def zone_key(self) -> str:
+        """The key of the node attribute that holds this pool's zone, or `ZONE` if it has none."""
         named = listed(self.text("cluster.routing.allocation.awareness.attributes"))
-        # ECK makes its nodes aware of their hosts, which are no zones.
+        # ECK, Elastic's Kubernetes operator, uses the host as an awareness attribute. That is no
+        # zone.
         names = [
             *_ZONE_ATTRIBUTES,
             *(name for name in named if "node" not in name and "host" not in name),
@@ -93,7 +104,7 @@ class Pool:
 
 
 def form_of(place: Place, absent: str = "flat") -> Form:
-    """How settings are written at this place, or if there are none, the style `absent`."""
+    """The form of the settings at this place. If it holds none, the style is `absent`."""
     style = "block" if place.text else "flat" if place.names() else absent
     if any(place[key].names() for key in ("cluster", "discovery")):
         style = "nested"
@@ -101,5 +112,5 @@ def form_of(place: Place, absent: str = "flat") -> Form:
 
 
 def listed(text: str) -> list[str]:
-    """A setting that is a list, from a file's "[a, b]" or a variable's "a,b,"."""
+    """Splits a list setting, written "[a, b]" in a file or "a,b," in a variable."""
     return [item for part in text.strip("[] ").split(",") if (item := part.strip(" \"'"))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import copy
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from .._text import listed, shown
 from . import combine, formats, servers, strays
@@ -15,24 +15,28 @@ from .pool import Pool
 from .roles import is_voting_only
 from .size import combined_size
 from .source import Remarks, Source
-from .values import differences, values, with_defaults
+from .values import abridged, differences, values, with_defaults
 
 MOST_FILES = 1000
 
 
 class Configuration:
-    """Files that have been read once, and can be asked about any server."""
+    """Files that have been parsed once, and whose settings can then be read for any server.
+
+    The two steps are separate because defaults and valid ranges depend on the server.
+    """
 
     def __init__(self, sources: Sequence[Source]) -> None:
         if len(sources) > MOST_FILES:
             raise ValueError(f"at most {MOST_FILES:,} paths can be combined, got {len(sources):,}")
         remarks = self._remarks = Remarks()
         documents = [document for source in sources for document in load(source, remarks)]
-        self._files = _some([document.file.name for document in documents])
+        self._files = abridged(_distinct(document.file.name for document in documents))
         found = self._found = formats.gather(documents, remarks)
         self._pools = combine.started(found, self._files, remarks)
         self._eligible = combine.eligible(self._pools, self._files, remarks)
-        # Advice goes into the files that people edit, if there are any.
+        # Advice goes into the files that people edit, so pools from responses are no targets. This
+        # comes before `override`, which replaces a setting's place in a file with the API's.
         kept = [pool for pool in self._eligible if pool.home.style != "node"]
         self._targets = tuple(dict.fromkeys(map(_target, kept)))
         for pool in [*self._pools, *found.answers.answering]:
@@ -45,9 +49,14 @@ class Configuration:
         return servers.stated([*named, *filter(None, [self._found.answers.server])], self._files)
 
     def settings(self, server: str | None) -> tuple[dict[str, int], str, Origin]:
-        """Every value by name, the server that they are for, and where they came from."""
+        """Every value by name, the server that they are for, and where they came from.
+
+        With `server` None, the files decide it. Doubts are raised as warnings.
+        """
+        # Remarks about this server must not carry over to a call for another.
         remarks = copy.deepcopy(self._remarks)
         server, named = self._server(server, remarks)
+        # A voting_only node does not stay leader, so it need not agree with the others.
         voters = [pool for pool in self._eligible if is_voting_only(pool)]
         leaders = [pool for pool in self._eligible if not is_voting_only(pool)] or voters
         found = self._agreed(leaders, server)
@@ -59,7 +68,7 @@ class Configuration:
         overrides = self._found.answers.overrides
         origin = Origin(
             self._files,
-            _some([pool.kind for pool in self._eligible]),
+            abridged(_distinct(pool.kind for pool in self._eligible)),
             tuple(Reading(key, found[key], _source(key, leaders)) for key in KEYS if key in found),
             named or None,
             self.size,
@@ -72,13 +81,14 @@ class Configuration:
         return with_defaults(found, server), server, origin
 
     def _server(self, given: str | None, remarks: Remarks) -> tuple[str, str]:
-        """The one to use, and the one that the files name, if only by its product."""
+        """The server to use, and the one that the files name, which may be just a product or ""."""
         try:
             versions = self.versions()
         except ValueError as error:
             if given is None:
                 raise
-            versions = []  # the tag of somebody's own image may count anything
+            # The user named the server, and a custom image's tag need not be the server's version.
+            versions = []
             remarks.doubts.append(f"{error}. It is read for {server_title(given)}, as given.")
         if len(versions) > 1:
             names = listed([*map(server_title, versions)])
@@ -97,6 +107,7 @@ class Configuration:
         return given, product
 
     def _agreed(self, pools: Sequence[Pool], server: str) -> dict[str, int]:
+        """The values that these pools set, by key. Refuses pools that disagree."""
         found = [(shown(pool.name), values(pool, server)) for pool in pools]
         if odd := differences(found, server):
             raise ValueError(
@@ -106,10 +117,12 @@ class Configuration:
         return {key: value for _, own in found for key, value in own.items()}
 
     def _unlike(self, found: dict[str, int], pools: Sequence[Pool], server: str) -> str:
+        """Describes how these pools' values differ from `found`, or returns ""."""
         others = [(shown(pool.name), values(pool, server)) for pool in pools]
         return differences([("the others", found), *others], server)
 
     def _say_what_is_missed(self, server: str, found: dict[str, int], remarks: Remarks) -> None:
+        """Adds remarks on what the files cannot show, and on what in them has no effect."""
         answers = self._found.answers
         if not found:
             remarks.doubts.append(
@@ -129,6 +142,7 @@ class Configuration:
                 "This misses any override made through the API, which this server allows for the "
                 "checks' timeouts. To be sure, add the response of GET _cluster/settings."
             )
+        # `combine.started` returns this very list when a response's defaults are all that there is.
         if self._pools is answers.answering:
             remarks.notes.append(
                 "The defaults in it are those of the one node that answered, and may miss what the "
@@ -136,7 +150,8 @@ class Configuration:
             )
             return
         for node in answers.answering:
-            # A filtered response says nothing of the settings that it leaves out.
+            # A filtered response says nothing of the settings that it leaves out, so those are
+            # filled in from `found` and not from the defaults.
             if odd := differences(
                 [("the eligible nodes", found), (node.name, found | values(node, server))], server
             ):
@@ -144,21 +159,21 @@ class Configuration:
 
 
 def _target(pool: Pool) -> Target:
-    """A new setting goes beside the others, where it takes effect as they do."""
+    """Where advice for this pool goes. A new setting goes beside the last of ours that was set,
+    since settings are known to take effect there."""
     forms = tuple((key, entry.form) for key, entry in pool.settings.items() if key in KEYS)
     return Target(forms[-1][1] if forms else pool.home, forms)
 
 
 def _source(key: str, pools: Sequence[Pool]) -> str:
+    """Where these pools set `key`, for a report. It quotes any placeholder that gave the value."""
     entries = [pool.settings[key] for pool in pools if key in pool.settings]
     through = (
         f" as {text}" if text and "${" in text and text.isprintable() else "" for text, _ in entries
     )
-    return _some([f"{entry.form}{how}" for entry, how in zip(entries, through, strict=True)], 1)
+    places = (f"{entry.form}{how}" for entry, how in zip(entries, through, strict=True))
+    return abridged(_distinct(places), most=1)
 
 
-def _some(names: Sequence[str], most: int = 3) -> str:
-    distinct = list(dict.fromkeys(filter(None, names)))
-    if len(distinct) > most:
-        distinct[most:] = [f"{len(distinct) - most:,} more"]
-    return listed(distinct) if distinct else ""
+def _distinct(names: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, names)))

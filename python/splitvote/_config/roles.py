@@ -1,4 +1,4 @@
-"""Which nodes can be elected."""
+"""Works out a pool's roles, to tell which nodes can be elected."""
 
 from .placeholders import resolved
 from .pool import Pool, listed
@@ -7,7 +7,10 @@ _ELIGIBLE = {"cluster_manager", "master"}
 
 
 def roles(pool: Pool) -> set[str] | None:
-    """None if they are not known. Only those that matter to elections are sure to be there."""
+    """The pool's roles, or None if they cannot be told, as with an unresolved placeholder.
+
+    Without ``node.roles``, only the roles that matter to elections are worked out.
+    """
     try:
         if pool.text("node.roles"):
             found = {role.lower() for role in listed(resolved("node.roles", pool))}
@@ -23,11 +26,12 @@ def roles(pool: Pool) -> set[str] | None:
 
 
 def is_eligible(pool: Pool) -> bool:
-    """Unknown roles count, so that their settings are not passed over."""
+    """Whether the pool has nodes that can be elected. A pool with unknown roles counts as eligible,
+    so that its settings are not ignored."""
     found = roles(pool)
     return pool.count != 0 and (found is None or bool(found & _ELIGIBLE))
 
 
 def is_voting_only(pool: Pool) -> bool:
-    """OpenSearch has no such role, and takes the name for one that does nothing."""
+    """The role is Elasticsearch's. OpenSearch takes the name as a custom role with no effect."""
     return pool.product != "opensearch" and "voting_only" in (roles(pool) or ())

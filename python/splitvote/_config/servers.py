@@ -1,4 +1,7 @@
-"""Which server the files are for."""
+"""Works out which server, by product and version, the files are for.
+
+Zen discovery, the election protocol before Elasticsearch 7, is not modelled and is refused here.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -8,8 +11,8 @@ from .._text import shown
 from .keys import KEYS, server_name
 from .pool import Pool
 
-# With no version to go by. It is the last that OpenSearch shares, and later ones escape loops that
-# it does not, so advice for it is safe for them.
+# For Elasticsearch files that give no version. OpenSearch was forked from this release. Later ones
+# escape election loops that it does not, so advice for it is safe for them too.
 ASSUMED_ELASTICSEARCH = "elasticsearch 7.10"
 # Settings that came with the present protocol. Beside them, Zen's are leftovers of an upgrade.
 _MODERN = (
@@ -19,15 +22,17 @@ _MODERN = (
     "cluster.fault_detection.",
     *KEYS,
 )
+# The major and minor version at the start of a tag. The lookahead rejects most hashes and dates.
 _VERSION = re.compile(r"v?(\d{1,2})(?:\.(\d{1,2}))?(?![\da-z])")
 
 
 def stated(named: Iterable[tuple[str, str]], file: str) -> list[str]:
-    """The servers among these products and versions that are known in full, oldest first."""
+    """Turns (product, version) pairs into servers' names, oldest first. A pair that lacks either
+    part is skipped, and a version that is not modelled is refused."""
     found = set()
     for product, text in named:
         if product and (version := _VERSION.match(text)):
-            # A major version alone stands for its last release.
+            # A major version alone stands for its last release, so 99 sorts it after the others.
             found.add((product, int(version[1]), int(version[2] or 99)))
     names = []
     for product, major, minor in sorted(found):
@@ -44,7 +49,7 @@ def stated(named: Iterable[tuple[str, str]], file: str) -> list[str]:
 
 
 def product(pools: Sequence[Pool]) -> str:
-    """Empty if nothing tells."""
+    """The product that the pools name, or that their settings give away, or else ""."""
     keys = [key for pool in pools for key in pool.settings]
     hints = [pool.product for pool in pools]
     if any(key.startswith(("plugins.security", "cluster.initial_cluster_manager")) for key in keys):
@@ -58,9 +63,10 @@ def product(pools: Sequence[Pool]) -> str:
 
 
 def assumed(product: str, pools: Sequence[Pool]) -> str:
+    """The server to use when the files give no version."""
     if product != "elasticsearch":
         return _core.SERVER
-    # Version 8 brought these.
+    # Both of these first appeared in Elasticsearch 8.
     is_eight = any(
         pool.text("discovery.type") == "multi-node"
         or pool.text("xpack.security.enrollment.enabled")
@@ -70,7 +76,7 @@ def assumed(product: str, pools: Sequence[Pool]) -> str:
 
 
 def check_not_zen(pools: Sequence[Pool]) -> None:
-    """For files that name no version."""
+    """Refuses a pool with only Zen's discovery settings. It is for files that give no version."""
     for pool in pools:
         zen = [key for key in pool.settings if key.startswith("discovery.zen.")]
         if zen and not any(key.startswith(_MODERN) for key in pool.settings):
@@ -82,8 +88,10 @@ def check_not_zen(pools: Sequence[Pool]) -> None:
 
 
 def zen_leftovers(pools: Sequence[Pool]) -> list[str]:
-    """Zen's timeouts, which people expect to matter."""
+    """The keys of Zen's timings that are still set. People expect them to matter, but the server
+    ignores them."""
     timings = re.compile(r"discovery\.zen\.(fd\.ping_|(ping|publish|commit|join)_timeout)")
+    # A response's "defaults" include settings that nobody wrote, so they are skipped.
     kept = (key for pool in pools if pool.home.path != ("defaults",) for key in pool.settings)
     return list(dict.fromkeys(filter(timings.match, kept)))
 

@@ -11,19 +11,27 @@ from .roles import is_eligible, is_voting_only, roles
 from .source import Remarks
 from .templates import is_rendered
 
+# These list the eligible nodes that first formed the cluster. They give a count if nothing else
+# does.
 _FOUNDERS = ("cluster.initial_cluster_manager_nodes", "cluster.initial_master_nodes")
 
 
 def combined_size(
     running: Sequence[Pool], deployed: Sequence[Pool], eligible: Sequence[Pool], remarks: Remarks
 ) -> Size:
-    """Files of different kinds, such as values and what was rendered from them, describe the same
-    nodes. So they do not add up: what is running counts first, and a lone file last."""
+    """Counts the nodes in one kind of file, and warns if another kind gives a different count.
+
+    Files of different kinds, such as Helm values and the manifests rendered from them, describe the
+    same nodes, so they must not be added up. A response is preferred, then a deployment, and last a
+    loose ``opensearch.yml``.
+    """
     kinds: dict[str, list[Pool]] = {}
     for pool in [*running, *deployed]:
         kinds.setdefault(pool.kind, []).append(pool)
+    # For each kind that has eligible nodes: all of its pools, and the eligible ones.
     sources = [(pools, own) for pools in kinds.values() if (own := [*filter(is_eligible, pools)])]
     first, *rest = sources or [(list(eligible), list(eligible))]
+    # A kind with no eligible node is taken to describe further nodes, so it does add to the count.
     only_others = (pools for pools in kinds.values() if not any(map(is_eligible, pools)))
     found = _size(
         [*first[0], *(pool for pools in only_others for pool in pools)], first[1], remarks
@@ -38,6 +46,7 @@ def combined_size(
 
 
 def _size(pools: Sequence[Pool], eligible: Sequence[Pool], remarks: Remarks) -> Size:
+    """The size that `pools` describe, of which `eligible` are those that can be elected."""
     if single := [pool for pool in eligible if _known(pool, "discovery.type") == "single-node"]:
         remarks.doubts.append(
             f"{single[0].settings['discovery.type'].form} makes it a single-node cluster, which no "
@@ -81,6 +90,8 @@ def _founders(pool: Pool) -> tuple[str, int] | None:
 
 
 def _zones(eligible: Sequence[Pool]) -> tuple[tuple[str, int], ...] | None:
+    """The eligible nodes in each zone, or None unless every pool has a zone. A pool with several
+    zones is spread evenly over them."""
     counts: Counter[str] = Counter()
     for pool in eligible:
         own = _known(pool, pool.zone_key())
@@ -89,11 +100,12 @@ def _zones(eligible: Sequence[Pool]) -> tuple[tuple[str, int], ...] | None:
             return None
         each, extra = divmod(pool.count or 0, len(zones))
         counts.update({zone: each + (place < extra) for place, zone in enumerate(zones)})
+    # The unary plus drops zones that got no node.
     return tuple((+counts).items())
 
 
 def _known(pool: Pool, key: str) -> str:
-    """Empty if it is not set, or not known."""
+    """The resolved text of a setting, or "" if it is not set or cannot be resolved."""
     try:
         text = resolved(key, pool)
     except ValueError:

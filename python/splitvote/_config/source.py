@@ -15,11 +15,11 @@ LARGEST_FILE = 16 << 20
 
 class File(NamedTuple):
     name: str
-    # Where the files that it refers to are. A stream has no such place.
+    # The folder in which its relative references are looked up. It is None for a stream.
     folder: Path | None
 
     def beside(self, relative: str) -> Path | None:
-        """The file that this one refers to, if that is there."""
+        """The path that a reference in this file points to, or None if no file is there."""
         path = None if self.folder is None else self.folder / expanded(relative)
         return path if path and os.path.isfile(path) else None  # noqa: PTH113 (Path's may raise)
 
@@ -48,6 +48,6 @@ def read(source: Source) -> tuple[File, str | bytes]:
 
 
 def _one_line(name: object) -> str:
-    """It is written into comments, which a line break would end."""
+    """A file's name on one line. Advice quotes it in YAML comments, which a newline would end."""
     text = os.fspath(name) if isinstance(name, os.PathLike) else name
     return " ".join(encodable(str(text)).splitlines())

@@ -1,6 +1,6 @@
-"""Files that still hold Jinja, Go, ERB or Terraform tags.
+"""Masks the Jinja, Go, ERB or Terraform tags in a file that has not been rendered.
 
-Such a file can be read as long as no tag touches a setting of ours.
+Such a file can be read as long as no tag touches one of our settings.
 """
 
 import re
@@ -9,20 +9,52 @@ from .._text import shown
 
 # Stands for what a tag would have become.
 BLANK = "⟦template⟧"
-_TAG = re.compile(r"\{\{.{0,500}?\}\}|\{%.{0,500}?%\}|<%.{0,500}?%>|%\{.{0,500}?\}")
-_COMMENT = re.compile(
-    r"\{#.{0,2000}?#\}|\{\{-? */\*.{0,2000}?\*/ *-?\}\}|\{\{ *ansible_managed.{0,80}?\}\}",
-    re.DOTALL,
+# The lengths are bounded so that a text full of unclosed tags does not take quadratic time.
+_TAG = re.compile(
+    r"""
+      \{\{ .{0,500}? \}\}  # a Jinja expression, or a Go action
+    | \{%  .{0,500}? %\}   # a Jinja statement
+    | <%   .{0,500}? %>    # ERB
+    | %\{  .{0,500}? \}    # a Terraform directive
+    """,
+    re.VERBOSE,
 )
+# Tags that cannot produce a setting, so that dropping them loses nothing.
+_COMMENT = re.compile(
+    r"""
+      \{\# .{0,2000}? \#\}                          # a Jinja comment
+    | \{\{-? [ ]* /\* .{0,2000}? \*/ [ ]* -?\}\}    # a Go comment
+    | \{\{ [ ]* ansible_managed .{0,80}? \}\}       # Ansible's "do not edit" banner
+    """,
+    re.DOTALL | re.VERBOSE,
+)
+# Tags that open and close a block, whose lines may be left out or repeated in rendering.
 _OPENS = re.compile(r"\W+(?:if|unless|for|range|with|define|block|raw)\b|<%.* do\b")
 _CLOSES = re.compile(r"\W+end")
 # A line that may be one of our settings, or a part of one.
 _OURS = re.compile(
-    r"(?i)election|fault_+detection|er_+check|publish[._:](?:timeout|$)|find_+peers|\bprobe[.:]"
-    r"|^(?:\w+_timeout|timeout|interval|retry_count|duration|back_off_time):"
+    r"""
+    # Words from our keys. Variables are in capitals, and ES_SETTING_ ones double each underscore.
+    election | fault_+detection
+    | er_+check                        # leader_check and follower_check
+    | publish [._:] (?: timeout | $ )  # but not network.publish_host
+    | find_+peers
+    | \b probe [.:]
+    # The last part of a key, alone on its line as in nested YAML.
+    | ^(?: \w+_timeout | timeout | interval | retry_count | duration | back_off_time ) :
+    """,
+    re.IGNORECASE | re.VERBOSE,
 )
-# In one of our values, where none of these has any other use.
-_UNRENDERED = re.compile(rf"{BLANK}|[{{}}$%<>@]|__\w+__|\(\(")
+# Signs that a value is still to be filled in by some tool. No valid time or count contains them.
+_UNRENDERED = re.compile(
+    rf"""
+    {BLANK}          # a tag that `masked` replaced
+    | [{{}}$%<>@]    # as in $NAME, %NAME%, <name> or @name@
+    | __\w+__        # __NAME__
+    | \(\(           # ((name))
+    """,
+    re.VERBOSE,
+)
 
 
 def has_tags(text: str) -> bool:
@@ -30,7 +62,11 @@ def has_tags(text: str) -> bool:
 
 
 def masked(text: str) -> tuple[str, bool]:
-    """Text that can be parsed, and whether whole lines had to be left out of it."""
+    """The text with its tags masked so that it parses, and whether whole lines were left out.
+
+    A tag in a value becomes `BLANK`. A line inside a block, or one that starts with a tag, is left
+    out, unless it may be one of our settings: then the file is refused.
+    """
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     lines, depth, has_gaps = text.split("\n"), 0, False
     for index, line in enumerate(lines):

@@ -15,14 +15,16 @@ from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from .._text import shown
 
+# This is far below the limit for JSON, as the YAML parser is pure Python and slow.
 LARGEST_YAML = 1 << 20
 DEEPEST = 50
 LONGEST_KEY = 1000
-# After aliases are expanded.
+# Counted after aliases are expanded, since a small file of nested aliases can expand exponentially.
 MOST_YAML_VALUES = 100_000
-# The server allows tabs after a value, which the library does not.
+# The server allows tabs after a value and ruamel.yaml does not, so they are replaced before
+# parsing.
 _TRAILING_BLANKS = re.compile(r"(?<=[^\s:])[ \t]+(?=#|$)", re.MULTILINE)
-# By a piece of the library's complaint.
+# The advice to give, by a fragment of ruamel.yaml's error message.
 _FIXES = {
     "\\t": "indent with spaces, not tabs",
     "<stream end>": "is the file cut short?",
@@ -34,7 +36,11 @@ _FIXES = {
 
 
 class Table(dict[str, "Tree"]):
-    """A mapping. Of a repeated key the last counts, as in Helm; a server would refuse it."""
+    """A mapping. If a key is repeated, its last value counts, as in Helm.
+
+    The earlier values are kept in `repeated`, because the server refuses a repeated key in its own
+    file, and `dotted` has to do the same.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -44,6 +50,8 @@ class Table(dict[str, "Tree"]):
 
 
 class Items(list["Tree"]):
+    """A list. `replaces` is as in `Table`."""
+
     replaces = False
 
 
@@ -53,7 +61,7 @@ Path: TypeAlias = tuple[str, ...]
 
 
 class NotYaml(ValueError):
-    """The text cannot be parsed. It may yet be a template."""
+    """The text is not valid YAML. The caller may still be able to read it as a template."""
 
 
 class _Pairs(list[tuple[str, object]]):
@@ -79,7 +87,7 @@ def from_json(text: str) -> tuple[list[Tree], str]:
 
 
 def from_yaml(text: str) -> list[Tree]:
-    """One for each document."""
+    """Parses YAML into one tree for each document in the text."""
     if len(text) > LARGEST_YAML:
         raise ValueError(f"it is not valid JSON, and YAML may be at most {LARGEST_YAML >> 20} MiB")
     yaml, builder = YAML(typ="safe", pure=True), _Builder(MOST_YAML_VALUES)
@@ -95,7 +103,8 @@ def from_yaml(text: str) -> list[Tree]:
         problem = ", ".join(filter(None, [error.context, error.problem]))
         fixes = (fix for piece, fix in _FIXES.items() if piece in problem)
         fix = next(fixes, "write each setting as 'key: value'")
-        # A key with no colon shows only at the next token, which may be many lines on.
+        # The parser notices a missing colon only at the next token, which may be many lines on. The
+        # context mark points at the key itself.
         mark = error.context_mark if "simple key" in problem else error.problem_mark
         line = (mark or error.context_mark).line + 1
         raise NotYaml(f"line {line} is not valid YAML ({problem:.150}): {fix}") from None
@@ -104,7 +113,7 @@ def from_yaml(text: str) -> list[Tree]:
 
 
 def leaves(tree: Tree, path: Path = ()) -> Iterator[tuple[Path, str | None]]:
-    """Every value, even those that a repeated key hides."""
+    """Every scalar with its path, including values that a repeated key has overridden."""
     if isinstance(tree, Table):
         for key, child in [*tree.repeated, *tree.items()]:
             yield from leaves(child, (*path, key))
@@ -116,7 +125,8 @@ def leaves(tree: Tree, path: Path = ()) -> Iterator[tuple[Path, str | None]]:
 
 
 def dotted(tree: Tree, path: Path = ()) -> Iterator[tuple[str, str | None]]:
-    """As the server reads its file. A plain list becomes text, as in "[a, b]"."""
+    """Flattens a tree into dotted keys and their text, as the server does with its file. A list of
+    scalars becomes one text, as in "[a, b]"."""
     if isinstance(tree, Table):
         for key, _ in tree.repeated:
             raise ValueError(f"{shown('.'.join((*path, key)))} is given twice: remove one")
@@ -133,13 +143,16 @@ def _too_deep() -> ValueError:
 
 
 class _Builder:
-    """Expands aliases and merge keys, within limits."""
+    """Builds a `Tree` from parsed JSON or YAML nodes, expanding aliases and merge keys (``<<``).
+
+    It refuses to build more than `most` values.
+    """
 
     def __init__(self, most: int) -> None:
         self._most, self._count = most, 0
 
     def build(self, node: object, depth: int = 0, width: int = 0) -> Tree:
-        """`width` is the length of the keys above."""
+        """`width` is the total length of the keys above `node`, which `dotted` will join."""
         self._count += 1
         if self._count > self._most:
             raise ValueError(f"it has more than {self._most:,} values, with its aliases expanded")
@@ -182,6 +195,8 @@ class _Builder:
             if key in own:
                 table.repeated.append((key, table[key]))
             own.add(key)
-            table.pop(key, None)  # of two spellings of a setting the later wins, so order matters
+            # Keep keys in the file's order: if one setting is written both flat and nested, the
+            # server takes the later.
+            table.pop(key, None)
             table[key] = self.build(child, depth + 1, width + len(key))
         return table

@@ -4,19 +4,20 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from .. import _core
-from .._text import encodable, shown
+from .._text import encodable, listed, shown
 from . import strays, templates
 from .document import naming
 from .keys import KEYS, SPECS, specs_on
 from .placeholders import resolved
 from .pool import Pool
 
-# Of the pools that hold one value, a message names this many.
+# A message names at most this many files or pools, and counts the rest.
 MOST_NAMED = 3
 
 
 def values(pool: Pool, server: str) -> dict[str, int]:
-    """Those of our settings that it has, by key."""
+    """The values of those of our settings that the pool sets, by key. It refuses stray settings,
+    and values that `server` would refuse."""
     found = {}
     for key, (text, form) in pool.settings.items():
         with naming(str(form)):
@@ -27,6 +28,8 @@ def values(pool: Pool, server: str) -> dict[str, int]:
         with naming(str(form)):
             strays.check_variable(name, pool.settings.keys())
     try:
+        # The core checks the settings against each other. Its message begins with "max_timeout",
+        # which the prefix below turns into the whole key.
         _core.Settings(server, list(with_defaults(found, server).values()))
     except ValueError as error:
         raise ValueError(f"{pool.home.file}: cluster.election.{error}") from None
@@ -39,7 +42,8 @@ def with_defaults(found: dict[str, int], server: str) -> dict[str, int]:
 
 
 def differences(pools: Sequence[tuple[str, dict[str, int]]], server: str) -> str:
-    """Between the values of these named pools. It is empty if there are none."""
+    """Describes the settings on which these (name, values) pairs differ, or returns "". A setting
+    that a pool leaves out counts as the default."""
     complete = [(name, with_defaults(found, server)) for name, found in pools]
     told = []
     for spec in SPECS.values():
@@ -47,14 +51,18 @@ def differences(pools: Sequence[tuple[str, dict[str, int]]], server: str) -> str
         for name, own in complete:
             holders[own[spec.name]].append(name)
         if len(holders) > 1:
-            camps = (f"{spec.format(value)} on {_some(names)}" for value, names in holders.items())
+            camps = (
+                f"{spec.format(value)} on {abridged(names)}" for value, names in holders.items()
+            )
             told.append(f"{spec.key} is {' but '.join(camps)}")
     return "; ".join(told)
 
 
-def _some(names: Sequence[str]) -> str:
-    more = len(names) - MOST_NAMED
-    return ", ".join(names[:MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+def abridged(names: Sequence[str], most: int = MOST_NAMED) -> str:
+    """Such as "a and b" or "a, b, c and 4 more". Repeats are kept, as pools may share a name."""
+    if len(names) > most:
+        names = [*names[:most], f"{len(names) - most:,} more"]
+    return listed(names) if names else ""
 
 
 def _value(pool: Pool, key: str, server: str) -> int | None:

@@ -1,4 +1,17 @@
-"""Tells the kinds of document apart, and has the adapter for each make its pools."""
+"""Tells the kinds of document apart, and has the adapter for each make its pools.
+
+- `plain`: ``opensearch.yml`` itself.
+- `api`: responses of a running cluster.
+- `compose`: Compose files, with `interpolation` for their variables.
+- `helm`: Helm values. It hands those of other charts to `bitnami` and `operators`.
+- `kubernetes`: manifests. It hands each to `workloads`, `operators` or `helm`.
+
+`pods` has what the Kubernetes formats share, and `images` what a container does on starting. An
+adapter sets a pool's settings from the weakest source to the strongest, so the last one wins.
+
+A store is a ConfigMap or a Secret. A companion is a program that runs beside the servers and has
+similar configuration, such as Dashboards or Kibana. ECK is Elastic's Kubernetes operator.
+"""
 
 import json
 from contextlib import suppress
@@ -16,21 +29,21 @@ from . import api, compose, helm, kubernetes, plain
 class Found:
     """All that the documents say, before it is combined."""
 
-    # From files that say how nodes are started.
+    # The pools of Compose files, Helm values and manifests.
     deployed: list[Pool] = field(default_factory=list)
-    # An opensearch.yml that nothing is known to use.
+    # Settings that no deployment is seen to use: a bare opensearch.yml, or an unused store.
     loose: list[Pool] = field(default_factory=list)
     answers: api.Answers = field(default_factory=api.Answers)
-    # The documents of which only some places are read.
+    # Documents in which adapters read only certain places. `strays.check_unread` searches the rest.
     partly_read: list[Document] = field(default_factory=list)
-    # Every key that was read in those, even if a later file then took it away.
+    # Every key that the adapters read, even if a later file then overrode or removed it.
     seen: set[str] = field(default_factory=set)
 
 
 def gather(documents: list[Document], remarks: Remarks) -> Found:
     found = Found()
     composed, manifests, values, unsorted = [], [], [], []
-    # A file that was passed twice describes no further nodes.
+    # Documents with the same content count once, so that a file passed twice adds no nodes.
     for document in {json.dumps([*leaves(each.tree)]): each for each in documents}.values():
         root = Place.of([document], remarks)
         if compose.is_compose(root):
@@ -46,7 +59,8 @@ def gather(documents: list[Document], remarks: Remarks) -> Found:
         else:
             unsorted.append(document)
     for document in unsorted:
-        # An overriding file may hold as little as "replicas: 5".
+        # A file of overrides may hold as little as "replicas: 5", which names no chart. So beside
+        # Helm values, an unrecognised document is taken as more of them.
         if (
             values
             and not document.is_answer
@@ -58,6 +72,7 @@ def gather(documents: list[Document], remarks: Remarks) -> Found:
         plain.check_unrelated(document)
         if len(unsorted) < len(documents):
             remarks.notes.append(f"Some or all of {document.file.name} is not about these servers.")
+    # Later values override earlier ones, so restore the order in which the files were given.
     places = {id(document): place for place, document in enumerate(documents)}
     values.sort(key=lambda document: places[id(document)])
 
@@ -67,6 +82,8 @@ def gather(documents: list[Document], remarks: Remarks) -> Found:
     found.loose += objects.unused()
     found.partly_read = [*composed, *manifests, *values]
     found.seen = {key for pool in [*found.deployed, *found.loose] for key in pool.seen}
+    # Merging can hide a setting, as when a later file replaces a whole list. Read each file alone
+    # as well, so that such a setting is not taken for a stray.
     for merged in (composed, values):
         for document in merged if len(merged) > 1 else []:
             with suppress(ValueError):  # by itself it may be incomplete

@@ -16,28 +16,33 @@ SCOPES = ("persistent", "transient")
 
 @dataclass
 class Answers:
+    """What all the responses among the files say."""
+
     # By cluster and node id.
     _by_id: dict[tuple[str, str], Pool] = field(default_factory=dict)
-    # The node that answered a request for the defaults, which include its own file.
+    # For each response with include_defaults=true, the node that answered. Its "defaults" include
+    # the settings in that node's own file.
     answering: list[Pool] = field(default_factory=list)
-    # What was set through the API, by scope. It is empty if no response could have shown that.
+    # What was set through the API, by scope. It is empty if no _cluster/settings response was
+    # given.
     scopes: dict[str, Pool] = field(default_factory=dict)
     # The product and version that ``GET /`` gave.
     server: tuple[str, str] | None = None
 
     @property
     def nodes(self) -> list[Pool]:
-        """With the settings that each was started with."""
+        """A pool for each node in ``_nodes/settings``, with the settings that it started with."""
         return list(self._by_id.values())
 
     @property
     def overrides(self) -> dict[str, Entry]:
-        """Transient beats persistent. In a request, null takes a value out of its own scope."""
+        """The settings made through the API, where transient beats persistent. A null, as in the
+        body of a PUT request, clears the setting in its own scope only."""
         entries = (entry for pool in self.scopes.values() for entry in pool.settings.items())
         return {key: entry for key, entry in entries if entry.text is not None}
 
     def take(self, root: Place) -> bool:
-        """Whether it is one of these responses."""
+        """Records the document if it is one of these responses, and returns whether it was."""
         keys = set(root.names())
         if keys & {"_nodes", "nodes"} and keys <= {"_nodes", "cluster_name", "nodes"}:
             # A later response is the newer one for the same node.
@@ -90,9 +95,13 @@ def _nodes(root: Place) -> dict[tuple[str, str], Pool]:
         home = Form(name, ("nodes", ("name", called)), "node")
         pool = Pool(called, "a response of _nodes/settings", home, version=node["version"].text)
         pool.add(node["settings"].value, home)
-        if "roles" in node:  # a response that was filtered may lack whole nodes too
+        # Without roles the response was filtered, and may lack whole nodes too, so the count stays
+        # unknown.
+        if "roles" in node:
             pool.count = 1
             pool.set("node.roles", f"[{', '.join(node['roles'].texts())}]", home)
+        # The response does not name the product. So low a version is OpenSearch's, unless the node
+        # has the "build" field of the old Elasticsearch releases with the same numbers.
         is_early = pool.version.startswith(("1.", "2.", "3.", "4.")) and "build" not in node
         is_opensearch = is_early or "cluster_manager" in node["roles"].texts()
         if pool.version:

@@ -5,13 +5,14 @@ from ..pool import Pool, form_of
 from . import images, pods
 
 GROUPS = ("master", "data", "coordinating", "ingest")
-# Of each group, unless the values say otherwise.
+# The chart's default number of replicas in each group.
 REPLICAS = 2
 KIND = "values of a Bitnami Helm chart"
 
 
 def pools(values: Place, stores: pods.Stores) -> list[Pool]:
-    """``config`` replaces the whole file, roles and all, and then ``extraConfig`` is ignored."""
+    """A pool for each group of nodes. ``config`` replaces the image's whole file, roles included,
+    and the image then ignores ``extraConfig``."""
     image = images.Image.in_values(values)._replace(is_bitnami=True)
     if values["clusterName"].text == "elastic" or "kibanaEnabled" in values["global"]:
         image = image._replace(product=image.product or "elasticsearch")
@@ -35,6 +36,7 @@ def pools(values: Place, stores: pods.Stores) -> list[Pool]:
         )
     if whole and extra:
         values.remarks.doubts.append(f"{extra} was not read: the image ignores it beside config.")
+        # A pool with no nodes marks these keys as seen, so that they are not refused as strays.
         found.append(ignored := Pool("extraConfig", KIND, form_of(extra), count=0))
         ignored.add_from(extra)
     return found
@@ -47,4 +49,5 @@ def _count(group: Place) -> int | None:
     if scaling["enabled"].flag(default=False):
         return scaling["minReplicas"].count(None)
     replicas = group["replicas"] or group["replicaCount"]  # the first is that of older charts
+    # `count` notes in the report that it used the default, which is worth saying only for master.
     return replicas.count(REPLICAS) if replicas or group.path[-1] == "master" else REPLICAS

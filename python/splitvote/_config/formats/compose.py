@@ -27,7 +27,8 @@ def is_compose(root: Place) -> bool:
 
 
 def pools(documents: list[Document], remarks: Remarks) -> list[Pool]:
-    """Later files override earlier ones, as after several ``-f``."""
+    """A pool for each service that runs a server. Later files override earlier ones, as with
+    several ``-f`` flags."""
     project, first = _Project(Place.of(documents, remarks)), documents[0].file
     name = Path(first.name)
     override = f"{name.stem}.override{name.suffix}"
@@ -43,6 +44,7 @@ def pools(documents: list[Document], remarks: Remarks) -> list[Pool]:
     active = {*(project.variables.get("COMPOSE_PROFILES") or "").split(",")}
     servers = [(pool, service["profiles"].texts()) for pool, service in found if pool]
     idle = [pool for pool, profiles in servers if profiles and not active & {"*", *profiles}]
+    # If every server needs a profile, one is presumably chosen at start-up, so none is left out.
     for pool in idle if len(idle) < len(servers) else []:
         pool.count = 0
         remarks.notes.append(f"{shown(pool.name)} is left out, as its profile is not active.")
@@ -50,12 +52,14 @@ def pools(documents: list[Document], remarks: Remarks) -> list[Pool]:
 
 
 class _Project:
+    """The merged Compose files, and the variables that are substituted into them."""
+
     def __init__(self, root: Place) -> None:
         self.root = root
         self.variables = Variables(root.stack[0][0])
 
     def pool(self, service: Place) -> Pool | None:
-        """None if the service is no server."""
+        """The pool of a service, or None if the service runs no server."""
         name, service = str(service.path[-1]), self._extended(service, 0)
         home = _form(service["environment"])
         pool = Pool(name, "a Compose file", home, has_yml=False)
@@ -71,6 +75,8 @@ class _Project:
             self._mount(pool, target, source)
         images.start(pool, image, variables, command, service["command"].form("flags"))
         if image.is_bitnami:
+            # Bitnami's image takes no settings from variables, so advice goes into the file it
+            # merges.
             pool.home = Form(f"my_{pool.product}.yml")
         replicas = service["deploy"]["replicas"] or service["scale"]
         pool.count = replicas.holding(self._text(replicas) or "1").count(None)
@@ -81,13 +87,14 @@ class _Project:
         return self.variables.expand(place.text)
 
     def _extended(self, service: Place, depth: int) -> Place:
-        """With what it extends below it."""
+        """The service merged over the one that it ``extends``, which may be in another file."""
         extends, root = service["extends"], self.root
         if not extends:
             return service
         if depth > MOST_EXTENDS:
             raise ValueError(f"{extends} goes in a circle, or over {MOST_EXTENDS} services deep")
         name, other = extends.text or extends["service"].text, self._text(extends["file"])
+        # Load another file if one is named, or if this service itself came from such a file.
         if other or extends.file not in dict(root.stack):
             if not (path := extends.file.beside(other or Path(extends.file.name).name)):
                 raise ValueError(
@@ -101,7 +108,8 @@ class _Project:
         return replace(service, stack=(*base.stack, *service.stack))
 
     def _environment(self, service: Place, pool: Pool) -> Iterator[tuple[str, Entry]]:
-        """Weakest first. Unlike other lists, these add up from file to file."""
+        """The service's variables, weakest first. Compose merges ``env_file`` and ``environment``
+        across files, where it replaces a list such as ``command``."""
         for part in service["env_file"].by_file():
             for entry in [part] if part.text else part.entries():
                 name = self._text(entry["path"] or entry)
@@ -116,7 +124,7 @@ class _Project:
                 key, sign, text = entry.text.partition("=")
                 pairs[key.strip()] = text if sign else None
             for key, value in pairs.items():
-                # A name with no value takes the caller's, or is taken away.
+                # A name with no value takes that of Compose's own environment, or else is unset.
                 own = self.variables.expand(value) if isinstance(value, str) else None
                 yield key, Entry(self.variables.get(key) if own is None else own, _form(part))
 
@@ -127,19 +135,22 @@ class _Project:
             source, target = self._text(entry["source"]), self._text(entry["target"])
             if short := _SHORT_VOLUME.match(self._text(entry)):
                 source, target = short.groups()
+            # If a host folder is mounted as the whole config folder, look for the file inside it.
             if (folder := plain.FOLDER.search(target)) and source.startswith((".", "/", "~")):
                 source, target = (f"{path}/{folder[1]}.yml" for path in (source, target))
             sources[target] = entry.holding(source)
         for entry in (each for part in service["configs"].by_file() for each in part.entries()):
             config = self.root["configs"][entry["source"].text]
             sources[entry["target"].text] = config["file"] or config
+        # Bitnami's my_opensearch.yml goes last, so that `_mount` knows if there is a main file.
         targets = sorted(filter(plain.product_of, sources), key=lambda target: "/my_" in target)
         return [(target, sources[target]) for target in targets]
 
     def _mount(self, pool: Pool, target: str, source: Place) -> None:
+        """Reads the file that is mounted at `target` into the pool, or notes that it is missing."""
         pool.product = plain.product_of(target)
         if pool.has_yml and "/my_" in target:
-            return  # Bitnami's image merges this only into a file of its own making
+            return  # Bitnami's image ignores my_opensearch.yml if opensearch.yml is mounted
         if content := source["content"]:
             pool.add_from(content.holding(self._text(content)))
             pool.home = form_of(content)

@@ -1,6 +1,6 @@
-"""Helm values: which chart they are for, and what OpenSearch's and Elastic's make of them.
+"""Tells which chart some Helm values are for, and reads those of OpenSearch's and Elastic's.
 
-Values do not name their chart, so each is known by keys that only it has.
+Values do not name their chart, so it is recognised by keys that only it has.
 """
 
 import re
@@ -16,14 +16,22 @@ from ..source import Remarks
 from ..tree import Items, Table
 from . import bitnami, images, operators, plain, pods
 
+# The adapter for one chart, from its values to its pools.
 Chart: TypeAlias = Callable[[Place, pods.Stores], list[Pool]]
 
 # How far below the top an umbrella chart may keep a dependency's values.
 DEEPEST = 3
+# The default `nodeGroup` of both charts.
 DEFAULT_GROUP = "master"
 _COMPANION_KEY = re.compile(
-    r"(opensearch|elasticsearch)(Hosts|URL)$|(kibana|logstash|\w+beat)Config$|opensearch_dashboards\."
+    r"""
+      (opensearch|elasticsearch) (Hosts|URL) $  # the address of the cluster that it connects to
+    | (kibana|logstash|\w+beat) Config $        # its own configuration files
+    | opensearch_dashboards\.                   # Dashboards' file, under "config"
+    """,
+    re.VERBOSE,
 )
+# Top-level keys that mark the values of Elastic's chart, and those of OpenSearch's.
 _ELASTIC = {"esConfig", "esJavaOpts", "esMajorVersion", "esJvmOptions", "minimumMasterNodes"}
 _OPENSEARCH = {"opensearchJavaOpts", "opensearchHome", "singleNode", "masterService"}
 
@@ -33,14 +41,17 @@ def is_values(root: Place) -> bool:
 
 
 def is_companion(values: Place) -> bool:
-    """Whether they are for Dashboards, Kibana or the like, whose charts have similar keys."""
+    """Whether the values are for Dashboards, Kibana or the like, whose charts have similar keys."""
     names = [*values.names(), *values["config"].names()]
     return images.Image.in_values(values).is_companion or any(map(_COMPANION_KEY.match, names))
 
 
 def pools(documents: list[Document], remarks: Remarks, stores: pods.Stores) -> list[Pool]:
-    """Later files override earlier ones, as after several ``-f``. But each ``nodeGroup`` is a
-    release of its own, and the files that belong to none are common to all."""
+    """The pools of all the files of values. Later ones override earlier ones, as with ``helm -f``.
+
+    Each ``nodeGroup`` is installed as a release of its own, so its files merge only with each other
+    and with the files that name no group.
+    """
 
     def release(group: str) -> list[Pool]:
         own = [each for each, name in zip(documents, groups, strict=True) if name in ("", group)]
@@ -49,16 +60,19 @@ def pools(documents: list[Document], remarks: Remarks, stores: pods.Stores) -> l
     roots = [Place.of([document], remarks) for document in documents]
     groups = [root["nodeGroup"].text for root in roots]
     if any(groups) and DEFAULT_GROUP not in groups:
-        # The file for the default group need not name it. It has nodes of its own.
+        # The default group's file need not name its group. Tell it from a file of shared values by
+        # its having `replicas` or `roles`.
         is_whole = (is_values(root) and bool(root["replicas"] or root["roles"]) for root in roots)
         groups = [
             name or DEFAULT_GROUP * whole for name, whole in zip(groups, is_whole, strict=True)
         ]
     found = [pool for group in dict.fromkeys(groups) if group for pool in release(group)]
+    # If no named group is eligible, the files that name none are read as a release too.
     return found + release("") if "" in groups and not any(map(is_eligible, found)) else found
 
 
 def in_values(root: Place, stores: pods.Stores) -> list[Pool]:
+    """The pools of every chart in these values. A chart with ``enabled: false`` has no nodes."""
     found = []
     for chart, values in _releases(root):
         for pool in chart(values, stores):
@@ -68,6 +82,7 @@ def in_values(root: Place, stores: pods.Stores) -> list[Pool]:
 
 
 def _releases(values: Place, depth: int = 0) -> Iterator[tuple[Chart, Place]]:
+    """Each chart's adapter and values, at the top level or nested as in an umbrella chart."""
     if chart := _chart(values, depth):
         yield chart, values
     elif depth < DEEPEST:
@@ -77,6 +92,11 @@ def _releases(values: Place, depth: int = 0) -> Iterator[tuple[Chart, Place]]:
 
 
 def _chart(values: Place, depth: int) -> Chart | None:
+    """The adapter for these values, or None if they are not those of a known chart.
+
+    `depth` is how far below the top they lie. Weak signs count only at the top or if the values
+    name the product, since an umbrella's other charts may have the same keys.
+    """
     keys, image = set(values.names()), images.Image.in_values(values)
     if isinstance(values["nodeSets"].value, Items):
         return operators.eck
@@ -103,14 +123,14 @@ def _chart(values: Place, depth: int) -> Chart | None:
         images.configure_a_server(_variable_names(values)),
         {"master", "cluster_manager"} & {*values["roles"].texts(), *values["roles"].names()},
         is_named and "replicas" in keys,
-        # Other charts in an umbrella have node groups too: those of Kubernetes.
+        # In an umbrella's other charts, "nodeGroup" may mean a group of Kubernetes machines.
         "nodeGroup" in keys and (is_named or not depth or keys & {"roles", "clusterName"}),
     ]
     return _node_group if any(signs_of_a_node_group) else None
 
 
 def _holds_settings(place: Place) -> bool:
-    """As a mapping, or as the text of a file."""
+    """Whether the place holds cluster or discovery settings, as a mapping or as a file's text."""
     keys = place.names() or [line.partition(":")[0] for line in place.text.splitlines()]
     return any(key.partition(".")[0] in ("cluster", "discovery") for key in keys)
 
@@ -120,6 +140,7 @@ def _variable_names(values: Place) -> list[str]:
 
 
 def _is_elastics(values: Place, image: images.Image) -> bool:
+    """Whether the values are for Elastic's chart, and not for OpenSearch's."""
     keys = set(values.names())
     if keys & _ELASTIC or "config" in keys:
         return bool(keys & _ELASTIC) and not any(map(plain.product_of, values["config"].names()))
@@ -130,8 +151,11 @@ def _is_elastics(values: Place, image: images.Image) -> bool:
 
 
 def _node_group(values: Place, stores: pods.Stores) -> list[Pool]:
-    """The OpenSearch chart began as a copy of Elastic's. In both, ``extraEnvs`` beats the chart's
-    own variables, such as that for ``roles``, and those beat the file."""
+    """The one pool of a release of OpenSearch's or Elastic's chart.
+
+    The first began as a copy of the second, so they share this adapter. In both, ``extraEnvs``
+    beats the chart's own variables, such as the one for ``roles``, and those beat the file.
+    """
     image = images.Image.in_values(values)
     is_elastic = _is_elastics(values, image)
     product = "elasticsearch" if is_elastic else "opensearch"

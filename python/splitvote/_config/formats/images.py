@@ -1,4 +1,4 @@
-"""What the servers' container images make of their names, variables and commands."""
+"""Recognises the servers' container images, and applies variables and flags as they would."""
 
 from __future__ import annotations
 
@@ -17,23 +17,49 @@ _COMPANIONS = re.compile(
 )
 # The entry points pass on a variable as a setting if its name has this form.
 _SETTING = re.compile(r"[-a-z0-9_]+(\.[-a-z0-9_]+)+")
+# The beginnings of variables' names that show a container to be a server, whatever its image.
 _ONLY_ON_SERVERS = re.compile(
-    r"cluster\.(name|initial_|election|fault_|publish|routing)|node\.(roles|master)|ES_SETTING_"
-    r"|discovery\.(type|seed_|zen|probe|find_)"
+    r"""
+      cluster\. (name | initial_ | election | fault_ | publish | routing)
+    | node\. (roles | master)
+    | ES_SETTING_  # any setting, in Elasticsearch's spelling for variables
+    | discovery\. (type | seed_ | zen | probe | find_)
+    """,
+    re.VERBOSE,
 )
+# A container's command that starts the server.
 _LAUNCH = re.compile(
-    r"^-|(?:^|[;&|\n] *|exec |-c ['\"]?|bin/)(?:opensearch|elasticsearch)(?![\w:./-])"
-    r"|eswrapper|docker-entrypoint|search/(?:entrypoint|run)\.sh"
+    r"""
+    ^-  # Only flags, which go to the image's own entry point.
+    # The server's program, where a shell would run it, and not as the start of a longer name
+    # such as elasticsearch-certutil or opensearch:9200.
+    | (?: ^ | [;&|\n][ ]* | exec[ ] | -c[ ]['"]? | bin/ )
+      (?: opensearch | elasticsearch ) (?! [\w:./-] )
+    | eswrapper                             # The default command of Elastic's image.
+    | docker-entrypoint                     # The official images' entry points.
+    | search/ (?: entrypoint | run ) \.sh   # Bitnami's scripts.
+    """,
+    re.VERBOSE,
 )
-_FLAG = re.compile(r"(?<![^\s'\"])-E *['\"]?([\w.-]+)=['\"]?([^\s'\"]*)")
+# A setting on the server's command line: -Ekey=value.
+_FLAG = re.compile(
+    r"""
+    (?<! [^\s'"] ) -E [ ]*   # at the start, or after a space or a quote
+    ['"]? ([\w.-]+) =        # the key
+    ['"]? ([^\s'"]*)         # the value
+    """,
+    re.VERBOSE,
+)
 
 
 class Image(NamedTuple):
+    """What an image's name and tag say. `product` and `version` are "" if they do not tell."""
+
     product: str
     version: str
     is_bitnami: bool
     is_companion: bool
-    # Whether it is one of the servers' own, and not just named after one.
+    # Whether it has exactly the name of a server's image, and does not merely contain one.
     is_known: bool = False
 
     @classmethod
@@ -41,17 +67,19 @@ class Image(NamedTuple):
         repository, _, last = reference.partition("@")[0].rpartition("/")
         name, _, tag = last.partition(":")
         is_companion = bool(_COMPANIONS.search(name))
-        if name == "opendistro-for-elasticsearch":  # its own numbers are not Elasticsearch's
+        # Open Distro's tags are its own versions, not Elasticsearch's.
+        if name == "opendistro-for-elasticsearch":
             return cls("elasticsearch", "", is_bitnami=False, is_companion=False, is_known=True)
         inside = (product for product in ("opensearch", "elasticsearch") if product in name)
         product = "" if is_companion else next(inside, "")
-        # The tag of an image that somebody built on top of these may count anything.
+        # A custom image's tag need not be the server's version, so only a known image's is used.
         is_known = name in _SERVERS
         return cls(product, tag * is_known, "bitnami" in repository, is_companion, is_known)
 
     @classmethod
     def in_values(cls, values: Place) -> Image:
-        """If a chart's values name no image, the key above them may name the chart."""
+        """The image in a chart's values. If they name none, go by the key that they lie under,
+        which in an umbrella chart is the name of the dependency."""
         image = values["image"]
         tag = image["tag"].text or values["imageTag"].text
         if repository := image.text or image["repository"].text:
@@ -64,7 +92,8 @@ def configure_a_server(variables: Iterable[str]) -> bool:
 
 
 def runs_server(image: Image, variables: Collection[str], command: str, has_yml: bool) -> bool:
-    """The same image also runs one-off jobs, such as making certificates."""
+    """Whether a container runs a server. The image alone does not settle it, as a server's image
+    also runs one-off jobs, such as making certificates."""
     is_configured = configure_a_server([*variables, *(key for key, _ in _FLAG.findall(command))])
     is_job = command and not _LAUNCH.search(command) and not (is_configured and image.product)
     if image.is_companion or is_job:
@@ -79,7 +108,11 @@ def start(
     command: str = "",
     form: Form | None = None,
 ) -> None:
-    """Applies what beats the pool's ``opensearch.yml``. `form` is the command's."""
+    """Applies a container's ``-E`` flags and then its variables, as the image's entry point does.
+
+    Both override the pool's ``opensearch.yml``, so add that first. `form` is where `command` is
+    written.
+    """
     pool.product, pool.version = image.product or pool.product, image.version or pool.version
     pool.environment |= {name: text for name, (text, _) in variables.items() if text is not None}
     for key, text in _FLAG.findall(command):
@@ -106,7 +139,8 @@ def start(
 
 
 def _start_bitnami(pool: Pool, variables: Mapping[str, Entry]) -> None:
-    """Its scripts know variables of their own, and pass on no others."""
+    """Bitnami's scripts read only variables of their own, and pass none on as settings. So a
+    variable for one of our settings is refused, and only the roles are taken."""
     for name, (_, form) in variables.items():
         if (unshouted(name) if name.startswith(ES_SETTING) else name) in KEYS:
             raise ValueError(

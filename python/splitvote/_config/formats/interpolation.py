@@ -1,4 +1,4 @@
-"""Compose's ``${NAME:-fallback}`` and its kin, and the files of variables that it reads."""
+"""Expands Compose's variables, such as ``${NAME:-fallback}``, and reads its env files."""
 
 import io
 import os
@@ -16,11 +16,21 @@ from ..tree import LARGEST_YAML
 
 # A fallback may hold further variables, two levels deep.
 _NESTED = r"(?:[^{}]|\{(?:[^{}]|\{[^{}]*+\})*+\}){0,1000}+"
-_VARIABLE = re.compile(rf"\$\$|\$(\w+)|\$\{{(\w+)(?:(:?[-?+])({_NESTED}))?\}}")
+_VARIABLE = re.compile(
+    rf"""
+    \$\$                              # an escaped dollar sign
+    | \$ (\w+)                        # $NAME
+    | \$\{{ (\w+)                     # or a name in braces,
+      (?: (:?[-?+]) ({_NESTED}) )?    # perhaps with an operator such as ":-" and its text
+      \}}
+    """,
+    re.VERBOSE,
+)
 
 
 class Variables:
-    """Those of our own environment, and then those in the ``.env`` beside the Compose file."""
+    """The variables for a Compose file: this process's, and then those in the ``.env`` beside
+    it."""
 
     def __init__(self, file: File) -> None:
         self._file, self._values = file, dict(os.environ)
@@ -31,6 +41,8 @@ class Variables:
         return self._values.get(name)
 
     def read(self, path: Path) -> Iterator[tuple[str, str]]:
+        """The variables in an env file. A value may use earlier ones, unless it is
+        single-quoted."""
         file, text = read_text(path)
         if len(text) > LARGEST_YAML:
             raise ValueError(f"{file.name}: the file is larger than {LARGEST_YAML >> 20} MiB")
@@ -45,8 +57,11 @@ class Variables:
                 yield line.key, earlier[line.key]
 
     def expand(self, text: str, earlier: Mapping[str, str] | None = None) -> str:
-        """Compose would take a variable that is not set as empty. But it may well be set where the
-        cluster is started, so here it leaves the value unknown."""
+        """Substitutes variables in `text`. `earlier` has those from above it in the same env file.
+
+        Compose would take a variable that is not set as empty. But it may well be set where the
+        cluster is started, so here the result is an `Unknown`.
+        """
         unset, length = [], len(text)
 
         def value(found: re.Match[str]) -> str:
@@ -55,6 +70,7 @@ class Variables:
             if not name:
                 return "$"
             given = self._values.get(name, (earlier or {}).get(name))
+            # With a colon, as in ":-", an empty variable counts as not set.
             is_set = bool(given) if operator.startswith(":") else given is not None
             if operator.endswith("+"):
                 return _VARIABLE.sub(value, other) if is_set else ""

@@ -1,4 +1,4 @@
-"""Manifests, which refer to each other by name."""
+"""Reads Kubernetes manifests together, since they refer to each other by name."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -13,6 +13,7 @@ from ..pool import Pool, form_of
 from ..source import Remarks
 from . import helm, images, operators, plain, pods, workloads
 
+# Keys by which a resource for a Helm release takes further values. They are not followed.
 _MORE_VALUES = ("valuesFrom", "valueFiles", "parameters", "set")
 _OPERATORS = {"OpenSearchCluster": operators.opensearch, "Elasticsearch": operators.eck}
 
@@ -23,12 +24,16 @@ def is_manifest(root: Place) -> bool:
 
 
 class Manifests:
+    """All the manifests among the files. A workload or an operator's resource that appears twice is
+    merged, with the later as a patch."""
+
     def __init__(self, documents: list[Document], remarks: Remarks) -> None:
         listed = [each for d in documents for each in _unlisted(Place.of([d], remarks))]
         by_name: dict[tuple[str, ...], Place] = {}
         for each in listed:
             kind, name = _name(each)
-            if len(listed) > 1:  # reports and advice must say which of them they mean
+            # Add the kind and name to the file's, so that reports and advice say which manifest.
+            if len(listed) > 1:
                 label = " ".join(f"{each.file.name} ({kind} {name})".splitlines())
                 each = replace(each, file=each.file._replace(name=label)).holding(each.value)
             earlier = by_name.setdefault(key := (kind, name, _namespace(each)), each)
@@ -36,6 +41,7 @@ class Manifests:
                 remarks.doubts.append(f"{each} is taken as a patch to the one before it.")
                 by_name[key] = replace(each, stack=(*earlier.stack, *each.stack))
             elif earlier is not each:
+                # Namesakes of other kinds are all kept, each under a key of its own.
                 by_name[*key, str(len(by_name))] = each
         self._all = list(by_name.values())
         self._used: set[pods.Name] = set()
@@ -45,8 +51,11 @@ class Manifests:
                 self._keep(each)
 
     def deployed(self) -> list[Pool]:
-        """An operator's resource says more than the workloads that it made, and those more than
-        their pods. So what a listed manifest owns is left out."""
+        """The pools of all workloads, operators' resources and Helm releases.
+
+        An operator's resource, its StatefulSets and their pods describe the same nodes, and the
+        owner says the most. So a manifest whose owner is among the files counts as no nodes.
+        """
         listed, found = set(map(_name, self._all)), []
         for each in self._all:
             owners = each["metadata"]["ownerReferences"].entries()
@@ -57,11 +66,13 @@ class Manifests:
         return found
 
     def unused(self) -> list[Pool]:
-        """The settings that no workload was seen to take. Call it after `deployed`."""
+        """Pools for the stores that no workload uses. Call `deployed` first, which finds that
+        out."""
         stores = ((name, data) for name, data in self.stores.items() if name not in self._used)
         return [pool for name, data in stores for pool in _kept_in(*name, data)]
 
     def _keep(self, manifest: Place) -> None:
+        """Adds a store. Namespaces are ignored, so namesakes must agree on our settings."""
         kind, name = _name(manifest)
         new = pods.store(manifest)
         earlier = self.stores.setdefault((kind, name), new)
@@ -86,7 +97,7 @@ class Manifests:
             yield pool
 
     def _released(self, holder: Place) -> list[Pool]:
-        """From the values that Flux, Argo CD or k3s keep in a resource."""
+        """The pools of the Helm values that Flux, Argo CD or k3s keep in a resource."""
         values = holder["valuesObject"] or holder["values"] or holder["valuesContent"]
         if values.text:
             values = values.holding(embedded(values.text, str(values), values.remarks))
@@ -113,7 +124,8 @@ def _our_texts(data: Mapping[str, Place]) -> dict[str, str]:
 
 
 def _kept_in(kind: str, name: str, data: Mapping[str, Place]) -> Iterator[Pool]:
-    """A ConfigMap holds either files or variables."""
+    """The pools in an unused store: one for each file of settings, and one if its keys are settings
+    in the form of variables."""
     for key, place in data.items():
         if key.endswith((".yml", ".yaml")) and _is_ours(key, place):
             pool = Pool(f"{name}/{key}", f"a {kind}", form_of(place, "block"))
@@ -128,11 +140,12 @@ def _kept_in(kind: str, name: str, data: Mapping[str, Place]) -> Iterator[Pool]:
 
 
 def _unlisted(root: Place) -> list[Place]:
-    """``kubectl get`` wraps what it finds in a List."""
+    """The manifests in a document: itself, or the items of a List, as ``kubectl get`` prints."""
     if not root["kind"].text.endswith("List"):
         return [root]
     return [replace(item, path=()) for item in root["items"].entries()]
 
 
 def _charts(spec: Place) -> list[Place]:
+    """The places that may hold Helm values: `spec` for Flux and k3s, and Argo CD's sources."""
     return [spec, *(source["helm"] for source in [spec["source"], *spec["sources"].entries()])]

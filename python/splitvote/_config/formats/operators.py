@@ -6,12 +6,14 @@ from . import images, pods
 
 
 def opensearch(spec: Place, stores: pods.Stores) -> list[Pool]:
-    """A pool's ``env`` beats its ``additionalConfig``, which beats the general one."""
+    """A pool for each of the OpenSearch operator's ``nodePools``. A pool's ``env`` beats its
+    ``additionalConfig``, which beats the general one."""
     general, found = spec["general"], []
     image = images.Image.of(general["image"].text)
     image = image._replace(product="opensearch", version=image.version or general["version"].text)
     home = form_of(general["additionalConfig"])
-    # Only the chart lets the pools be left out.
+    # The operator's chart lets `nodePools` be left out, and then makes three "masters". The empty
+    # place stands in for that pool.
     for entry in spec["nodePools"].entries("component") or [spec["nodePools"]]:
         pool = Pool(entry["component"].text or "masters", "the OpenSearch operator's format", home)
         pool.count = entry["replicas"].count(None if spec["nodePools"] else 3)
@@ -22,7 +24,8 @@ def opensearch(spec: Place, stores: pods.Stores) -> list[Pool]:
         images.start(pool, image, pods.variables(pool, entry["env"], None, stores))
         pool.zones = pods.zones(entry)
         found.append(pool)
-    # The pod that forms the cluster is no member of it afterwards.
+    # The bootstrap pod leaves once the cluster has formed, so it counts as no node. Its settings
+    # are still read, so that they are not refused as strays.
     bootstrap = Pool("bootstrap", found[0].kind, home, count=0)
     bootstrap.add_from(spec["bootstrap"]["additionalConfig"])
     images.start(
@@ -32,7 +35,7 @@ def opensearch(spec: Place, stores: pods.Stores) -> list[Pool]:
 
 
 def eck(spec: Place, stores: pods.Stores) -> list[Pool]:
-    """The variables of a node set's container beat its ``config``."""
+    """A pool for each of ECK's ``nodeSets``. Its container's variables beat its ``config``."""
     image, found = images.Image("elasticsearch", spec["version"].text, False, False), []
     for entry in spec["nodeSets"].entries():
         pool = Pool(entry["name"].text, "ECK's format", form_of(entry["config"]))
@@ -50,7 +53,8 @@ def eck(spec: Place, stores: pods.Stores) -> list[Pool]:
 
 
 def set_roles(pool: Pool, roles: Place) -> None:
-    """From a list in a chart or a resource."""
+    """Sets ``node.roles`` from the list in a chart or a resource. An empty list does not override
+    roles that are already set."""
     if roles.texts() or "node.roles" not in pool.settings:
         pool.set("node.roles", f"[{', '.join(roles.texts())}]", roles.form())
     if not roles.texts():

@@ -1,4 +1,4 @@
-"""``opensearch.yml`` and ``elasticsearch.yml`` themselves."""
+"""Reads a bare ``opensearch.yml`` or ``elasticsearch.yml``, and recognises their paths."""
 
 import re
 
@@ -10,6 +10,7 @@ from ..pool import Pool
 from ..tree import leaves
 from .api import refuse_unknown
 
+# First parts of the server's keys, by which a document is recognised as its file.
 SECTIONS = (
     "cluster",
     "discovery",
@@ -24,8 +25,7 @@ SECTIONS = (
 )
 # The names under which the servers and their images look for the file.
 NAME = re.compile(r"(?:^|[/\\])(?:my_)?(opensearch|elasticsearch)\.ya?ml(?:\.\w+)?$")
-
-
+# The server's config folder in a container, which may be mounted whole.
 FOLDER = re.compile(r"/(opensearch|elasticsearch)/config/?$")
 
 
@@ -49,7 +49,8 @@ def product_of(file_name: str) -> str:
 
 
 def check_unrelated(document: Document) -> None:
-    """It has no setting of a server. Refuses it if it was meant to have."""
+    """Refuses a document that no adapter knows if it seems meant to hold settings: it has a stray
+    one, or it is a response of the wrong endpoint."""
     with naming(document.file.name):
         for path, text in leaves(document.tree):
             strays.check(".".join(path), text)

@@ -16,13 +16,15 @@ ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io
 Name: TypeAlias = tuple[str, str]
 # The ConfigMaps and Secrets among the files, with the place of each key.
 Stores: TypeAlias = Mapping[Name, Mapping[str, Place]]
+# Kubernetes' $(NAME), or $$ for a dollar sign.
 _REFERENCE = re.compile(r"\$\$|\$\(([^()]*)\)")
-# No setting is this long, and variables that are made of each other could grow without end.
+# A longer variable is not substituted. None of our settings is this long, and variables that are
+# built from each other could otherwise grow exponentially.
 LONGEST_INSERT = 200
 
 
 def store(manifest: Place) -> dict[str, Place]:
-    """The keys of a ConfigMap or a Secret."""
+    """The contents of a ConfigMap or a Secret by key, with a Secret's base64 decoded."""
     data = {key: manifest["data"][key] for key in manifest["data"].names()}
     if manifest["kind"].text == "Secret":
         data = {key: _from_base64(place) for key, place in data.items()}
@@ -99,6 +101,7 @@ def name_of(user: Place) -> Name:
 
 
 def _taken_from(source: Place, stores: Stores) -> str:
+    """The value that a ``valueFrom`` refers to, or an `Unknown` if the files do not have it."""
     kind, name = name_of(source)
     key = (source["secretKeyRef"] or source["configMapKeyRef"])["key"].text
     if key in stores.get((kind, name), {}):
@@ -109,7 +112,8 @@ def _taken_from(source: Place, stores: Stores) -> str:
 
 
 def _from_base64(place: Place) -> Place:
-    """Advice for it is given in the clear, which a Secret takes under stringData."""
+    """Decodes a Secret's value. Its path moves to ``stringData``, because advice is written in
+    plain text, which a Secret takes only there."""
     try:
         text = base64.b64decode(place.text).decode(errors="replace")
     except ValueError:

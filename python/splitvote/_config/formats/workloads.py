@@ -1,4 +1,4 @@
-"""StatefulSets and their kin, with the ConfigMaps that they draw on."""
+"""Reads StatefulSets and other workloads, with the ConfigMaps and Secrets that they use."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,8 @@ KINDS = ("StatefulSet", "Deployment", "ReplicaSet", "DaemonSet", "Pod")
 
 
 def pools(manifest: Place, stores: pods.Stores, used: set[pods.Name]) -> Iterator[Pool]:
-    """One for each container that runs a server. What they draw on is added to `used`."""
+    """A pool for each container that runs a server. The stores that they use are added to
+    `used`."""
     name, kind, spec = manifest["metadata"]["name"].text, manifest["kind"].text, manifest["spec"]
     pod = spec if kind == "Pod" else spec["template"]["spec"]
     for container in pod["containers"].entries():
@@ -32,6 +33,7 @@ def pools(manifest: Place, stores: pods.Stores, used: set[pods.Name]) -> Iterato
             if not pool.has_yml and _take_yml(pool, volume, own, stores):
                 used.add(pods.name_of(volume))
         images.start(pool, image, variables, command, container["args"].form("flags"))
+        # A DaemonSet has a pod on each machine, so the manifest does not give its count.
         if kind != "DaemonSet":
             pool.count = 1 if kind == "Pod" else spec["replicas"].count(1)
         pool.zones = pods.zones(pod)
@@ -40,7 +42,7 @@ def pools(manifest: Place, stores: pods.Stores, used: set[pods.Name]) -> Iterato
 
 
 def _take_yml(pool: Pool, volume: Place, mounts: list[Place], stores: pods.Stores) -> bool:
-    """Whether this volume has the server's file."""
+    """Adds the server's file to the pool if this volume holds it, and returns whether it did."""
     kind, name = pods.name_of(volume)
     targets = {mount["subPath"].text: mount["mountPath"].text for mount in mounts}
     if (kind, name) not in stores:
@@ -52,6 +54,8 @@ def _take_yml(pool: Pool, volume: Place, mounts: list[Place], stores: pods.Store
         key: key for key in data
     }
     in_container = {key: targets.get(path, "") for key, path in in_volume.items()}
+    # A store's key can be renamed by the volume's `items`, and again by a mount's `subPath`. Look
+    # for the file by its name in the container first, and then by its name in the volume.
     for paths in (in_container, in_volume):
         if keys := [key for key in data if plain.product_of(paths.get(key, ""))]:
             # Bitnami's image reads my_opensearch.yml only if it gets no opensearch.yml.

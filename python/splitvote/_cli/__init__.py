@@ -1,4 +1,18 @@
-"""The ``splitvote`` command."""
+"""The ``splitvote`` command: parses the arguments, runs a subcommand, and sets the exit code.
+
+Each module in `COMMANDS` has a ``SUMMARY``, an ``EXAMPLE``, ``add_arguments`` and ``run``. They
+share the other modules:
+
+- `values` parses the text of one argument.
+- `cluster` has the flags for a cluster, and `scenario` adds those for a failure and for logs.
+- `config` and `logs` fill in, from ``--config`` and from logs, what the flags left out.
+- `comparison` expands flags with several values into points, one for each combination, and
+  `requirement` judges each point against ``--require``.
+- `output` writes JSON, CSV and plots, and `streams` copes with closed pipes and full disks.
+
+All pass around argparse's namespace as ``options``. Besides the flags, it holds ``several`` (see
+`values.Several`) and ``files`` (see `config.load`).
+"""
 
 from __future__ import annotations
 
@@ -24,7 +38,11 @@ COMMANDS = {"contention": contention, "diagnose": diagnose, "failover": failover
 
 class _Parser(argparse.ArgumentParser):
     def parse_known_args(self, *given: Any, **keywords: Any) -> tuple[Any, list[str]]:
-        """A command whose flags depend on each other sets `missing`, which says what they lack."""
+        """Also checks for flags that are needed only with or without others, which argparse cannot.
+
+        A command sets the default ``missing`` to a function that returns an error message, or "".
+        Unknown flags are reported first, since the missing flag may just be misspelt.
+        """
         options, unknown = super().parse_known_args(*given, **keywords)
         if (missing := self.get_default("missing")) and not unknown and (lack := missing(options)):
             self.error(lack)
@@ -36,6 +54,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    """Runs the command, and returns its exit code. docs/command-line.md lists the codes."""
     is_closed, out, errors = sys.stdout is None, Patient(sys.stdout), Patient(sys.stderr)
     with redirect_stdout(out), redirect_stderr(errors):
         try:
@@ -43,7 +62,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
             out.flush()
             if status or not out.failure:
                 return status
-            if isinstance(out.failure, BrokenPipeError):  # the reader has seen enough
+            # The reader left early, as `head` does. 141 is what a shell reports for SIGPIPE.
+            if isinstance(out.failure, BrokenPipeError):
                 return 141
             _tell("error", f"standard output: {out.failure.strerror}")
             return 1
@@ -54,6 +74,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 def _run(options: argparse.Namespace, is_closed: bool) -> int:
     try:
+        # A plot, or the exit code of a requirement, is of use even with no standard output.
         if is_closed and not (options.plot or getattr(options, "require", None)):
             raise ValueError("standard output is closed, so the answer has nowhere to go")
         with warnings.catch_warnings():
@@ -98,5 +119,6 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _tell(kind: str, message: object) -> None:
+    """Prints a message on standard error, as one line."""
     sys.stdout.flush()  # where both go to one place, the answer comes first
     print(f"splitvote: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)

@@ -34,12 +34,15 @@ SETTINGS = (
 
 
 class Incomplete(Exception):
-    """A flag is needed, since the files turned out not to stand in for it."""
+    """A needed flag is missing. This shows only after parsing, once ``--config`` has been read and
+    has not supplied the value."""
 
 
 def add_arguments(
     parser: ArgumentParser, *, several: bool = False, has_operands: bool = False
 ) -> None:
+    """Adds the flags. With `several`, most take a list of values to compare. `has_operands` says
+    that the command also takes positional arguments."""
     each: dict[str, Any] = {"action": values.Several} if several else {}
     count = {"type": values.number, "metavar": "N", **each}
     time = {"type": values.distribution, "metavar": "TIME", **each}
@@ -64,7 +67,7 @@ def add_arguments(
         "opensearch.yml, Helm values, manifests, a Compose file or a settings response; "
         "repeat it to combine files; - reads stdin"
     )
-    # Where a command has operands, further words after the file are those.
+    # If the command has positional arguments, --config takes one file, or it would swallow them.
     files: dict[str, Any] = (
         {"action": "append"} if has_operands else {"action": "extend", "nargs": "+"}
     )
@@ -107,7 +110,7 @@ def has_latency(options: Namespace) -> bool:
 
 
 def missing(options: Namespace) -> str:
-    """What the flags for zones lack, if anything."""
+    """An error message if the flags for zones are incomplete, or else ""."""
     if options.zones:
         is_lacking = options.latency is None and (
             options.within is None or (len(options.zones) > 1 and not options.between)
@@ -119,6 +122,7 @@ def missing(options: Namespace) -> str:
 
 
 def read(options: Namespace) -> Cluster:
+    """The cluster that the flags describe. `config.load` must have been called."""
     names = ("data_nodes", "probe_round_trips", *COSTS)
     keywords = {"settings": _settings(options), **{name: getattr(options, name) for name in names}}
     zones, latency = options.zones, options.latency
@@ -144,7 +148,7 @@ def _settings(options: Namespace) -> Settings:
 
 
 def _half_of(text: str) -> float | LogNormal:
-    """The latency that a ping stands for."""
+    """Parses a ping, which is a round trip, and returns the one-way latency."""
     ping = values.distribution(text)
     try:
         if isinstance(ping, LogNormal):

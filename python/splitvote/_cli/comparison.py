@@ -28,14 +28,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 QUANTILES = tuple(LEVELS.values())
-# Flags that a sweep knows by no name of their own, with one whose values are like theirs.
+# `Axis.of` does not know these flags, so each is labelled like a flag with the same kind of values.
 ALIKE = {"within": "latency"}
-# One along the axis, and two that tell the curves apart.
+# A plot can vary one flag along its x axis, and two more between its curves.
 MOST_PLOTTED = 3
 
 
 class Comparison:
-    """With one value for each flag, it has no axes and a single point."""
+    """The points to simulate, one for each combination of the flags' values, and their results.
+
+    An axis is a flag with several values. If there is none, there is a single point.
+    """
 
     def __init__(self, options: Namespace) -> None:
         self._options = options
@@ -55,11 +58,13 @@ class Comparison:
         self.shortfalls: list[str] = []
 
     def points(self) -> Iterator[Namespace]:
+        """A copy of the options for each point, with one value for each flag."""
         for values in itertools.product(*self._given.values()):
             yield Namespace(**vars(self._options) | dict(zip(self._given, values, strict=True)))
 
     def add(self, failovers: Failovers) -> None:
-        """Takes the next point's trials, and keeps only what is shown of them."""
+        """Records the next point's result, in the order of `points`. Only summaries are kept, so
+        that many points do not hold all their trials in memory."""
         cells = zip(self._given, self._cells(self._labels[len(self._summaries)]), strict=True)
         where = ", ".join(f"{name} {cell}" for name, cell in cells)
         required = self._options.require
@@ -76,6 +81,7 @@ class Comparison:
             self._documents.append(scenario.given(failovers) | scenario.found(failovers) | verdicts)
 
     def document(self) -> dict[str, Any]:
+        """The answer for ``--json``."""
         if not self.axes:
             return self._documents[0]
         points = (
@@ -85,6 +91,7 @@ class Comparison:
         return {"seed": self._options.seed, "points": list(points)}
 
     def rows(self) -> Iterator[dict[str, Any]]:
+        """The rows for ``--csv``."""
         for labels, summary, is_met in zip(
             self._labels, self._summaries, self._verdicts, strict=True
         ):

@@ -17,7 +17,8 @@ from .streams import standard_input
 
 
 class Files:
-    """They are read once, since a pipe cannot be read again for the next cluster to compare."""
+    """The files of ``--config``. They are read once and kept, since a comparison needs their
+    settings for each point, and a pipe cannot be read twice."""
 
     def __init__(self, names: list[str]) -> None:
         from .._config.reader import Configuration  # loads the YAML library
@@ -43,6 +44,8 @@ def load(options: Namespace) -> None:
     if options.data_nodes is None:
         options.data_nodes = data_nodes or 0
     if not options.zones:
+        # The files' zones fix the number of nodes, so they are used only if --nodes does not ask
+        # for another. They also need a latency, which `diagnose` may be run without.
         if (
             zones
             and has_latency(options)
@@ -53,7 +56,8 @@ def load(options: Namespace) -> None:
 
 
 def warn_of_contradictions(clusters: list[Cluster]) -> None:
-    """A comparison that has the files' own cluster among its rows contradicts nothing."""
+    """Warns of flags that contradict the files. In a comparison, it warns only if every point does,
+    since setting the files' own cluster beside others is no mistake."""
     origin = clusters[0].settings._origin
     if origin is None:
         return
@@ -68,7 +72,7 @@ def warn_of_contradictions(clusters: list[Cluster]) -> None:
 
 
 def described(cluster: Cluster) -> dict[str, Any] | None:
-    """For a JSON answer."""
+    """What was read from the files, for ``config`` in a JSON answer. It is None with no files."""
     if (origin := cluster.settings._origin) is None:
         return None
     size, contradictions = origin.size, origin.other_server(cluster.settings.server)

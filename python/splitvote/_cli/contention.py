@@ -22,6 +22,7 @@ EXAMPLE = (
     "splitvote contention --n 3 5 --delta 10:500:10 --m-min 1s --generator fast --plot out.png"
 )
 FEWEST_DIGITS = 5
+# Each axis's help text and default values.
 AXES = {
     "n": ("candidates", "3 5"),
     "delta": (
@@ -107,12 +108,13 @@ def run(options: Namespace) -> None:
             f"\nSeed {ds.attrs['seed']}; generator {options.generator}; vector path {simd_level()}."
         )
     if options.plot:
-        # Along the longest axis; of equals, the first of these.
+        # Plot along the axis with the most values. A tie goes to the first in this list.
         x = max(["delta", "m_min", "n"], key=lambda name: ds.sizes[name])
         output.save(plot.contention(ds, x), options.plot)
 
 
 def _table(points: DataFrame) -> str:
+    """The points as text, with enough digits to tell the ends of every interval apart."""
     digits = FEWEST_DIGITS
     if "low" in points:
         ends = zip(points["low"], points["high"], strict=True)

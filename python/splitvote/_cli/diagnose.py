@@ -27,6 +27,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def _missing(options: Namespace) -> str:
     if not options.logs and (sys.stdin is None or sys.stdin.isatty()):
         return "name the logs, or pipe them in"
+    # The files may supply the zones, so with --config `run` checks this after reading them.
     return "" if options.config else cluster.missing(options)
 
 
@@ -44,6 +45,7 @@ def run(options: Namespace) -> None:
         output.print_json({"elections": rows, **_rest(history), "calibration": fit})
     else:
         print(history, flush=True)
+        # Calibrate only if the logs hold some timing to fit the costs to.
         if any(history._evidence.values()):
             print(f"\n{logs.calibrated(history, options)}")
     if options.plot:
@@ -62,6 +64,7 @@ def _row(spell: Spell) -> dict[str, Any]:
 
 
 def _rest(history: History) -> dict[str, Any]:
+    """The parts of the JSON answer other than the elections and the calibration."""
     findings = [
         {
             **{name: getattr(finding, name) for name in ("kind", "text", "advice")},

@@ -20,9 +20,11 @@ SUMMARY = "predict how long a cluster stays without a leader; several values for
 EXAMPLE = (
     'splitvote failover --nodes 3 5 --latency 25ms --config opensearch.yml --require "p99<=9s"'
 )
-# A trial that loops costs thousands of times more than one that settles, so unless a number of
-# trials is asked for, a few first ones show how many fit into some seconds of work.
+# A trial whose elections loop costs thousands of times more than one that settles. So without
+# --trials, pilot runs of these sizes measure the cost of a trial first.
 FIRST_TRIALS = (2, 32)
+# The budget of simulated events for each point, which is some seconds of work. Counting events
+# instead of time keeps the number of trials the same on every machine.
 EVENTS = 5 * 10**7
 
 
@@ -49,7 +51,8 @@ def run(options: Namespace) -> None:
     comparison = Comparison(options)
     from_logs = scenario.prepare(options)
     options.seed = seed_from(options.seed)
-    warnings.filterwarnings("ignore", "No quorum")  # the answer says so
+    # The printed answer already says if no quorum is left.
+    warnings.filterwarnings("ignore", "No quorum")
     # A bad value is refused before any point is run.
     points = [(point, cluster.read(point)) for point in comparison.points()]
     config.warn_of_contradictions([its_cluster for _, its_cluster in points])
@@ -73,12 +76,15 @@ def run(options: Namespace) -> None:
 
 
 def _affordable(simulate: Callable[..., Failovers]) -> Failovers:
+    """Simulates as many trials as fit into `EVENTS`, up to `DEFAULT_TRIALS`."""
     for first in FIRST_TRIALS:
         failovers = simulate(first)
         events = max(failovers.events.mean(), 1)
+        # Skip the larger pilot run if it alone would take over twice the budget.
         if FIRST_TRIALS[-1] * events > 2 * EVENTS:
             break
     affordable = int(EVENTS / events)
+    # Round to one significant digit.
     trials = min(round(affordable, 1 - len(str(affordable))), DEFAULT_TRIALS)
     if trials < FIRST_TRIALS[-1]:
         warnings.warn(
@@ -87,4 +93,5 @@ def _affordable(simulate: Callable[..., Failovers]) -> Failovers:
             RuntimeWarning,
             stacklevel=1,
         )
+    # Keep the pilot run's result, unless another run would more than double the trials.
     return simulate(trials) if trials > 2 * failovers.trials else failovers

@@ -1,4 +1,4 @@
-"""Logs as every command takes them, and their calibration as it is reported."""
+"""Reads the logs that a command is given, and fits the cluster's costs to them."""
 
 from __future__ import annotations
 
@@ -17,10 +17,13 @@ from .._logs.read import read_logs
 from . import cluster, config
 from .streams import standard_input
 
-# With no latency given: that of one data centre, and the most that has been recorded.
+# One-way latencies in ms, for when none is given. The fit assumes the first, that of one data
+# centre. Its ranges allow for any up to the second, the longest in the recordings of real clusters.
 USUAL_LATENCY, LONGEST_LATENCY = 0.5, 100
+# Logs may not name every node, and a cluster needs three to survive the loss of its leader.
 FEWEST_NODES = 3
-# Later ones escape loops that this one does not, so advice for it is safe for them.
+# For Elasticsearch logs that name no version. Later major versions escape election loops that this
+# one does not, so advice for it is safe for them too.
 OLDEST_ELASTICSEARCH = "elasticsearch 7"
 
 
@@ -30,10 +33,12 @@ def read(options: Namespace) -> History:
 
 
 def calibrated(history: History, options: Namespace) -> Calibration:
-    """The logs stand in for the flags that were left out."""
+    """Fits the costs to the logs. The server, nodes and latency come from the flags or ``--config``
+    if given, and otherwise from the logs or a default."""
     given, guesses = Namespace(**vars(options)), []
     if len(options.several.get("nodes", ())) > 1:
-        given.nodes = None  # the logs are of one size, whichever others are compared with it
+        # The logs come from a cluster of one size, which need not be the first of those compared.
+        given.nodes = None
     if given.server is None:
         given.server = history.server
     is_named = given.server is not None or (options.files and options.files.read.versions())
@@ -54,12 +59,14 @@ def calibrated(history: History, options: Namespace) -> Calibration:
         seed_from(options.seed),
         Execution(options.threads, None, options.progress, "failovers"),
         longest_latency=LONGEST_LATENCY if is_guess else None,
+        # A cost flag that was not given still holds the very object that is its default.
         kept=[name for name in LOGGERS if getattr(options, name) is not COSTS[name]],
         guesses=guesses,
     )
 
 
 def calibration(fit: Calibration) -> dict[str, Any]:
+    """A calibration as it appears in a JSON answer."""
     return {
         "cluster": asdict(fit.cluster),
         "config": config.described(fit.cluster),

@@ -50,7 +50,8 @@ def print_csv(rows: Iterable[Mapping[str, object]], columns: Sequence[str] = ())
 
 
 def _inert(cell: object) -> object:
-    """A spreadsheet would run a node's name that looks like a formula."""
+    """Puts a quote before text that a spreadsheet would run as a formula, as a node's name from a
+    log might be."""
     is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{cell}" if is_formula else cell
 
@@ -75,7 +76,8 @@ def _seed(text: str) -> int:
 
 
 def _plot_file(text: str) -> Path:
-    """Checked before the work, which a bad name would waste."""
+    """Checks the path for ``--plot`` during parsing, so that a bad one does not waste a long
+    run."""
     path = expanded(text)
     if path.suffix.lower() not in PLOT_FORMATS:
         raise ArgumentTypeError(f"{text!r} must end in one of {', '.join(PLOT_FORMATS)}")
@@ -89,12 +91,13 @@ def _plot_file(text: str) -> Path:
         raise ArgumentTypeError(f"{shown(text)} cannot be written: {error.strerror}") from None
     from matplotlib import use
 
+    # Plots only go to files, so pick the backend that needs no display.
     use("agg")
     return path
 
 
 def _try_writing(path: Path) -> None:
-    """It leaves a file that is there as it is, and no new one."""
+    """Raises OSError if the path cannot be written. It changes no file, and leaves no new one."""
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():  # opening a pipe would wait for its reader
         return

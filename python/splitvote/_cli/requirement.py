@@ -13,7 +13,14 @@ from .._failover.wording import level_name
 from .._text import apart, shown
 from . import values
 
-FORM = re.compile(r"(?:median|p(?P<percent>\d{1,3}(?:\.\d+)?))\s*<(?P<equal>=?)\s*(?P<limit>\S.*)")
+FORM = re.compile(
+    r"""
+    (?: median | p (?P<percent> \d{1,3} (?:\.\d+)? ) )  # "median", "p99" or "p99.9"
+    \s* < (?P<equal> =? )                               # "<" or "<="
+    \s* (?P<limit> \S.* )                               # a time
+    """,
+    re.VERBOSE,
+)
 
 
 class Missed(Exception):
@@ -21,6 +28,8 @@ class Missed(Exception):
 
 
 class Requirement(NamedTuple):
+    """A limit in ms on the quantile `level` of the time until serving. `text` is as typed."""
+
     text: str
     level: float
     limit: float
@@ -37,11 +46,12 @@ class Requirement(NamedTuple):
             limit = ms("its limit", values.time(found["limit"]))
         except ValueError as error:
             raise ArgumentTypeError(str(error)) from None
+        # Shift the decimal point in the text, since 99.9 / 100 is not the float 0.999.
         level = float(f"{found['percent'] or 50}e-2")
         return cls(text.strip(), level, limit, bool(found["equal"]))
 
     def shortfall(self, failovers: Failovers) -> str:
-        """Why these failovers miss it, if they do."""
+        """Why these failovers miss the requirement, or "" if they meet it."""
         if not failovers._has_quorum.all():
             return "no quorum is left" + " in some trials" * failovers.has_quorum
         value = failovers.quantile(self.level, "serving").value
@@ -50,7 +60,8 @@ class Requirement(NamedTuple):
         return f"the {level_name(self.level)} is {apart(value, self.limit)[0]}"
 
     def doubt(self, failovers: Failovers) -> str:
-        """Says if it is met, but by too few trials to put an upper end on the quantile."""
+        """A warning if the requirement is met by too few trials to bound the quantile, or else
+        ""."""
         found = failovers.quantile(self.level, "serving")
         if self.shortfall(failovers) or math.isfinite(found.confidence_interval()[1]):
             return ""

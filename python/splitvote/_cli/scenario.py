@@ -38,6 +38,8 @@ def add_arguments(parser: ArgumentParser, *, several: bool = False) -> None:
 
 
 def _missing(options: Namespace, has_unread_files: bool) -> str:
+    """An error message for needed flags that were not given, or else "". It is asked during
+    parsing, and again once the files of ``--config`` have been read."""
     if has_unread_files:  # they may give the nodes and zones
         if cluster.has_latency(options):
             return ""
@@ -63,7 +65,7 @@ def prepare(options: Namespace) -> dict[str, Any]:
     if not options.logs:
         return {}
     fit = logs.calibrated(logs.read(options), options)
-    # One seed repeats the whole answer.
+    # The simulation takes the calibration's seed, so that one --seed repeats the whole answer.
     options.seed, options.server = fit.seed, fit.cluster.settings.server
     options.nodes = fit.cluster.nodes
     vars(options).update({name: getattr(fit.cluster, name) for name in fit.costs})
@@ -79,12 +81,13 @@ def prepare(options: Namespace) -> dict[str, Any]:
 
 
 def keywords(options: Namespace) -> dict[str, Any]:
-    """Those that `simulate_failover` and `tune` both take."""
+    """The keyword arguments that `simulate_failover` and `tune` both take."""
     names = ("failure", "down", "threads", "progress")
     return {"rng": options.seed, **{name: getattr(options, name) for name in names}}
 
 
 def given(failovers: Failovers) -> dict[str, Any]:
+    """The part of a JSON answer that says what was simulated."""
     return {
         "cluster": asdict(failovers.cluster),
         "config": config.described(failovers.cluster),
@@ -98,6 +101,8 @@ def given(failovers: Failovers) -> dict[str, Any]:
 
 
 def found(failovers: Failovers) -> dict[str, Any]:
+    """The part of a JSON answer that holds the results."""
+
     def quantile(level: float, of: str) -> dict[str, float]:
         estimate = failovers.quantile(level, of)
         return {"value": estimate.value, **estimate.confidence_interval()._asdict()}

@@ -1,4 +1,4 @@
-"""Standard streams as shells leave them: closed, cut short by ``head``, or on a full disk."""
+"""Copes with standard streams that are closed, cut short by ``head``, or on a full disk."""
 
 from __future__ import annotations
 
@@ -9,7 +9,11 @@ from typing import BinaryIO, TextIO
 
 
 class Patient(io.TextIOBase):
-    """Output that keeps its first failure for later, so the plot and the verdict still come."""
+    """An output stream that records its first error in `failure`, and discards all further text.
+
+    It does not raise, so the command still writes its plot and gives the exit code for
+    ``--require``.
+    """
 
     def __init__(self, stream: TextIO | None) -> None:
         self._stream = stream
@@ -43,11 +47,13 @@ class Patient(io.TextIOBase):
         return "utf-8" if self._stream is None else self._stream.encoding
 
     def release(self) -> None:
+        """Flushes the real stream and lets go of it, without closing it."""
         self.flush()
         self._stream = None
 
     def _give_up(self, error: OSError) -> None:
-        # Python would complain when it flushes what is left, at exit.
+        # At exit, Python flushes the real stream's buffer and would print the same error. Point its
+        # descriptor at the null device, so that the flush succeeds.
         os.dup2(os.open(os.devnull, os.O_WRONLY), self.fileno())
         self.failure, self._stream = error, None
 

@@ -66,10 +66,12 @@ def run(options: Namespace) -> None:
 
 
 def _side(failovers: Failovers, stressed: float, margins: Margins) -> dict[str, Any]:
+    """The JSON for the current or the advised settings."""
     return scenario.found(failovers) | {
         "stressed": stressed,
         "cold_start": margins.cold_start,
-        # An infinite one would be null, which is kept for a cluster with no quorum.
+        # Infinity would be printed as null, which here means that no quorum is left. So cap the
+        # headroom at the largest cost that is searched.
         "headroom": {
             key: min(most, _core.CLIFF_STEPS[-1]) for key, most in margins.headroom.items()
         },

@@ -13,7 +13,7 @@ from .._config.keys import SPECS
 from .._failover.distributions import LogNormal
 from .._text import shown
 
-# Tens of seconds are usual for these, so there 12,500 may be one number.
+# These are often tens of seconds, so "12,500" may be meant as one number of ms. See `_items`.
 LONG_TIMES = ("m_min", *(name for name in SPECS if name != "initial_timeout"))
 
 
@@ -44,8 +44,8 @@ def distribution(text: str) -> int | float | str | LogNormal:
 
 
 def axis(name: str, words: Iterable[str]) -> Iterator[int]:
-    """Values and FIRST:LAST[:STEP] ranges, apart by spaces or commas. They come lazily, so that
-    the library can refuse an endless axis."""
+    """Parses values and FIRST:LAST[:STEP] ranges, separated by spaces or commas. They are yielded
+    lazily, so that the library can refuse a huge range before it fills memory."""
 
     def value(text: str) -> int:
         return (
@@ -66,8 +66,11 @@ def axis(name: str, words: Iterable[str]) -> Iterator[int]:
 
 
 class Several(Action):
-    """A flag with one value or more, apart by spaces or commas. Its attribute gets the first, and
-    ``several`` gets them all."""
+    """A flag that takes one value or more, separated by spaces or commas.
+
+    The flag's own attribute gets the first value, so code that needs only one works unchanged.
+    ``options.several`` gets the whole list, under the same name.
+    """
 
     def __init__(
         self,
@@ -77,10 +80,13 @@ class Several(Action):
         choices: Any = None,
         **keywords: Any,
     ) -> None:
+        # Do not pass on `type` and `choices`: argparse would apply them before the commas are
+        # split.
         super().__init__(option_strings, dest, nargs="+", **keywords)
         self._read, self._allowed = type, choices
 
     def __call__(self, _: Any, options: Namespace, words: Any, flag: str | None = None) -> None:
+        # Latencies and costs may be fractions of a millisecond. Settings, read by `time`, may not.
         has_fractions = self.metavar == "TIME" and self._read is not time
         try:
             values = [
@@ -99,17 +105,19 @@ class Several(Action):
 
 
 def _items(word: str, name: str, *, has_fractions: bool = False) -> list[str]:
-    """Commas separate values. Where one may have been meant as part of a number, it is refused."""
+    """Splits a word at its commas. It is refused if one may be a decimal comma or a thousands
+    separator, since reading one number as two would silently answer another question."""
     items = [item for item in word.split(",") if item] or [word]
     for left, right in itertools.pairwise(items):
         before, after = left.rpartition(":")[2].lstrip(), right.partition(":")[0].rstrip()
         if not (before.replace(".", "").isdecimal() and after[:1].isdecimal()):
             continue
+        # The ways in which "before,after" could be a single number, each with an example.
         readings = [
             after[-1].isalpha(),  # 1,5s
             re.fullmatch(r"\d+\.000", before),  # 1.000,5
             re.match(r"0\d", after),  # 10,000
-            # 1,500. But nobody means 100,500 or 5,100,200 as one number.
+            # 1,500, or 12,500 for a long time. But nobody means 100,500 or 5,100,200 as one number.
             len(after) == 3 and len(before) <= 1 + (name in LONG_TIMES) and not _rises(items),
             # 1,5. But a decimal fraction has no 0 at its end, so 10,30 is two values.
             has_fractions and len(items) == 2 and (after[-1] != "0" or before == "0"),

@@ -1,4 +1,4 @@
-"""Looks a whole file over before anything is added to it."""
+"""Checks a whole checkpoint for damage before anything is added to it."""
 
 from __future__ import annotations
 
@@ -42,6 +42,8 @@ def find_damage(db: sqlite3.Connection, layout: Layout) -> str | None:
 
 
 def _is_setting(name: str, text: str | None) -> bool:
+    """Whether `text` is a usable value for this row of ``model``: JSON, and for the seed in
+    range."""
     try:
         value = json.loads(text) if isinstance(text, str) else None
     except ValueError:

@@ -29,6 +29,8 @@ STORAGE_ERRORS = (
 
 
 class Checkpoint:
+    """An open checkpoint. Call `agree_on` first, which checks the file or creates its tables."""
+
     def __init__(self, path: str | os.PathLike[str], layout: Layout) -> None:
         self._layout = layout
         if not isinstance(path, str | os.PathLike):
@@ -39,13 +41,18 @@ class Checkpoint:
         if self._path.exists() and not self._path.is_file():
             raise ValueError(f"{self._name} is not a regular file")
         with self._explained():
+            # The timeout is one of `_patiently`'s short waits. Transactions are begun explicitly.
             self._db = sqlite3.connect(self._path, timeout=0.1, isolation_level=None)
 
     def close(self) -> None:
         self._db.close()
 
     def agree_on(self, model: Mapping[str, object], seed: int, *, any_seed: bool) -> int:
-        """Check the file against the model, or start it, and return the seed to use."""
+        """Checks that the file was made with this `model` and seed, and returns the seed to use.
+
+        An empty file is set up, and names that the file lacks are added. With `any_seed`, the
+        caller chose no seed, so the file's own replaces `seed`.
+        """
         with self._transaction():
             if self._path.stat().st_size == 0:
                 self._start()
@@ -66,7 +73,7 @@ class Checkpoint:
         return seed
 
     def take(self, key: Row, trials: range) -> tuple[list[tuple[range, str]], list[range]]:
-        """A point's stored tallies that fit within `trials`, and the gaps between them."""
+        """A point's stored tallies that fit within `trials`, and the gaps that are left to run."""
         layout = self._layout
         point = " AND ".join(f"{column} = ?" for column in layout.key)
         with self._explained():
@@ -75,23 +82,29 @@ class Checkpoint:
                 " AND start >= ? AND stop <= ? ORDER BY start, stop DESC",
                 (*key, trials.start, trials.stop),
             )
+        # Processes may have stored overlapping ranges, so take the longest at each start and skip
+        # any that overlap it. A range with an unaligned end is of use only as the very last, since
+        # no work can start where it stops.
         parts, gaps, reached = [], [], trials.start
         for start, stop, tally in found:
             if (stop == trials.stop or stop % layout.alignment == 0) and start >= reached:
                 parts.append((range(start, stop), tally))
                 gaps.append(range(reached, start))
                 reached = stop
-        # A ragged end cannot be built on, so it is kept apart.
+        # The trials after the last multiple of the alignment are a gap of their own. A later run
+        # with more trials cannot reuse their row, and this way it loses only those few.
         whole_end = max(trials.stop - trials.stop % layout.alignment, trials.start)
         gaps += [range(reached, whole_end), range(max(reached, whole_end), trials.stop)]
         return parts, list(filter(None, gaps))
 
     def store(self, parts: Iterable[tuple[Row, range, str]]) -> None:
+        """Adds (point's key, range of trials, tally) rows in one transaction."""
         added = [(*key, trials.start, trials.stop, tally) for key, trials, tally in parts]
         with self._transaction():
             self._add(self._layout.table, added)
 
     def _add(self, table: str, added: Sequence[Row]) -> None:
+        # The table of checksums is optional, so even an existing file may lack it.
         self._db.execute(CHECKSUMS)
         for row in added:
             # Another process may have stored the same work meanwhile.
@@ -123,7 +136,10 @@ class Checkpoint:
     def _patiently(
         self, statement: str, parameters: Sequence[object] = ()
     ) -> list[tuple[int, int, str]]:
-        """Wait for another process's lock in short spells, so that Ctrl-C gets through."""
+        """Runs a statement, waiting up to `LOCK_PATIENCE_S` for another process's lock.
+
+        Python cannot handle Ctrl-C while SQLite waits, so the wait is cut into tenths of a second.
+        """
         for _ in range(10 * LOCK_PATIENCE_S):
             try:
                 return self._db.execute(statement, parameters).fetchall()
@@ -140,6 +156,8 @@ class Checkpoint:
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
+        """Turns SQLite's errors into an OSError for the storage, or a ValueError for the
+        content."""
         try:
             yield
         # Damage can also garble the text of SQLite's own message.

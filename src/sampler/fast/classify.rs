@@ -1,4 +1,7 @@
-//! Finds the class of a trial from the bounds on its gap, when there are several margins.
+//! Looks up the class of an open trial from the bounds on its gap, when there are several margins.
+//!
+//! The lower bound shows which margins the gap surely reaches. If the upper bound is surely below
+//! the next margin, the class is known. Otherwise the trial is a near call.
 
 use super::live::lanes;
 use super::record::Record;
@@ -6,31 +9,34 @@ use super::scale::Scale;
 use super::screen::GapBounds;
 use crate::sampler::kernel::{LANES, ShortRow, Shorts};
 
-/// Which bounds put a gap in which class.
+/// The look-up from bounds to classes, for one round and its margins.
 pub struct Classes {
-    /// An entry for each lower bound that is not clear of every margin, so up to 512 KiB.
+    /// Indexed by the lower bound, up to the first one that surely reaches every margin. That is at
+    /// most 65,536 entries, or 512 KiB.
     table: Vec<Entry>,
-    /// The same in a form that fits the registers, if there are few enough margins.
+    /// The same look-up in a form that fits vector registers, if there are at most 64 margins.
     tree: Option<Tree>,
 }
 
-/// A gap with this lower bound is in `class`, if its upper bound is `below` this.
+/// A gap with this entry's lower bound is in `class` if its upper bound is less than `below`.
 #[derive(Clone, Copy)]
 struct Entry {
     class: u32,
     below: u32,
 }
 
-/// A binary search with a leaf for each class. Node k has the children 2k and 2k + 1.
+/// A complete binary search tree in an array. The root is node 1, node k has the children 2k and
+/// 2k + 1, and the leaf for class c is number [`LANES`] + c.
 struct Tree {
-    /// A lower bound above its node's value goes to the second child.
+    /// Each inner node's threshold. A lower bound above it goes to the second child.
     nodes: ShortRow,
     /// [`Entry::below`] for each class.
     below: ShortRow,
 }
 
 impl Classes {
-    /// For rising margins. With fewer than two, every open trial is a near call.
+    /// `margins` must ascend. With fewer than two the table stays empty, which makes every open
+    /// trial a near call. For a single margin, that is what being open means anyway.
     pub fn new(scale: &Scale, margins: &[u64]) -> Self {
         let mut table = Vec::new();
         if margins.len() < 2 {
@@ -43,7 +49,7 @@ impl Classes {
         Self { table, tree: (margins.len() <= LANES).then(|| Tree::new(scale, margins)) }
     }
 
-    /// A class that a gap with this lower bound is not below.
+    /// A lower bound on the class of a gap whose own lower bound is `least`.
     #[inline(always)]
     pub fn at_least(&self, least: u16) -> usize {
         self.table.get(usize::from(least)).map_or(0, |entry| entry.class as usize)
@@ -54,9 +60,10 @@ impl Tree {
     fn new(scale: &Scale, margins: &[u64]) -> Self {
         let (mut nodes, mut below) = (ShortRow([u16::MAX; LANES]), ShortRow::ZERO);
         for (class, &margin) in margins.iter().enumerate() {
-            // Either may be lowered to fit 16 bits, since that only makes more near calls.
+            // A threshold of 65,536 is lowered to fit 16 bits, which can only make more near calls.
             below.0[class] = scale.contested_below(margin).try_into().unwrap_or(u16::MAX);
-            // The node that parts this leaf from the next.
+            // This margin divides its class from the next, so its threshold belongs in the lowest
+            // common ancestor of their two leaves.
             let next_leaf = LANES + class + 1;
             let node = next_leaf >> (next_leaf.trailing_zeros() + 1);
             nodes.0[node] = scale.clear_from(margin).saturating_sub(1) as u16;
@@ -70,18 +77,22 @@ impl Tree {
         let one = s.repeat(1);
         let mut node = one;
         for _ in 0..LANES.ilog2() {
+            // `Shorts` cannot compare two vectors, but min(a − b, 1), saturating, is 1 where a > b.
             let above = s.lesser(s.saturating_sub(least, s.pick(&self.nodes, node)), one);
             node = s.saturating_add(s.saturating_add(node, node), above);
         }
-        // A leaf's number is its class + LANES.
+        // `node` is a leaf, numbered class + LANES. LANES is taken off only where the upper bound
+        // confirms the class, so a near call keeps a number that no class has.
         let sure = s.lesser(s.saturating_sub(s.pick(&self.below, node), most), one);
         s.saturating_sub(node, s.mul_low(sure, s.repeat(LANES as u16)))
     }
 }
 
-/// Space to work in. A trial's *place* is its row × [`LANES`] + its lane.
+/// One thread's buffers for classifying a few rows. Here a trial's *place* is its position among
+/// those rows: its row × [`LANES`] + its lane.
 pub struct Classifier {
-    /// The places, lower bounds and upper bounds of the open trials, with nothing in between.
+    /// The places, lower bounds and upper bounds of the open trials alone, packed together so that
+    /// every lane of a vector does useful work.
     packed: [Vec<u16>; 3],
     near_calls: Vec<u16>,
 }
@@ -96,7 +107,8 @@ impl Classifier {
         self.near_calls.iter().map(|&place| place.into())
     }
 
-    /// Records the class of each `open` trial whose bounds decide that. `trial` numbers a place.
+    /// Records the class of each `open` trial whose bounds decide it, and keeps the others as
+    /// [`Self::near_calls`]. `trial` turns a place into the trial's number within the batch.
     #[inline(always)]
     pub fn classify<S: Shorts>(
         &mut self,
@@ -126,7 +138,8 @@ impl Classifier {
     }
 
     /// Packs the open trials together, and searches the tree for a whole vector of them at once.
-    /// Returns their places and classes.
+    /// Returns their places and classes. Near calls are among them, with a class of [`LANES`] or
+    /// more, and are also added to `near_calls`.
     #[inline(always)]
     fn search<S: Shorts>(
         &mut self,
@@ -148,7 +161,7 @@ impl Classifier {
                 len += bits.count_ones() as usize;
             }
         }
-        // The classes take the place of the lower bounds.
+        // The classes overwrite the lower bounds, which are not needed again.
         for at in (0..len).step_by(S::SHORTS) {
             let classes = tree.search(s, s.read(&least[at..]), s.read(&most[at..]));
             s.write(&mut least[at..], classes);

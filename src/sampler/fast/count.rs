@@ -1,4 +1,4 @@
-//! Whole trials of one or more rounds, counted by class.
+//! Plays each batch through all the rounds of a fixed schedule, and counts its trials by class.
 
 use std::ops::Range;
 
@@ -13,10 +13,12 @@ use crate::run::{Batch, Run, Watch};
 use crate::sampler::Sampler;
 use crate::sampler::kernel::LANES;
 
-/// A schedule with more distinct rounds than this gets no tables, whose memory would add up.
+/// Each round's table of classes takes up to 512 KiB. A sequence of more rounds than this gets no
+/// tables, and settles every open trial instead.
 const MOST_TABLES: usize = 64;
 
-/// For each thread, the trials of each class. `margins` rise, and `rounds` are played in a cycle.
+/// For each thread, the number of trials in each class. A trial that reaches every margin is not
+/// counted. `margins` must ascend, and `rounds` are played in a cycle.
 pub fn classes(
     sampler: &Sampler,
     rounds: &[Round],
@@ -24,11 +26,12 @@ pub fn classes(
     mut trials: Range<u64>,
     run: &mut Run,
 ) -> Result<Vec<Vec<u64>>> {
-    // A round without candidates is always contested, and one with a lone candidate never is.
+    // A round without candidates is always contested, so it gets no judge and is skipped.
     let judge = |round: &Round| {
         (round.candidates() > 1 && !margins.is_empty())
             .then(|| Judge::new(round, margins, rounds.len() <= MOST_TABLES))
     };
+    // A round with a lone candidate is never contested, so no trial is a hit and none is played.
     if margins.is_empty() || rounds.iter().any(|round| round.candidates() == 1) {
         trials.end = trials.start;
     }
@@ -45,6 +48,7 @@ pub fn classes(
     Ok(workers.into_iter().map(|worker| worker.counts.totals()).collect())
 }
 
+/// One thread's counts, and the buffers that it reuses from batch to batch.
 struct Worker {
     player: Player,
     live: Live,
@@ -65,11 +69,12 @@ impl Worker {
         let Self { player, live, counts, highest } = self;
         let ranks = |round| Ranks::new(sampler.seed, batch.index, round);
         live.start(batch.len);
+        // With a single round, a trial's class is final at once and can be counted directly.
         if let ([Some(judge)], 1) = (judges, sampler.schedule.rounds) {
             player.play(judge, &ranks(0), live, counts);
             return Ok(());
         }
-        // With one margin there is one class, and being live says it all.
+        // With one margin, every trial that stays live is in class 0, so `highest` is left empty.
         highest.clear();
         highest.resize(if counts.classes() > 1 { batch.len } else { 0 }, 0);
         for (round, judge) in judges.iter().cycle().take(sampler.schedule.rounds).enumerate() {

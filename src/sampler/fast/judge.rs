@@ -1,7 +1,8 @@
-//! Puts each trial of a round in its *class*: the number of margins that its gap reaches.
+//! Decides the class of each trial in one round: the number of margins that its gap reaches.
 //!
-//! Most trials are surely below the smallest margin or surely clear of the largest. Most others are
-//! looked up from the bounds on their gap. The near calls that remain are settled from whole ranks.
+//! [`Judge::sort`] deals with most trials, which are surely below the smallest margin or surely
+//! reach the largest. `classify.rs` looks up most of the others from the bounds on their gap, and
+//! [`Judge::settle`] works out the remaining near calls from whole ranks.
 
 use super::classify::Classes;
 use super::ranks::Ranks;
@@ -11,18 +12,22 @@ use super::settle::RankedTimer;
 use crate::model::round::{Round, gap};
 use crate::sampler::kernel::{ShortRow, Shorts};
 
+/// Everything that is worked out beforehand for one round and its margins. Threads share it.
 pub struct Judge<'a> {
     pub scale: Scale,
     timers: Vec<RankedTimer>,
-    /// In rising order.
+    /// In ascending order.
     margins: &'a [u64],
+    /// [`Scale::contested_below`] for the smallest margin.
     contested_below: u32,
+    /// [`Scale::clear_from`] for the largest margin.
     clear_from: u32,
     pub classes: Classes,
 }
 
 impl<'a> Judge<'a> {
-    /// For two or more candidates, and at least one margin.
+    /// Needs two or more candidates, and at least one margin. Unless `with_table` is set, no
+    /// classes can be looked up, so every open trial is settled.
     pub fn new(round: &Round, margins: &'a [u64], with_table: bool) -> Self {
         let (smallest, largest) = (margins[0], margins[margins.len() - 1]);
         let scale = Scale::new(round, largest);
@@ -41,8 +46,9 @@ impl<'a> Judge<'a> {
         self.timers.len()
     }
 
-    /// Ends the `live` trials that surely clear every margin, and returns how many are surely in
-    /// class 0. The others are marked as `open`.
+    /// Removes from `live` the trials that surely reach every margin, and returns how many of the
+    /// rest are surely in class 0. Those that are neither are marked in `open`. Both masks have a
+    /// word for each row, and a bit for each lane.
     #[inline(always)]
     pub fn sort<S: Shorts>(
         &self,
@@ -60,7 +66,8 @@ impl<'a> Judge<'a> {
         lowest
     }
 
-    /// The class of the trial in `lane`, or none if its gap reaches every margin.
+    /// The exact class of `trial`, or `None` if its gap reaches every margin. `heads` and `bounds`
+    /// are those of its row, and `lane` is its position there.
     #[inline]
     pub fn settle(
         &self,
@@ -78,7 +85,8 @@ impl<'a> Judge<'a> {
         } else {
             gap(self.timers.iter().zip(ranks).map(|(timer, rank)| timer.fire_time(rank)))
         };
-        // Usually only one margin is in doubt, which saves a search.
+        // The lower bound gives the lowest possible class. Usually only the next margin is in
+        // doubt, so trying that one first saves a binary search.
         let reaches = |margin: &u64| *margin <= gap;
         let mut class = self.classes.at_least(bounds.least.0[lane]);
         class += usize::from(reaches(&self.margins[class]));
@@ -89,6 +97,7 @@ impl<'a> Judge<'a> {
     }
 }
 
+/// A mask of the lanes whose value is below `limit`, which may be up to 65,536.
 #[inline(always)]
 fn below<S: Shorts>(s: S, row: &ShortRow, limit: u32) -> u64 {
     if limit == 0 { 0 } else { s.at_most(row, (limit - 1) as u16) }

@@ -1,4 +1,8 @@
-//! The trials of a batch that can still be hits.
+//! Tracks the live trials of a batch: those that can still be hits after the rounds so far.
+//!
+//! Trials drop out from round to round, and rows of mostly finished ones would waste vector work.
+//! So the live ones are moved together from time to time. They move in quads, the groups of four
+//! that share a generator, and a quad's *place* is its current position along the rows.
 
 use super::ranks::Ranks;
 use super::streams::{QUADS, QuadStreams};
@@ -6,17 +10,19 @@ use crate::sampler::kernel::LANES;
 
 #[derive(Default)]
 pub struct Live {
-    /// A bit for each lane of each row.
+    /// A word for each row, with a bit set for each lane whose trial is live.
     pub rows: Vec<u64>,
-    /// Which quad of the batch is at each place. Empty while all are in their first places.
+    /// The number within the batch of the quad at each place. It is empty in the first round, when
+    /// no quad has moved.
     quads: Vec<u16>,
     /// The generator at each place, from the second round on.
     pub streams: QuadStreams,
-    /// Space for the places that are kept.
+    /// The old places of the quads that `drop_finished_quads` last kept, in ascending order.
     kept: Vec<u16>,
 }
 
 impl Live {
+    /// Begins a batch, with all of its `trials` live.
     pub fn start(&mut self, trials: usize) {
         self.quads.clear();
         self.rows.clear();
@@ -24,14 +30,16 @@ impl Live {
         self.rows.extend(Some((1 << (trials % LANES)) - 1).filter(|&rest: &u64| rest != 0));
     }
 
-    /// The number within the batch of the trial that is this many lanes along the rows.
+    /// The number within the batch of the trial that is at position `lane`, counting lanes from the
+    /// start of the first row.
     #[inline(always)]
     pub fn trial(&self, lane: usize) -> usize {
         let place = lane / 4;
         4 * self.quads.get(place).map_or(place, |&quad| quad.into()) + lane % 4
     }
 
-    /// Gets ready for a round that is not the first.
+    /// Prepares for any round after the first. The quads' generators are seeded before the second
+    /// round, after finished quads are dropped, so that those need none.
     #[inline(always)]
     pub fn go_on(&mut self, ranks: &Ranks, candidates: usize) {
         let is_second = self.quads.is_empty();
@@ -50,7 +58,8 @@ impl Live {
         self.streams.begin_round(candidates);
     }
 
-    /// Drops the quads whose trials are all over from the rows, if enough are to repay the moving.
+    /// Removes from `rows` the quads that have no live trial, and returns true. If those are under
+    /// half of all, moving the others would not pay, so it does nothing and returns false.
     #[inline(always)]
     fn drop_finished_quads(&mut self) -> bool {
         let kept: usize = self.rows.iter().map(|&row| live_quads(row).count_ones() as usize).sum();
@@ -74,7 +83,7 @@ impl Live {
     }
 }
 
-/// Moves the values at the rising places `from` up to the first places.
+/// Moves `values[from[i]]` to `values[i]`. `from` ascends, so no value is overwritten too early.
 #[inline(always)]
 fn close_up<T: Copy>(values: &mut [T], from: &[u16]) {
     for (to, &from) in from.iter().enumerate() {
@@ -82,7 +91,7 @@ fn close_up<T: Copy>(values: &mut [T], from: &[u16]) {
     }
 }
 
-/// The first lane of each quad that has a live trial.
+/// A mask with the lowest of a quad's four bits set if any of its trials is live.
 #[inline(always)]
 fn live_quads(bits: u64) -> u64 {
     let pairs = bits | bits >> 1;

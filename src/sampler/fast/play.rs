@@ -1,6 +1,7 @@
-//! One round of one batch, played in stages over a few rows at a time.
+//! Plays one round of one batch, taking a few rows at a time through the stages that `mod.rs`
+//! lists.
 //!
-//! Each stage is a small loop of its own, which the compiler can keep in registers.
+//! Each stage is dispatched as a small loop of its own, so that its values fit the registers.
 
 use super::classify::Classifier;
 use super::judge::Judge;
@@ -11,11 +12,13 @@ use super::screen::{GapBounds, screen};
 use super::streams::Stream;
 use crate::sampler::kernel::{Kernel, LANES, ShortRow, dispatch};
 
-/// Together these keep heads and bounds within 24 KiB, so in the first-level cache.
+/// The most rows of heads to hold at once (16 KiB), unless one row of trials needs more. Together
+/// with the bounds, they fit the first-level cache.
 const HEAD_ROWS: usize = 128;
+/// The most rows of trials to play at once. Their bounds take 8 KiB.
 const ROWS: usize = 32;
 
-/// Space to play in, reused from round to round.
+/// One thread's buffers for playing a round, reused from round to round.
 pub struct Player {
     kernel: Kernel,
     heads: Vec<ShortRow>,
@@ -33,7 +36,8 @@ impl Player {
         }
     }
 
-    /// Afterwards, only the trials whose gap was below the largest margin are live.
+    /// Plays the round for the `live` trials, and gives their classes to `record`. A trial stays
+    /// live only if its gap is below the largest margin.
     pub fn play(
         &mut self,
         judge: &Judge,
@@ -76,7 +80,8 @@ impl Player {
     }
 }
 
-/// Makes this many heads and does nothing with them: the benchmark's ceiling.
+/// Makes this many heads and discards them. The benchmark times it to show how fast the sampler
+/// could be if making random bits were its only cost.
 #[cfg(feature = "python")]
 pub fn heads_only(kernel: Kernel, heads: usize) {
     let mut stream = Stream::new(&Ranks::new(crate::seed::Seed::new(0), 0, 0));

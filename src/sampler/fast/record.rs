@@ -1,15 +1,17 @@
-//! What is kept of the classes that a round gives its trials.
+//! Records the classes that a round gives its trials: as totals if the schedule has one round, and
+//! trial by trial if it has more.
 
 use crate::sampler::kernel::LANES;
 
+/// Receives the classes of one round's trials.
 pub trait Record {
-    /// So many trials are in class 0.
+    /// Records that this many trials are in class 0, without saying which.
     fn lowest(&mut self, trials: u64);
-    /// A function to tell of one trial and its class.
+    /// Returns a function that records one trial, given its number in the batch and its class.
     fn recorder(&mut self) -> impl FnMut(usize, usize);
 
-    /// Tells of a list of classes, of which those from [`LANES`] up mean nothing. `trial` gives the
-    /// trial for an index in the list.
+    /// Records a list of classes from the tree search. Values from [`LANES`] up mark near calls,
+    /// and are ignored. `trial` gives the trial's number for an index in the list.
     #[inline(always)]
     fn list(&mut self, classes: &[u16], trial: impl Fn(usize) -> usize) {
         let mut record = self.recorder();
@@ -21,10 +23,12 @@ pub trait Record {
     }
 }
 
-/// For trials whose classes are final.
+/// The number of trials in each class, for trials that have played their last round.
 pub struct Counts {
     counts: Vec<u64>,
-    /// Further counts, used in turn. Adding to one count twice running has to wait for memory.
+    /// Four more sets of counts, which `list` uses in turn, because an increment must wait for the
+    /// previous one to the same address. Near calls land in each set's upper half, which is never
+    /// read, so the loop needs no branch.
     spread: [[u64; 2 * LANES]; 4],
 }
 
@@ -69,10 +73,12 @@ impl Record for Counts {
     }
 }
 
-/// For trials of several rounds, where the widest gap counts: each trial's highest class so far.
+/// Each trial's highest class so far, for a schedule of several rounds, where the widest gap
+/// decides. The slice is empty if there is only one class, and nothing is then recorded.
 pub struct Highest<'a>(pub &'a mut [u32]);
 
 impl Record for Highest<'_> {
+    // Class 0 cannot raise any trial's highest class.
     fn lowest(&mut self, _: u64) {}
 
     #[inline(always)]

@@ -1,4 +1,5 @@
-//! The fire times of the trials that are counted, each worked out from its whole rank.
+//! Fire times for `Round::sample_with`: the very trials that the fast generator counts, but with
+//! every rank made in full.
 
 use super::ranks::Ranks;
 use super::settle::RankedTimer;
@@ -9,7 +10,7 @@ use crate::run::Watch;
 use crate::sampler::Sampler;
 use crate::sampler::kernel::{LANES, ShortRow, dispatch};
 
-/// Writes the fire times of a first round's trials, one trial after another.
+/// Fills `times` with the fire times of `round`, played as a schedule's first, trial after trial.
 pub fn sample(
     sampler: &Sampler,
     round: &Round,

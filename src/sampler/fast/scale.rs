@@ -1,18 +1,23 @@
-//! A 16-bit time scale for a round, and what a head tells of a timer's place on it.
+//! Fits a round onto a 16-bit time scale, and bounds a timer's place on it from its head alone.
 //!
-//! The scale has 65,536 *ticks* and runs backwards from an end, so that a timer's *lead*, the time
-//! by which it comes before the end, rises with its rank. Every rounding here goes outwards: a
-//! bound may be loose, which costs time, but is never wrong.
+//! The scale is 65,536 *ticks* long, and is measured backwards from a time called its *end*. A
+//! timer's *lead* is how long before the end it fires, so it rises with the rank, and the gap is
+//! the difference between the two greatest leads. A lead is nearly linear in the head, so it is
+//! bounded by [`Line`]s. They are worked out in *fine units*, of 1 / 65,536 of a tick.
+//!
+//! Lower bounds are always rounded down and upper bounds up. A loose bound only makes more near
+//! calls, whereas a wrong one would change the counts.
 
 use crate::model::H;
 use crate::model::delay::DelayLaw;
 use crate::model::round::{Round, Timer};
 
-/// The ticks in a scale, the values of a head, and the *fine* units in a tick.
+/// The number of ticks in a scale, of values of a head, and of fine units in a tick.
 const STEPS: i128 = 1 << 16;
 
-/// A scale that holds every timer whole may be this many times as long as one that holds only the
-/// times that matter. Beyond that, its near calls cost more than [`Layout::Window`] does.
+/// [`Layout::Whole`] is used while its scale is at most this many times as long as the stretch of
+/// time that can affect the result. Beyond that its ticks are so coarse that the extra near calls
+/// cost more than the slower arithmetic of [`Layout::Window`].
 const MOST_WASTE: i128 = 8;
 
 #[derive(Debug, Clone)]
@@ -25,18 +30,22 @@ pub struct Scale {
 /// How heads become bounds on leads, in whole ticks.
 #[derive(Debug, Clone)]
 pub enum Layout {
-    /// All timers are alike, and the scale is as long as their bound. A lead is then the head itself,
-    /// except that modulo bias may add up to `bias` milliseconds.
+    /// All timers are alike, and the scale is as long as their bound. A lead in ticks is then the
+    /// head itself, except that modulo bias may add up to `bias` milliseconds.
     Equal { bias: i128 },
-    /// Every timer lies on the scale. A lead is from its line's value to `slack` more, and the lines
-    /// need only their `fraction` and `base`.
+    /// The scale covers every time at which any timer can fire. A timer's lead is at least the
+    /// value of its line, and at most `slack` ticks more. These lines use only `fraction` and
+    /// `base`.
     Whole { lines: Vec<Line>, slack: u16 },
-    /// Some timers run far past the end, where their lead counts as 0. Each has a lower and an
-    /// upper line.
+    /// The scale covers only the times that can affect the result. Some timers can fire long after
+    /// its end, and their lead then counts as 0. Each timer has a lower and an upper line.
     Window(Vec<[Line; 2]>),
 }
 
+/// A bound on a lead in ticks, as a function of the head:
 /// `base` + max(head − `skip`, 0) × (`whole` + `fraction` / 65,536), rounded down.
+///
+/// `skip` passes over the low heads, with which the timer fires after the end of the scale.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Line {
     pub skip: u16,
@@ -46,7 +55,8 @@ pub struct Line {
 }
 
 impl Scale {
-    /// For a round of two or more candidates. Gaps of `reach` or more need not be told apart.
+    /// The scale for a round of two or more candidates. `reach` is the largest margin, so gaps of
+    /// that or more need not be told apart.
     pub fn new(round: &Round, reach: u64) -> Self {
         let timers = &round.timers;
         if timers.iter().all(|timer| *timer == timers[0]) {
@@ -56,10 +66,11 @@ impl Scale {
         let mut ends: Vec<i128> = timers.iter().map(latest).collect();
         ends.sort_unstable();
         let start = i128::from(timers.iter().map(|timer| timer.offset).min().unwrap_or(0));
-        // The second firing never comes after the second of the ends. And if it comes `reach` after
-        // the first of them, the gap is too wide to matter.
+        // Times after `needed` cannot affect the result. Two timers have surely fired by `ends[1]`.
+        // And one has by `ends[0]`, so a second firing `reach` after that clears every margin.
         let (needed, last) = (ends[1].min(ends[0] + i128::from(reach)), ends[ends.len() - 1]);
-        // With a power of two, whole milliseconds fall on whole ticks.
+        // The least power of two above `length`. With such a span, a millisecond is a whole number
+        // of ticks, or a tick is a whole number of milliseconds.
         let above = |length: i128| (length as u128 + 1).next_power_of_two() as i128;
 
         if last - start <= MOST_WASTE * (needed - start) {
@@ -69,41 +80,50 @@ impl Scale {
             let lines = bands.map(|band| band.lower()).collect();
             return Self { span, layout: Layout::Whole { lines, slack } };
         }
-        // Half of the scale is left free for upper lines to overshoot into.
+        // Leads fill at most half of this scale, so that upper lines can overshoot and fit 16 bits.
         let span = 2 * above(needed - start);
         let bands = timers.iter().map(|&timer| Band::new(timer, needed, span));
         Self { span, layout: Layout::Window(bands.map(|b| [b.lower(), b.upper()]).collect()) }
     }
 
-    /// If a tick is under a millisecond, the high half of ticks × this is whole milliseconds. Gaps
-    /// are then bounded in those, since rounding each firing would leave many more near calls.
+    /// The factor that turns ticks into milliseconds, as ticks × factor / 65,536, if a tick is
+    /// shorter than a millisecond. The screen then bounds gaps in whole milliseconds. Fire times
+    /// are whole too, so this leaves far fewer near calls than allowing for their rounding would.
     pub fn to_milliseconds(&self) -> Option<u16> {
         self.span.try_into().ok()
     }
 
-    /// A gap whose upper bound is below this is surely below `margin`.
+    /// The threshold for upper bounds: a gap whose upper bound is below it is surely below
+    /// `margin`. It is in milliseconds if [`Self::to_milliseconds`] gives a factor, and otherwise
+    /// in ticks.
     pub fn contested_below(&self, margin: u64) -> u32 {
-        // In ticks, the two firings' unknown parts of a tick and of a millisecond are allowed for.
+        // Bounds in ticks miss the rounding of the two firings, to a tick and to a millisecond, so
+        // the threshold is lowered by one of each.
         self.threshold(margin, (i128::from(margin) - 1 - self.doubt()) * STEPS / self.span)
     }
 
-    /// A gap whose lower bound is this or more is surely `margin` or more.
+    /// The threshold for lower bounds, in the same units: a gap whose lower bound is at least this
+    /// surely reaches `margin`.
     pub fn clear_from(&self, margin: u64) -> u32 {
         self.threshold(margin, ceiling((i128::from(margin) + self.doubt()) * STEPS, self.span) + 1)
     }
 
-    /// The milliseconds that bounds in ticks leave out.
+    /// The milliseconds by which modulo bias can move a gap beyond its bounds in ticks. Only
+    /// [`Layout::Equal`] has any, since the other layouts include the bias in their lines.
     fn doubt(&self) -> i128 {
         if let Layout::Equal { bias } = self.layout { bias } else { 0 }
     }
 
+    /// Chooses the threshold in the screen's units. A margin of 0 gives 0 in either, because every
+    /// gap reaches it.
     fn threshold(&self, margin: u64, in_ticks: i128) -> u32 {
         let in_milliseconds = margin == 0 || self.to_milliseconds().is_some();
         (if in_milliseconds { margin.into() } else { in_ticks }).clamp(0, STEPS) as u32
     }
 }
 
-/// In fine units, a timer's lead is from `low` to `high`, each plus the head times its slope.
+/// Bounds on a timer's lead in fine units, before they are rounded to 16-bit [`Line`]s. The lead is
+/// from `low` + head × `low_slope` to `high` + head × `high_slope`.
 struct Band {
     low: i128,
     low_slope: i128,
@@ -118,7 +138,7 @@ impl Band {
         Self {
             low: least_lead.div_euclid(span),
             low_slope: bound * STEPS / span,
-            // The tail adds less than one more step of the head.
+            // The unknown tail adds less to the lead than raising the head by 1 would.
             high: ceiling(least_lead + bias(timer.bound, STEPS * STEPS), span) + high_slope - 1,
             high_slope,
         }
@@ -131,16 +151,18 @@ impl Band {
 
     fn upper(&self) -> Line {
         let (skip, base) = (-self.high.min(0) / self.high_slope, ceiling(self.high.max(0), STEPS));
-        // No lead is above half of the scale, so a step of that size already covers them all.
+        // The cap makes the slope fit a `Line`. It is still an upper bound, because no lead is
+        // above half of the scale, which a single step of this size covers.
         let slope = self.high_slope.min(STEPS * STEPS / 2 - 1);
         if base.max((STEPS - 1 - skip) * slope / STEPS) >= STEPS {
-            // Only a huge bound's modulo bias overshoots like this. Its head then tells nothing.
+            // The line would overflow 16 bits, which only the modulo bias of a huge bound can
+            // cause. Fall back on the greatest possible lead, whatever the head.
             return Line { base: u16::MAX, ..Line::default() };
         }
         Line::new(skip, slope, base)
     }
 
-    /// The most by which a lead exceeds the lower line, for a timer that lies on the scale.
+    /// The most ticks by which a lead can exceed its lower line, in [`Layout::Whole`].
     fn slack(&self) -> u16 {
         let lost = self.high - self.low / STEPS * STEPS;
         let most = lost + (STEPS - 1) * (self.high_slope - self.low_slope);
@@ -155,8 +177,9 @@ impl Line {
     }
 }
 
-/// The most by which modulo bias lifts a lead above a straight line, in 1 / `parts` ms. With
-/// 2^63 = qM + r, it is r (M − r) / 2^63 ms, where the favoured delays begin.
+/// The most by which modulo bias lifts a lead above the straight line rank × M / 2^63, in units of
+/// 1 / `parts` ms. With 2^63 = qM + r, the excess peaks at r (M − r) / 2^63 ms, at the rank where
+/// the favoured delays begin.
 fn bias(bound: u64, parts: i128) -> i128 {
     let favoured = DelayLaw::new(bound).favoured;
     ceiling(i128::from(favoured) * i128::from(bound - favoured), i128::from(H) / parts)

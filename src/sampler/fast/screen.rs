@@ -1,4 +1,7 @@
-//! Bounds on the gaps of rows of trials, from their heads alone.
+//! The screen: bounds each trial's gap from below and above, using only the heads of its timers.
+//!
+//! The gap is the greatest lead minus the second greatest (`scale.rs` defines leads). So a lower
+//! bound on one, less an upper bound on the other, bounds the gap.
 
 use super::scale::{Layout, Line, Scale};
 use crate::sampler::kernel::{LANES, ShortRow, Shorts};
@@ -14,7 +17,8 @@ impl GapBounds {
     pub const ZERO: Self = Self { least: ShortRow::ZERO, most: ShortRow::ZERO };
 }
 
-/// For each of `bounds`, `heads` has a row for each of `n` candidates, who are at least two.
+/// Fills `bounds`, which has an entry for each row of trials. For each of those rows, `heads` has
+/// `n` consecutive rows, one for each candidate. `n` is at least 2.
 #[inline(always)]
 pub fn screen<S: Shorts>(
     s: S,
@@ -24,8 +28,9 @@ pub fn screen<S: Shorts>(
     bounds: &mut [GapBounds],
 ) {
     let rows = Rows { factor: scale.to_milliseconds(), n, heads, bounds };
-    // In milliseconds, an equal timer's lead is at most that of the next head: a bound this small
-    // has too little modulo bias to reach a further millisecond.
+    // For equal timers in milliseconds, head + 1 gives an upper bound on the lead: a bound below
+    // 2^16 has too little modulo bias to reach a further millisecond. In ticks, the head serves as
+    // both bounds, and the scale's thresholds allow for the difference.
     let next_head = u16::from(rows.factor.is_some());
     match &scale.layout {
         Layout::Equal { .. } => rows.screen(
@@ -67,6 +72,7 @@ pub fn screen<S: Shorts>(
     }
 }
 
+/// The part of the screen that all layouts share. `factor` is [`Scale::to_milliseconds`].
 struct Rows<'a> {
     factor: Option<u16>,
     n: usize,
@@ -75,7 +81,8 @@ struct Rows<'a> {
 }
 
 impl Rows<'_> {
-    /// `leads` gives lower and upper bounds on the top two leads, in one pair of a row's vectors.
+    /// `leads` is given a row of trials' heads and the number of a [`Pair`] within the row. It
+    /// returns lower bounds on the two greatest leads there, and then upper bounds.
     #[inline(always)]
     fn screen<S: Shorts>(self, s: S, leads: impl Fn(&[ShortRow], usize) -> [TopTwo<S>; 2]) {
         for (bounds, heads) in self.bounds.iter_mut().zip(self.heads.chunks_exact(self.n)) {
@@ -102,7 +109,8 @@ impl Rows<'_> {
     }
 }
 
-/// Two vectors at a time halve the loops' own cost, and still fit the registers.
+/// Two neighbouring vectors of a row. Working on both at once halves the overhead of the loops, and
+/// still fits the registers.
 type Pair<S> = [<S as Shorts>::Short; 2];
 
 #[inline(always)]
@@ -115,17 +123,19 @@ fn plus<S: Shorts>(s: S, [a, b]: Pair<S>, value: u16) -> Pair<S> {
     [s.saturating_add(a, s.repeat(value)), s.saturating_add(b, s.repeat(value))]
 }
 
-/// Times `factor` / 65,536.
+/// Multiplies by `factor` / 65,536, rounding down.
 #[inline(always)]
 fn times<S: Shorts>(s: S, [a, b]: Pair<S>, factor: u16) -> Pair<S> {
     [s.mul_high(a, s.repeat(factor)), s.mul_high(b, s.repeat(factor))]
 }
 
+/// Evaluates a line of [`Layout::Whole`], ignoring its `skip` and `whole`.
 #[inline(always)]
 fn on_scale<S: Shorts>(s: S, line: &Line, heads: Pair<S>) -> Pair<S> {
     plus(s, times(s, heads, line.fraction), line.base)
 }
 
+/// Evaluates a line in full, as [`Layout::Window`] needs.
 #[inline(always)]
 fn in_window<S: Shorts>(s: S, line: &Line, [a, b]: Pair<S>) -> Pair<S> {
     let (skip, whole) = (s.repeat(line.skip), s.repeat(line.whole));

@@ -1,18 +1,22 @@
-//! The generators that heads come from. Seeded counts depend on this file, so its results never
-//! change.
+//! The SFC64 generators that heads come from. Seeded counts depend on this file, so its results
+//! must never change.
+//!
+//! One 64-bit output holds one candidate's heads in four consecutive trials, which are called a
+//! *quad*.
 
 use bytemuck::{cast_slice, cast_slice_mut};
 
 use super::ranks::Ranks;
 use crate::sampler::kernel::{LANES, ShortRow, Shorts};
 
-/// A 64-bit word holds the heads of a *quad*: four trials in a row. This many make up a row.
+/// The quads in a row.
 pub const QUADS: usize = LANES / 4;
 
-/// The heads of a first round. Every trial plays it, so one row of generators serves row after row.
+/// The source of the first round's heads. Every trial plays that round, so no rows are skipped, and
+/// 16 generators, one for each quad of a row, can serve all the rows in turn.
 #[derive(Debug, Clone)]
 pub struct Stream {
-    /// SFC64's a, b and c.
+    /// SFC64's state words a, b and c, for each generator.
     state: [[u64; QUADS]; 3],
     counter: u64,
 }
@@ -23,6 +27,7 @@ impl Stream {
         Self { state: [0, 1, 2].map(words), counter: 1 }
     }
 
+    /// Fills `rows` with the next heads. A row of trials takes one of them for each candidate.
     #[inline(always)]
     pub fn fill<S: Shorts>(&mut self, s: S, rows: &mut [ShortRow]) {
         step(s, self.state.each_mut(), self.counter, rows);
@@ -30,18 +35,19 @@ impl Stream {
     }
 }
 
-/// The heads of all later rounds. Each quad has a generator of its own, so that trials that are over
-/// cost nothing and make no difference to the others.
+/// The source of the heads of all later rounds. Each quad has a generator of its own, so a quad
+/// whose trials are over can be dropped without changing the heads of any other.
 #[derive(Default)]
 pub struct QuadStreams {
-    /// SFC64's a, b and c, for each place that a quad can be in.
+    /// SFC64's state words a, b and c, indexed by the quad's current place (see `live.rs`).
     pub state: [Vec<u64>; 3],
-    /// SFC64's counter in this round, and in the next.
+    /// SFC64's counter at the start of this round, and of the next. All generators take one step
+    /// for each candidate, so they share it.
     counters: [u64; 2],
 }
 
 impl QuadStreams {
-    /// Gives each place the generator of the quad that is there.
+    /// Seeds the generators. `quads` gives the number of the quad at each place.
     #[inline(always)]
     pub fn start(&mut self, ranks: &Ranks, quads: &[u16]) {
         for (part, words) in self.state.iter_mut().enumerate() {
@@ -57,7 +63,7 @@ impl QuadStreams {
         self.counters = [self.counters[1], self.counters[1] + candidates as u64];
     }
 
-    /// The round's heads from row `first` on: for each row of quads, a row for each candidate.
+    /// Fills `heads` for the rows of trials from row `first` on, with a row for each candidate.
     #[inline(always)]
     pub fn fill<S: Shorts>(&mut self, s: S, first: usize, heads: &mut [ShortRow]) {
         let [now, next] = self.counters;
@@ -68,7 +74,7 @@ impl QuadStreams {
     }
 }
 
-/// Steps an SFC64 generator for each quad of a row. Each step gives one candidate's heads.
+/// Steps a row's 16 generators once for each of `rows`, and stores their outputs there as heads.
 #[inline(always)]
 fn step<S: Shorts>(s: S, mut state: [&mut [u64; QUADS]; 3], counter: u64, rows: &mut [ShortRow]) {
     for first in (0..LANES / S::SHORTS).step_by(S::GENERATORS) {

@@ -1,4 +1,5 @@
-//! The fast generator against a plain twin of it that screens nothing, on every kernel.
+//! Checks the fast generator, on every kernel, against a *plain twin*: a simple implementation that
+//! makes every rank in full and screens nothing.
 
 use rand::{Rng, RngExt};
 
@@ -13,7 +14,7 @@ use crate::sampler::kernel::{Kernel, LANES, ShortRow, dispatch};
 use crate::seed::Seed;
 use crate::{Generator, Run, Sampler, Schedule, delay_count};
 
-/// SFC64's a, b, c and counter.
+/// The twin's SFC64 generator. Its state is a, b, c and the counter.
 struct Sfc64([u64; 4]);
 
 impl Sfc64 {
@@ -26,7 +27,8 @@ impl Sfc64 {
     }
 }
 
-/// The shortest delays own the highest ranks, and the first 2^63 mod M of them one more each.
+/// The twin's fire time for a rank. The shortest delays own the highest ranks, and the shortest
+/// 2^63 mod M of them own one more rank each.
 fn plain_time(timer: Timer, rank: u64) -> i128 {
     let (each, favoured, from_top) = (H / timer.bound, H % timer.bound, H - 1 - rank);
     let in_favoured = from_top < favoured * (each + 1);
@@ -66,7 +68,7 @@ fn plain_gaps(seed: Seed, batch: u64, rounds: &[Round], trials: u64) -> Vec<u64>
     gaps
 }
 
-/// Rounds at the edges of each layout, and random ones of every size.
+/// Rounds at the limits of each [`Layout`], followed by `random` rounds with bounds of every size.
 fn rounds(random: usize) -> Vec<Round> {
     let bounds =
         [1, 2, 100, 10_000, 32_768, 65_535, 65_536, 65_537, 70_000, 10u64.pow(9), 3 << 61, H];
@@ -126,7 +128,8 @@ fn each_delay_owns_as_many_ranks_as_the_server_gives_it_draws() {
     }
 }
 
-/// Heads that put the timers near each other or near the ends, where the bounds are most strained.
+/// Heads that make timers fire close together, or at the ends of their ranges, where a mistake in
+/// the screen's rounding is most likely to show.
 fn hard_heads(round: &Round, rng: &mut impl Rng) -> Vec<ShortRow> {
     let mut rows = vec![ShortRow::ZERO; round.candidates()];
     for lane in 0..LANES {
@@ -205,7 +208,7 @@ fn counts_equal_the_plain_twins() {
     let (mut rng, all) = (Seed::new(4).generator(), rounds(100));
     let mut schedules: Vec<_> = all.iter().map(|round| vec![round.clone()]).collect();
     schedules.extend(all.iter().map(|round| vec![round.clone(); 4]));
-    // The long one has too many distinct rounds for tables.
+    // The schedule of 67 rounds is above `MOST_TABLES`, so it is played without tables of classes.
     schedules.extend(all.chunks(3).chain([&all[13..80]]).map(<[Round]>::to_vec));
     for (case, rounds) in schedules.into_iter().enumerate() {
         let sampler = Sampler::new(Schedule::sequence(rounds.clone()).unwrap(), 5).unwrap();

@@ -1,4 +1,4 @@
-//! AVX2, with the instructions for counting bits that came with it.
+//! The kernel for AVX2. It also enables BMI1 and POPCNT, for scanning and counting masks of lanes.
 #![allow(unsafe_code, reason = "vector intrinsics")]
 
 use std::arch::asm;
@@ -7,6 +7,7 @@ use std::arch::x86_64::*;
 use super::shorts::{ROTATE_LEFT_24, ShortRow, Shorts};
 use super::vector::{MULTIPLIER, Vector, shuffled_lane};
 
+/// Proof that the processor has these instructions: only [`Self::detect`] can make one.
 #[derive(Debug, Clone, Copy)]
 pub struct Avx2(());
 
@@ -29,8 +30,9 @@ impl Avx2 {
     }
 }
 
-/// AVX2 has no 64-bit multiplication, so the halves of a state live apart. The low halves sit in
-/// 64-bit slots, where a widening multiplication needs them; the high halves fill one vector.
+/// Eight PCG generators. AVX2 has no 64-bit multiplication, so each state is kept as two 32-bit
+/// halves. The low halves sit in 64-bit slots, where the widening multiplication needs them, and
+/// the high halves fill one vector.
 #[derive(Clone, Copy)]
 pub struct Pcg {
     low: [__m256i; 2],
@@ -61,6 +63,7 @@ impl Vector for Avx2 {
             let low = _mm256_shuffle_ps::<0x88>(_mm256_castsi256_ps(a), _mm256_castsi256_ps(b));
             let (low, high) = (_mm256_castps_si256(low), pcg.high);
 
+            // The step state × MULTIPLIER + increment, by long multiplication of the halves.
             let by_low = _mm256_set1_epi32(MULTIPLIER as i32);
             let by_high = _mm256_set1_epi32((MULTIPLIER >> 32) as i32);
             let a = _mm256_add_epi64(_mm256_mul_epu32(a, by_low), pcg.increment[0]);
@@ -70,7 +73,8 @@ impl Vector for Avx2 {
             pcg.low = [a, b];
             pcg.high = _mm256_add_epi32(carry, _mm256_mullo_epi32(high, by_low));
 
-            // The low 32 bits of (state >> 45) ^ (state >> 27), rotated by the top five.
+            // PCG's output, from the old state: the low 32 bits of (state >> 45) ^ (state >> 27),
+            // rotated right by the state's top five bits.
             let middle = _mm256_or_si256(_mm256_slli_epi32::<5>(high), _mm256_srli_epi32::<27>(low));
             let mixed = _mm256_xor_si256(_mm256_srli_epi32::<13>(high), middle);
             let right = _mm256_srli_epi32::<27>(high);
@@ -88,6 +92,9 @@ impl Vector for Avx2 {
             _mm256_add_epi32(sum, _mm256_madd_epi16(a, b))
         }
         fn apply_sign(value: __m256i, high: __m256i, low: __m256i) -> __m256i {
+            // `sign` negates, zeroes or keeps `value` as its second operand is negative, zero or
+            // positive. Only one bit stands for `low`, so that it cannot change that operand's
+            // sign.
             let low_is_set = _mm256_min_epu32(low, _mm256_set1_epi32(1));
             _mm256_sign_epi32(value, _mm256_or_si256(high, low_is_set))
         }
@@ -115,7 +122,9 @@ impl Shorts for Avx2 {
         fn at_most(row: &ShortRow, limit: u16) -> u64 {
             let (limit, mut bits) = (_mm256_set1_epi16(limit as i16), 0);
             for (half, [a, b]) in bytemuck::cast::<_, [[__m256i; 2]; 2]>(row.0).into_iter().enumerate() {
-                // Packing keeps an excess of 0 apart from any other, but mixes the two vectors.
+                // A lane is at most `limit` if its saturating excess is 0. Packing to bytes keeps
+                // that distinction but interleaves the two vectors, so the permutation restores the
+                // order.
                 let excess = _mm256_packs_epi16(_mm256_subs_epu16(a, limit), _mm256_subs_epu16(b, limit));
                 let in_order = _mm256_permute4x64_epi64::<0b11_01_10_00>(excess);
                 let flags = _mm256_movemask_epi8(_mm256_cmpeq_epi8(in_order, _mm256_setzero_si256()));
@@ -133,8 +142,8 @@ impl Shorts for Avx2 {
     }
 }
 
-/// `_mm256_mulhi_epu16`, which the compiler takes apart into 32-bit steps, several times as slow,
-/// whenever one factor stays the same through a loop.
+/// `_mm256_mulhi_epu16` in assembly. The compiler takes the intrinsic apart into 32-bit steps,
+/// which are several times as slow, whenever one factor stays the same through a loop.
 #[inline]
 #[target_feature(enable = "avx2")]
 fn mul_high(a: __m256i, b: __m256i) -> __m256i {

@@ -1,4 +1,4 @@
-//! AVX-512 (F, DQ and BW).
+//! The kernels for AVX-512, which need its F, DQ and BW extensions.
 #![allow(unsafe_code, reason = "vector intrinsics")]
 
 use std::arch::asm;
@@ -8,7 +8,10 @@ use super::avx2::Avx2;
 use super::shorts::{ShortRow, Shorts, pack_by_lane};
 use super::vector::{MULTIPLIER, Vector, shuffled_lane};
 
-/// `FUSED` adds VBMI2 and VNNI, which do several pairs of steps in one instruction each.
+/// Proof that the processor has these instructions: only [`Self::detect`] can make one.
+///
+/// `FUSED` also requires VBMI2 and VNNI, which have single instructions for what otherwise takes
+/// several, such as multiplying and adding, or packing 16-bit lanes.
 #[derive(Debug, Clone, Copy)]
 pub struct Avx512<const FUSED: bool>(());
 
@@ -45,12 +48,14 @@ pub struct Pcg {
     increment: [__m512i; 2],
 }
 
-/// Adding this rounds a smaller float to an integer, and leaves that in the low bits.
+/// Floats near 1.5 × 2^23 are spaced 1 apart. So adding this to a small float of either sign rounds
+/// it to an integer, which can be read from the low bits of the sum.
 const ROUNDER: f32 = (3 << 22) as f32;
 
 impl<const FUSED: bool> Vector for Avx512<FUSED> {
     const WIDTH: usize = 16;
-    // The processors without the fused instructions are too narrow to hide the spills.
+    // Four vectors spill registers, which makes two faster on the older processors that lack the
+    // fused instructions, such as Skylake.
     const FOUR_IN_FLIGHT: bool = FUSED;
     type Int = __m512i;
     type Float = __m512;
@@ -65,7 +70,8 @@ impl<const FUSED: bool> Vector for Avx512<FUSED> {
         Pcg { state: gather(0), increment: gather(1) }
     }
 
-    /// The remainder fits 16 bits, so the low half of the quotient is enough.
+    /// The remainder fits 16 bits, so only the low 16 bits of the quotient matter, and a 16-bit
+    /// multiplication can replace the 32-bit one. The final mask clears each lane's high half.
     #[inline(always)]
     fn add_short_remainder(self, sum: i32, value: __m512i, bound: i32, inverse: f32) -> __m512i {
         // SAFETY: as in `intrinsics!`.
@@ -90,7 +96,8 @@ impl<const FUSED: bool> Vector for Avx512<FUSED> {
             let (a, b) = (_mm512_castsi512_ps(a), _mm512_castsi512_ps(b));
             let low = _mm512_castps_si512(_mm512_shuffle_ps::<0x88>(a, b));
             let high = _mm512_castps_si512(_mm512_shuffle_ps::<0xdd>(a, b));
-            // The low 32 bits of (state >> 45) ^ (state >> 27), rotated by the top five.
+            // PCG's output, from the old state: the low 32 bits of (state >> 45) ^ (state >> 27),
+            // rotated right by the state's top five bits.
             let middle = _mm512_or_si512(_mm512_slli_epi32::<5>(high), _mm512_srli_epi32::<27>(low));
             let mixed = _mm512_xor_si512(_mm512_srli_epi32::<13>(high), middle);
             _mm512_rorv_epi32(mixed, _mm512_srli_epi32::<27>(high))
@@ -156,7 +163,8 @@ impl<const FUSED: bool> Shorts for Avx512<FUSED> {
     }
 }
 
-/// `_mm512_mulhi_epu16`, kept in one piece as it is for AVX2.
+/// `_mm512_mulhi_epu16` in assembly, so that the compiler cannot split it into slower 32-bit steps.
+/// `avx2.rs` does the same.
 #[inline]
 #[target_feature(enable = "avx512bw")]
 fn mul_high(a: __m512i, b: __m512i) -> __m512i {

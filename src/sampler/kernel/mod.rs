@@ -1,7 +1,11 @@
 //! The processor's vector instructions, chosen at run time.
 //!
-//! The samplers are written once, over the traits [`Vector`] (32-bit lanes) and [`Shorts`] (16-bit
-//! lanes). Each processor's file maps those traits to its instructions.
+//! The samplers are written once, over the traits [`Vector`] (32-bit lanes, for PCG) and [`Shorts`]
+//! (16-bit lanes, for the fast generator). A *kernel* maps those traits to one instruction set, and
+//! has a file of its own. The portable kernel is plain Rust, and implements only [`Shorts`].
+//!
+//! Trials are played in *rows* of 64, and a trial's position in its row is its *lane*. A row takes
+//! several vectors, but is the same on every kernel, so all kernels give the same counts.
 
 /// Implements trait methods whose bodies call the instruction set's intrinsics.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
@@ -50,12 +54,17 @@ pub(crate) enum Kernel {
     Avx2(avx2::Avx2),
     #[cfg(target_arch = "x86_64")]
     Avx512(avx512::Avx512<false>),
+    /// AVX-512 with the VBMI2 and VNNI extensions too.
     #[cfg(target_arch = "x86_64")]
     Avx512Fused(avx512::Avx512<true>),
 }
 
-/// Evaluates `$vector`, compiled for the kernel's instructions: whatever uses them must inline into
-/// it. The portable path evaluates `$portable` if that is given.
+/// Evaluates `$vector` with `$simd` bound to the kernel, in code compiled for its instructions. The
+/// portable kernel evaluates `$portable` instead, if that is given.
+///
+/// Only code that is inlined into `$vector` is compiled for those instructions. That is why the
+/// samplers mark so many functions `#[inline(always)]`. A caller that ignores `$simd` wants only
+/// the compiler's own vectorisation of plain code.
 macro_rules! dispatch {
     ($kernel:expr, $simd:ident => $vector:expr) => {
         dispatch!($kernel, $simd => $vector, portable => {
@@ -80,9 +89,11 @@ macro_rules! dispatch {
 }
 pub(super) use dispatch;
 
-/// The vector path in use: `avx512`, `avx2`, `neon` or `scalar`.
+/// The vector instructions that sampling uses: `avx512`, `avx2`, `neon`, or `scalar` for the
+/// portable code. All give the same counts.
 ///
-/// The environment variable `SPLITVOTE_SIMD` caps it; an unknown value there is an error.
+/// The environment variable `SPLITVOTE_SIMD` may name the widest one to allow. An unknown value
+/// there is an error.
 pub fn simd_level() -> Result<&'static str> {
     Kernel::select().map(Kernel::name)
 }
@@ -107,7 +118,7 @@ impl Kernel {
         Ok(widest.unwrap_or(Self::Portable))
     }
 
-    /// Narrowest first.
+    /// Every kernel that this processor can run, from the portable one to the widest.
     pub fn available() -> impl Iterator<Item = Self> {
         let kernels = [
             Some(Self::Portable),
@@ -135,13 +146,14 @@ impl Kernel {
         }
     }
 
-    /// Whether vectors beat plain code at multiplying 64-bit words. NEON has no such instruction,
-    /// and too few lanes to make up for building one.
+    /// Whether this kernel's vectors beat scalar code at 64-bit multiplication. NEON has no such
+    /// instruction, and too few lanes to repay building it from 32-bit ones.
     pub fn multiplies_words(self) -> bool {
         cfg!(target_arch = "x86_64") && !matches!(self, Self::Portable)
     }
 
-    /// How many of a few thousand `gaps` are below `margin`. The compiler vectorises this one.
+    /// How many of `gaps` are below `margin`. The compiler vectorises the loop. The count has 32
+    /// bits, so callers pass a few thousand gaps at a time.
     pub fn count_below<T: Copy + Ord>(self, gaps: &[T], margin: T) -> u32 {
         #[inline(always)]
         fn count<T: Copy + Ord>(gaps: &[T], margin: T) -> u32 {

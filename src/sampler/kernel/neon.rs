@@ -1,4 +1,4 @@
-//! NEON, on 64-bit Arm.
+//! The kernel for NEON, on 64-bit Arm.
 #![allow(unsafe_code, reason = "vector intrinsics")]
 
 use std::arch::aarch64::*;
@@ -18,7 +18,8 @@ impl Neon {
     }
 }
 
-/// NEON has no 64-bit multiplication, so the halves of a state live apart.
+/// Four PCG generators. NEON has no 64-bit multiplication, so each state is kept as two 32-bit
+/// halves, and stepped by long multiplication.
 #[derive(Clone, Copy)]
 pub struct Pcg {
     low: uint32x4_t,
@@ -52,10 +53,11 @@ impl Vector for Neon {
             pcg.low = vuzp1q_u32(a, b);
             pcg.high = vmlaq_n_u32(vmlaq_n_u32(vuzp2q_u32(a, b), low, by_high), high, by_low);
 
-            // The low 32 bits of (state >> 45) ^ (state >> 27), rotated by the top five.
+            // PCG's output, from the old state: the low 32 bits of (state >> 45) ^ (state >> 27),
+            // rotated right by the state's top five bits.
             let middle = vsliq_n_u32::<5>(vshrq_n_u32::<27>(low), high);
             let mixed = veorq_u32(vshrq_n_u32::<13>(high), middle);
-            // A negative shift goes to the right.
+            // NEON shifts by a variable count only to the left, but a negative count shifts right.
             let right = vnegq_s32(cast(vshrq_n_u32::<27>(high)));
             let left = vaddq_s32(right, vdupq_n_s32(32));
             vorrq_u32(vshlq_u32(mixed, right), vshlq_u32(mixed, left))
@@ -98,7 +100,8 @@ impl Shorts for Neon {
             vuzp2q_u16(cast(vmull_u16(vget_low_u16(a), vget_low_u16(b))), cast(vmull_high_u16(a, b)))
         }
         fn at_most(row: &ShortRow, limit: u16) -> u64 {
-            // Each lane becomes a byte that holds its own bit, and sums of neighbours gather them.
+            // NEON cannot turn a comparison into a bit mask directly. So lane i becomes a byte with
+            // bit i mod 8 set if it passes, and three pairwise additions merge each eight bytes.
             let (limit, places) = (vdupq_n_u16(limit), cast([[1u8, 2, 4, 8, 16, 32, 64, 128]; 2]));
             let [a, b, c, d] = cast::<_, [[uint16x8_t; 2]; 4]>(row.0).map(|[a, b]| {
                 vandq_u8(vuzp1q_u8(cast(vcleq_u16(a, limit)), cast(vcleq_u16(b, limit))), places)

@@ -1,4 +1,5 @@
-//! Plain Rust, in arrays that the compiler turns into whatever vectors every processor of its kind has.
+//! The portable kernel: plain Rust on 128-bit arrays, which the compiler turns into the target's
+//! baseline vector instructions, such as SSE2.
 
 use std::array::from_fn;
 
@@ -8,8 +9,8 @@ use super::shorts::{ShortRow, Shorts};
 pub struct Portable;
 
 impl Portable {
-    /// Runs `f` as a function of its own, as the other kernels must. Its loops then get all the
-    /// registers.
+    /// Runs `f` as a function of its own. There are no instructions to enable, but keeping `f` out
+    /// of its caller, as the other kernels do, leaves all the registers to its loops.
     #[inline(never)]
     pub fn enable<R>(self, f: impl FnOnce() -> R) -> R {
         f()
@@ -55,8 +56,8 @@ impl Shorts for Portable {
 
     #[inline(always)]
     fn mul_high(self, a: Short, b: Short) -> Short {
-        // If the compiler sees that `b` stays the same through a loop, it widens it beforehand, and
-        // then misses the one instruction that does all this.
+        // `black_box` hides that `b` stays the same through a loop. Otherwise the compiler widens
+        // it to 32 bits before the loop, and then fails to use the 16-bit high multiplication.
         let b = std::hint::black_box(b);
         from_fn(|lane| ((u32::from(a[lane]) * u32::from(b[lane])) >> 16) as u16)
     }
@@ -79,14 +80,15 @@ impl Shorts for Portable {
     #[inline(always)]
     fn at_most(self, row: &ShortRow, limit: u16) -> u64 {
         let flags: [u8; 64] = from_fn(|lane| u8::from(row.0[lane] <= limit));
-        // The product gathers the lowest bits of eight bytes in its top byte.
+        // Each flag is a byte of 0 or 1. This product moves flag i to bit i of its top byte.
         let gather = |flags| (u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080)) >> 56;
         let eights = flags.as_chunks().0.iter().enumerate();
         eights.fold(0, |bits, (index, &flags)| bits | gather(flags) << (8 * index))
     }
 }
 
-/// The word whose quarters, as they lie in memory, are those of `word` from the lowest up.
+/// Arranges `word` so that its 16-bit quarters lie in memory from the lowest up, as they do on a
+/// little-endian processor. A seed then gives the same counts on a big-endian one.
 #[inline(always)]
 fn lowest_first(word: u64) -> u64 {
     if cfg!(target_endian = "little") {

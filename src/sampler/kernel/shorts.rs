@@ -1,4 +1,4 @@
-//! Vectors of 16-bit lanes.
+//! The interface to vectors of 16-bit lanes, which the fast generator is written against.
 
 use bytemuck::Pod;
 
@@ -19,12 +19,15 @@ impl ShortRow {
 pub trait Shorts: Copy {
     /// The 16-bit lanes in a vector.
     const SHORTS: usize;
-    /// The vectors of generators to step at once: 2 hide more latency, if they fit the registers.
+    /// How many vectors of SFC64 generators to step at once, 1 or 2. Two hide more latency, if
+    /// their states fit the registers.
     const GENERATORS: usize = 2;
-    /// Whether [`Self::pick`] and [`Self::pack`] take an instruction or two, and so are worth using.
+    /// Whether [`Self::pick`] and [`Self::pack`] take only an instruction or two. If not, the fast
+    /// generator does without them.
     const SHUFFLES: bool = false;
     type Short: Pod;
-    /// The same space as 64-bit lanes, whose arithmetic wraps.
+    /// A vector of the same size with 64-bit lanes, whose arithmetic wraps. The operations on it
+    /// are the steps of the SFC64 generator.
     type Word: Pod;
 
     fn repeat(self, value: u16) -> Self::Short;
@@ -46,13 +49,13 @@ pub trait Shorts: Copy {
     fn shift_left_3(self, a: Self::Word) -> Self::Word;
     fn rotate_left_24(self, a: Self::Word) -> Self::Word;
 
-    /// The quarters of each word, from the lowest up.
+    /// Reads each word as four 16-bit lanes, its lowest quarter first.
     #[inline(always)]
     fn split(self, words: Self::Word) -> Self::Short {
         bytemuck::cast(words)
     }
 
-    /// For each lane, the value of `row` that its low six bits number.
+    /// A table look-up in each lane: `row[index % 64]`.
     #[inline(always)]
     fn pick(self, row: &ShortRow, mut indices: Self::Short) -> Self::Short {
         lanes_of(&mut indices)
@@ -61,13 +64,13 @@ pub trait Shorts: Copy {
         indices
     }
 
-    /// Begins with the lanes whose bits are set. What follows them is unspecified.
+    /// Moves the lanes whose `bits` are set to the front, in order. The rest are unspecified.
     #[inline(always)]
     fn pack(self, vector: Self::Short, bits: u64) -> Self::Short {
         pack_by_lane(vector, bits)
     }
 
-    /// The vector with which `lanes` begin.
+    /// Loads a vector from the start of `lanes`, which need not be aligned.
     #[inline(always)]
     fn read(self, lanes: &[u16]) -> Self::Short {
         bytemuck::pod_read_unaligned(bytemuck::cast_slice(&lanes[..Self::SHORTS]))
@@ -102,6 +105,7 @@ fn lanes_of(vector: &mut impl Pod) -> &mut [u16] {
     bytemuck::cast_slice_mut(std::slice::from_mut(vector))
 }
 
-/// The shuffle of bytes that rotates two words, for processors that have no rotation of their own.
+/// The byte shuffle that rotates each of two 64-bit words left by 24 bits, for AVX2 and NEON, which
+/// have no instruction to rotate.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub const ROTATE_LEFT_24: [u8; 16] = [5, 6, 7, 0, 1, 2, 3, 4, 13, 14, 15, 8, 9, 10, 11, 12];

@@ -1,6 +1,8 @@
+//! Checks that every kernel of this processor is detected, and that `pick` and `pack` work on each.
 use super::{Kernel, LANES, ShortRow, Shorts, dispatch};
 
-/// The paths that this processor must have, learnt without the kernels' own detection.
+/// The kernels that this processor should have, found without their own `detect`. AVX-512 is listed
+/// twice: without and with its fused instructions.
 fn expected() -> Vec<&'static str> {
     if cfg!(target_arch = "aarch64") {
         return vec!["scalar", "neon"];

@@ -1,4 +1,4 @@
-//! The gap of every trial in a batch of a fixed round, by the fastest route that is exact for it.
+//! Computes the gap of every trial in a batch, by the fastest route that is exact for the round.
 
 use super::lanes::Lanes;
 use super::timer::VectorRound;
@@ -6,6 +6,7 @@ use super::wide::WideRound;
 use crate::model::round::Round;
 use crate::sampler::kernel::{Kernel, LANES, Row};
 
+/// Each trial's gap in milliseconds, in the width that the chosen route computes in.
 pub enum Gaps<'a> {
     Narrow(&'a [i32]),
     Wide(&'a [u64]),
@@ -18,7 +19,7 @@ pub struct GapBuffer {
     wide: Vec<Row<u64>>,
 }
 
-/// A round with its constants worked out.
+/// A round with the constants of each route worked out. A route that cannot hold it is `None`.
 pub struct PreparedRound<'a> {
     pub round: &'a Round,
     vector: Option<VectorRound>,
@@ -48,6 +49,8 @@ impl<'a> PreparedRound<'a> {
         if let Some(round) = &self.wide {
             kernel.wide_gaps(lanes, round, rows, &mut buffer.wide);
         } else {
+            // There are under two candidates, or the fire times span more than 64 bits. The model's
+            // own 128-bit arithmetic handles those.
             let mut trial = Vec::new();
             kernel.draws(lanes, rows, self.round.candidates(), &mut |block| {
                 buffer.wide.push(std::array::from_fn(|lane| {

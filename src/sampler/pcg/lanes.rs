@@ -5,7 +5,8 @@ use rand_pcg::Pcg32;
 use crate::sampler::kernel::Row;
 use crate::seed::Seed;
 
-/// The generators of one round of one batch. Lane i is `Pcg32::new(state[i], stream[i])`.
+/// The seeds for one round of one batch. Lane i is `Pcg32::new(state[i], stream[i])`, which draws
+/// for trial i of every row.
 #[derive(Debug, Clone)]
 pub(crate) struct Lanes {
     pub(super) state: Row<u64>,

@@ -1,7 +1,14 @@
-//! The default generator: a 64-bit PCG draw for each timer, taken through the server's reduction.
+//! The default generator: a 64-bit PCG draw for each timer, turned into a delay as the server does.
 //!
-//! [`narrow`] and [`timer`] do that in vectors of 32-bit lanes, and [`wide`] takes over for large
-//! bounds. [`scalar`] is the portable path, whose draws come from `rand_pcg` itself.
+//! That *reduction* is a remainder by the timer's bound. Division is slow and has no vector
+//! instruction for integers, so there are three ways round it, which all give the same gaps:
+//!
+//! - [`narrow`] and [`timer`] work in vectors of 32-bit lanes, for bounds up to 2^22.
+//! - [`wide`] works in 64-bit lanes, for larger bounds and offsets.
+//! - [`scalar`] plays one trial at a time, with draws from `rand_pcg` itself. It serves the
+//!   portable kernel, and takes the place of [`wide`] on NEON.
+//!
+//! [`gaps`] chooses among them for a round, and [`lanes`] seeds the 64 generators of a batch.
 #![cfg_attr(
     not(any(target_arch = "x86_64", target_arch = "aarch64")),
     allow(dead_code, unused_variables, reason = "other processors have only the portable path")
@@ -25,7 +32,8 @@ use wide::WideRound;
 use super::kernel::{Kernel, LANES, Row, dispatch};
 
 impl Kernel {
-    /// `rows` times over, shows `visit` the next `n` draws of every lane.
+    /// Calls `visit` once for each of `rows` rows of trials, with a row of draws for each of `n`
+    /// candidates.
     pub fn draws(self, lanes: &Lanes, rows: usize, n: usize, visit: &mut dyn FnMut(&[Row<u64>])) {
         let block = &mut vec![[0; LANES]; n];
         dispatch!(self, simd => narrow::draws(simd, lanes, rows, block, visit), portable => {
@@ -41,7 +49,8 @@ impl Kernel {
         })
     }
 
-    /// Fills `gaps` with the gap of each trial, or returns false on the portable path.
+    /// Fills `gaps` with the gap of each trial and returns true. The portable kernel has no 32-bit
+    /// vectors, so it does nothing and returns false.
     fn gaps(self, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row<i32>]) -> bool {
         dispatch!(self, simd => narrow::gaps(simd, lanes, round, gaps), portable => ());
         !matches!(self, Self::Portable)

@@ -4,7 +4,8 @@ use super::lanes::Lanes;
 use super::timer::{Fold, VectorRound, VectorTimer};
 use crate::sampler::kernel::{LANES, MULTIPLIER, Row, Vector};
 
-/// The generators of vector number `index`, in the state that `Pcg32::new` leaves them in.
+/// The generators for vector number `index` of a row. This repeats the seeding arithmetic of
+/// `Pcg32::new`, so that each lane draws exactly what `rand_pcg` would.
 #[inline(always)]
 fn start<V: Vector>(v: V, lanes: &Lanes, index: usize) -> V::Pcg {
     v.generators(|lane| {
@@ -20,6 +21,7 @@ fn start_group<V: Vector, const N: usize>(v: V, lanes: &Lanes, group: usize) -> 
     std::array::from_fn(|i| start(v, lanes, group * N + i))
 }
 
+/// Fills `gaps` with the gap of each trial.
 #[inline(always)]
 pub fn gaps<V: Vector>(v: V, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row<i32>]) {
     match (round, V::FOUR_IN_FLIGHT) {
@@ -30,7 +32,8 @@ pub fn gaps<V: Vector>(v: V, lanes: &Lanes, round: &VectorRound, gaps: &mut [Row
     }
 }
 
-/// Keeps `N` vectors in flight, to hide the latency of multiplying.
+/// Works on a group of `N` independent vectors at once, so that the processor has other work while
+/// it waits for a multiplication. Each group goes through every row before the next one starts.
 #[inline(always)]
 fn gaps_of<V: Vector, const N: usize>(
     v: V,
@@ -72,7 +75,8 @@ fn next_draws<V: Vector, const N: usize>(v: V, pcgs: &mut [V::Pcg; N]) -> Halves
     draws
 }
 
-/// Draws are made one candidate `ahead`, so that reducing them never waits for the generator.
+/// Returns `timer`'s times for the draws in `ahead`, and refills `ahead` for the next candidate.
+/// Drawing one candidate ahead means that the reduction never waits for the generator.
 #[inline(always)]
 fn next_times<V: Vector, const N: usize>(
     v: V,
@@ -88,6 +92,8 @@ fn next_times<V: Vector, const N: usize>(
     times
 }
 
+/// For each of `rows` rows of trials, fills `block` with a row of draws for each candidate and
+/// calls `visit`. A draw takes its low half first, as `Pcg32::next_u64` does.
 #[inline(always)]
 pub fn draws<V: Vector>(
     v: V,

@@ -1,4 +1,4 @@
-//! Gaps on the portable path, one trial at a time, with a multiplication in place of the division.
+//! Gaps without vectors, one trial at a time, with a multiplication in place of the division.
 
 use rand::Rng;
 
@@ -16,14 +16,15 @@ impl ScalarTimer {
         Self { bound: Divisor::new(bound), offset }
     }
 
-    /// The offset plus nonNegative(toLong(draw)) mod bound.
+    /// The offset plus nonNegative(toLong(draw)) mod bound. This leaves out the 1 ms that the
+    /// server adds to every delay, which cancels in a gap.
     #[inline(always)]
     pub fn time(&self, draw: u64) -> u64 {
         self.offset + self.bound.remainder(non_negative(to_long(draw)))
     }
 }
 
-/// The gap of a generator's next trial.
+/// Draws one trial from `generator`, and returns its gap.
 #[inline(always)]
 pub fn gap(timers: &[ScalarTimer], generator: &mut impl Rng) -> u64 {
     let (mut first, mut second) = (u64::MAX, u64::MAX);

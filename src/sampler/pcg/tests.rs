@@ -1,4 +1,4 @@
-//! Every kernel that this processor can run, against `rand_pcg` and `%`.
+//! Checks every kernel that this processor can run against `rand_pcg` and the `%` operator.
 
 use rand::{Rng, RngExt};
 use rand_pcg::Pcg32;
@@ -39,6 +39,7 @@ fn gaps_equal_the_models() {
         let bounds: Vec<u64> = (0..n).map(|_| sized(bits)).collect();
         let offsets: Vec<i64> = (0..n).map(|_| i64::MIN + sized(30) as i64).collect();
         let round = Round::new(&bounds, &offsets).unwrap();
+        // The first kernel is the portable one, which has no 32-bit vectors.
         for kernel in Kernel::available().skip(1) {
             let mut gaps = [[0; LANES]; 8];
             assert!(kernel.gaps(&lanes, &VectorRound::new(&round).unwrap(), &mut gaps));
@@ -73,7 +74,8 @@ fn the_remainder_equals_percent_at_its_edges() {
         }
     }
 
-    // Every combination of extreme limbs, which includes Long.MIN_VALUE, ±1 and the largest folds.
+    // Every combination of extreme 16-bit limbs. These include the draws for Long.MIN_VALUE and ±1,
+    // and those whose folded values come closest to overflowing.
     let limbs = [0, 1, 0x7fff, 0x8000, 0xffff];
     let extreme = |i: usize| (0..4).map(|k| limbs[i / 5usize.pow(k) % 5] << (16 * k)).sum();
     let extremes: Vec<u64> = (0..625).map(extreme).collect();

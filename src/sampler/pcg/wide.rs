@@ -5,11 +5,15 @@ use crate::model::delay::{non_negative, to_long};
 use crate::model::round::Round;
 use crate::sampler::kernel::{LANES, Row};
 
-/// A divisor of at least 2^13 keeps the quotient of 63 bits below 2^50.
+/// [`Divisor::remainder`] needs a quotient below 2^50. For a 63-bit dividend, that takes a divisor
+/// of at least 2^13.
 const LEAST_BITS: u32 = 13;
-/// Adding this rounds a smaller float to an integer, and leaves that in the low bits.
+/// Floats from 2^52 to 2^53 are spaced 1 apart. So adding this to a smaller, non-negative float
+/// rounds it to an integer, which can be read from the low bits of the sum.
 const ROUNDER: f64 = (1u64 << 52) as f64;
 
+/// Takes remainders with a floating-point quotient. Unlike the 128-bit product of
+/// `sampler/divisor.rs`, that can be vectorised.
 #[derive(Debug, Clone, Copy)]
 struct Divisor {
     value: u64,
@@ -21,7 +25,9 @@ impl Divisor {
         Self { value, inverse: 1.0 / value as f64 }
     }
 
-    /// Three roundings move a quotient below 2^50 by at most 3/8, so what remains is within ±value.
+    /// Three roundings move a quotient below 2^50 by at most 3/8. Subtracting the nearest multiple
+    /// thus leaves a remainder within ±`value`, and adding `value` to a negative one makes it
+    /// exact.
     #[inline(always)]
     fn remainder(self, dividend: u64) -> u64 {
         let quotient =
@@ -33,7 +39,8 @@ impl Divisor {
 
 #[derive(Debug, Clone, Copy)]
 struct WideTimer {
-    /// A multiple of a small bound, to divide by first.
+    /// For a bound below 2^13, the bound times 2^13. Reducing by this first keeps the quotients of
+    /// both steps small enough, and does not change the remainder.
     multiple: Option<Divisor>,
     bound: Divisor,
     offset: u64,
@@ -53,7 +60,8 @@ impl WideTimer {
     }
 }
 
-/// A round of two or more candidates whose fire times all fit 64 bits after a common shift.
+/// A round of two or more candidates, whose fire times fit 64 bits once the smallest offset is
+/// subtracted.
 #[derive(Debug, Clone)]
 pub struct WideRound(Vec<WideTimer>);
 
@@ -67,7 +75,7 @@ impl WideRound {
         timers.collect::<Option<Vec<_>>>().filter(|timers| timers.len() >= 2).map(Self)
     }
 
-    /// The same timers, for the portable path.
+    /// The same timers, for the kernels on which `scalar.rs` is faster than 64-bit vectors.
     pub(super) fn scalar(&self) -> Vec<ScalarTimer> {
         self.0.iter().map(|timer| ScalarTimer::new(timer.bound.value, timer.offset)).collect()
     }
@@ -76,7 +84,7 @@ impl WideRound {
         self.0.len()
     }
 
-    /// `block` has a row of draws for each candidate.
+    /// The gaps of one row of trials. `block` has a row of draws for each candidate.
     #[inline(always)]
     pub fn gaps(&self, block: &[Row<u64>]) -> Row<u64> {
         let (mut first, mut second) = ([u64::MAX; LANES], [u64::MAX; LANES]);

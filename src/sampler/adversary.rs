@@ -1,4 +1,8 @@
-//! Schedules that react to earlier draws.
+//! Adaptive schedules, in which each round's offsets and bounds depend on the earlier draws.
+//!
+//! An *adversary* is whatever chooses them. The name comes from the theorem
+//! `all_contested_prob_le`, whose bound holds however they are chosen. The server's own back-off is
+//! one adversary.
 
 use crate::error::Result;
 use crate::limits;
@@ -7,24 +11,31 @@ use crate::model::round::{Timer, gap};
 use crate::model::settings::Settings;
 
 /// Sets each round's offsets and bounds, knowing only the draws of earlier rounds.
+///
+/// An error from an adversary or its [`Game`] ends the run, and is returned to the caller.
 pub trait Adversary: Send + Sync {
-    /// Starts on a batch of this many independent trials.
+    /// Begins a game for a batch of this many independent trials. Several threads may each be
+    /// playing a game at once.
     fn start(&self, trials: usize) -> Result<Box<dyn Game + '_>>;
 }
 
-/// An adversary's play over one batch. Its slices hold n entries a trial, one trial after another.
+/// An adversary's state over one batch of trials, which play their rounds in step.
+///
+/// Slices of offsets, bounds and draws hold one entry for each candidate, trial after trial.
 pub trait Game {
-    /// Sets the next round.
+    /// Writes the next round's offsets and bounds, in milliseconds. A bound outside 1 to 2^63 ends
+    /// the run with an error.
     fn choose(&mut self, offsets: &mut [i64], bounds: &mut [u64]) -> Result<()>;
 
-    /// Learns the draws of the round that it last chose.
+    /// Learns the draws of the round that it last chose. This is called only if a round follows.
     fn reveal(&mut self, draws: &[u64]) -> Result<()>;
 
-    /// Gives trial i the past of trial `parents[i]`. Only the conditional estimator asks for this.
+    /// Replaces the history of each trial i with a copy of that of trial `parents[i]`. Only the
+    /// conditional estimator calls this, when it replaces unlikely trials with likely ones.
     fn inherit(&mut self, parents: &[usize]) -> Result<()>;
 }
 
-/// An adversary's answer for one round of a batch.
+/// The offsets and bounds that an adversary chose for one round, for every trial of a batch.
 #[derive(Default)]
 pub(super) struct Choice {
     offsets: Vec<i64>,
@@ -33,6 +44,7 @@ pub(super) struct Choice {
 }
 
 impl Choice {
+    /// Has `game` choose its next round, and checks the bounds, since they may come from user code.
     pub fn ask(&mut self, game: &mut dyn Game, trials: usize, n: usize) -> Result<()> {
         self.n = n;
         self.offsets.resize(trials * n, 0);
@@ -48,18 +60,21 @@ impl Choice {
             .map(|i| Timer { bound: self.bounds[i], offset: self.offsets[i] })
     }
 
-    /// The time from this trial's first firing to its second.
+    /// The time from this trial's first firing to its second. `draws` begins with that trial's
+    /// draws, and any after them are ignored.
     pub fn gap(&self, trial: usize, draws: &[u64]) -> u64 {
         gap(self.timers(trial).zip(draws).map(|(timer, &draw)| timer.fire_time(draw)))
     }
 }
 
-/// The scheduler itself, on `n` nodes that start together.
+/// The server's election scheduler as an adversary, on `n` nodes that start together.
 pub(super) struct BackOff {
     pub settings: Settings,
     pub n: usize,
 }
 
+/// The game of [`BackOff`]. A node schedules its next attempt when the last one fires, so that time
+/// is all the history that it needs.
 struct Timeline<'a> {
     back_off: &'a BackOff,
     attempt: u64,

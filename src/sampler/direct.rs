@@ -1,7 +1,8 @@
-//! Direct sampling: play the rounds, and count the trials in which all are contested.
+//! Direct sampling: play the rounds, and count the *hits*, the trials in which all are contested.
 //!
-//! A trial comes down to one number, the widest gap among its rounds. It is a hit for every margin
-//! above that, which is why further margins cost so little.
+//! A round is contested if its gap, from the first firing to the second, is below the margin. So a
+//! trial comes down to the widest gap among its rounds, and is a hit for every margin above that.
+//! One histogram of those gaps therefore answers all margins at once.
 
 use std::ops::Range;
 
@@ -14,6 +15,7 @@ use super::{Generator, Sampler, fast};
 use crate::error::Result;
 use crate::run::{Batch, Run, Watch};
 
+/// The hits for each of `margins`, which may be in any order and may repeat.
 pub(super) fn count(
     sampler: &Sampler,
     margins: &[u64],
@@ -33,6 +35,7 @@ pub(super) fn count(
         _ => classes(sampler, &sorted, trials, run)?,
     };
 
+    // A trial is a hit for sorted margin k if its class is k or lower, so hits are running totals.
     let mut total = 0;
     let running_total = |class: usize| {
         total += classes.iter().map(|counts| counts[class]).sum::<u64>();
@@ -42,7 +45,8 @@ pub(super) fn count(
     Ok(margins.iter().map(|margin| hits[sorted.partition_point(|other| other < margin)]).collect())
 }
 
-/// For each thread, the trials whose gap reaches none of the rising `margins`, just one, and so on.
+/// For each thread, the number of trials in each *class*. A trial's class is the number of the
+/// ascending `margins` that its widest gap reaches.
 fn classes(
     sampler: &Sampler,
     margins: &[u64],
@@ -68,6 +72,7 @@ fn classes(
     Ok(workers.into_iter().map(|worker| worker.tally.steps).collect())
 }
 
+/// One thread's counts, and the buffers that it reuses from batch to batch.
 struct Worker<'a> {
     sampler: &'a Sampler,
     tally: Tally<'a>,
@@ -86,6 +91,7 @@ impl Worker<'_> {
     ) -> Result<()> {
         let (sampler, reach) = (self.sampler, self.tally.largest_margin());
         let (kernel, pcg) = (sampler.kernel, sampler.generator == Generator::Pcg);
+        // With a single round the gaps are final, so they are counted without copying to `widest`.
         if pcg && sampler.schedule.rounds == 1 {
             match rounds[0].gaps(kernel, &sampler.lanes(batch, 0), batch.len, &mut self.gaps) {
                 Gaps::Narrow(gaps) => {
@@ -98,6 +104,9 @@ impl Worker<'_> {
         self.play(batch, watch, |worker, k| {
             let prepared = &rounds[k % rounds.len()];
             let (n, widest) = (prepared.round.candidates(), worker.widest.iter_mut());
+            // Java's generator has no vector code, so each gap is computed from the written-out
+            // draws. A trial whose gap has reached the largest margin cannot be a hit, and is
+            // skipped.
             if !pcg {
                 let trials = worker.draws.next(sampler, batch, k, n).chunks_exact(n.max(1));
                 for (widest, draws) in widest.zip(trials).filter(|(widest, _)| **widest < reach) {
@@ -136,7 +145,8 @@ impl Worker<'_> {
         })
     }
 
-    /// Has `round` widen the gaps, round by round, for as long as some trial can still be a hit.
+    /// Calls `round` for each round in turn to update `widest`, and then counts the trials. It
+    /// stops early, counting nothing, once no trial of the batch can be a hit for any margin.
     fn play(
         &mut self,
         batch: Batch,
@@ -161,7 +171,7 @@ impl Worker<'_> {
 struct Tally<'a> {
     kernel: Kernel,
     margins: &'a [u64],
-    /// The gaps below each margin but not below the one before.
+    /// Entry k counts the gaps that are below margin k but not below margin k − 1.
     steps: Vec<u64>,
 }
 
@@ -170,9 +180,11 @@ impl Tally<'_> {
         self.margins.last().copied().unwrap_or(0)
     }
 
-    /// `narrow` converts a margin to the gaps' type, saturating above every gap.
+    /// Counts `gaps`. `narrow` converts a margin to their type, and must turn one that is too large
+    /// for that type into a value above every gap.
     fn add<T: Copy + Ord>(&mut self, gaps: &[T], narrow: impl Fn(u64) -> T) {
-        // A vector pass for each margin beats a search for each gap until there are this many.
+        // Up to this many margins, one vectorised pass over the gaps for each margin is faster than
+        // a binary search for each gap. A vector holds more 32-bit gaps, so their limit is higher.
         let few = if size_of::<T>() == 4 { 256 } else { 24 };
         if self.margins.len() > few {
             for &gap in gaps {

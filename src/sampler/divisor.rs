@@ -1,12 +1,13 @@
 //! Division by a multiplication, for a divisor that is used many times.
 
-/// Divides numbers below 2^63 by one from 1 to 2^63.
+/// A divisor from 1 to 2^63, prepared for exact division of dividends below 2^63.
 #[derive(Debug, Clone, Copy)]
 pub(super) struct Divisor {
     value: u64,
-    /// 2^(63 + `shift`) / `value`, rounded up. It is less than 1 too large, which moves the quotient
-    /// of 63 bits by less than 1 / `value`: never past a whole number.
+    /// 2^(63 + `shift`) / `value`, rounded up. The rounding adds less than 1 / `value` to the
+    /// quotient of any 63-bit dividend, which is too little to change its whole part.
     reciprocal: u64,
+    /// log₂ `value`, rounded up.
     shift: u32,
 }
 
@@ -19,6 +20,7 @@ impl Divisor {
 
     #[inline(always)]
     pub fn quotient(&self, dividend: u64) -> u64 {
+        // Doubling turns the shift by 63 into one by 64, which is just the product's high word.
         ((u128::from(2 * dividend) * u128::from(self.reciprocal)) >> 64) as u64 >> self.shift
     }
 

@@ -1,4 +1,7 @@
-//! A batch's draws written out, for the paths that cannot consume them inside a kernel.
+//! The choice of generator, and a batch's draws written out in memory.
+//!
+//! The fastest paths turn random bits into gaps without storing them. This is for the callers that
+//! need the draws themselves: adversaries, Java's generator and `Round::sample`.
 
 use super::Sampler;
 use super::fast::Ranks;
@@ -7,20 +10,23 @@ use crate::model::delay::{to_draw, to_long};
 use crate::model::java::JavaRandom;
 use crate::run::Batch;
 
-/// Where draws come from.
+/// The source of a sampler's random numbers. Each gives different trials for the same seed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Generator {
-    /// `rand_pcg::Pcg32`, standing in for the model's ideal draws.
+    /// `rand_pcg::Pcg32`, standing in for the independent, uniform draws that the model assumes.
+    /// This is the default.
     Pcg,
-    /// A `java.util.Random` for each candidate of each trial, drawn from in sequence across rounds.
-    /// Like a node's, it is seeded with a random long.
+    /// The server's own generator: a `java.util.Random` for each candidate of each trial, drawn
+    /// from in sequence across rounds. Like a real node's, it is seeded with a random long.
     Java,
-    /// The same law as [`Self::Pcg`], and every trial decided exactly, but several times as fast:
-    /// only 16 random bits are made for a timer unless more are needed.
+    /// Exactly the same distribution of delays as [`Self::Pcg`], but several times as fast. It
+    /// makes only 16 random bits for a timer, unless the rest could change the trial's outcome. A
+    /// back-off or an adversary needs whole draws, and so gains nothing.
     Fast,
 }
 
+/// A reusable buffer of draws, with the Java generators that last from one round to the next.
 #[derive(Default)]
 pub(super) struct Draws {
     draws: Vec<u64>,
@@ -28,7 +34,8 @@ pub(super) struct Draws {
 }
 
 impl Draws {
-    /// `n` draws a trial, one trial after another. A batch's rounds must be asked for in order.
+    /// One round's draws: `n` for each trial, trial after trial. A batch's rounds must be asked for
+    /// in order, because Java's generators are seeded in round 0 and then carry on.
     pub fn next(&mut self, sampler: &Sampler, batch: Batch, round: usize, n: usize) -> &[u64] {
         if sampler.generator == Generator::Pcg {
             self.fill(sampler, batch, round, n);
@@ -55,6 +62,8 @@ impl Draws {
         &self.draws
     }
 
+    /// Fills `draws` from PCG. The kernel gives a row of trials for each candidate, so this
+    /// transposes them.
     fn fill(&mut self, sampler: &Sampler, batch: Batch, round: usize, n: usize) {
         self.draws.clear();
         let (lanes, rows) = (sampler.lanes(batch, round), batch.len.div_ceil(LANES));

@@ -1,4 +1,4 @@
-//! What each round of a trial looks like.
+//! Schedules: the sequence of rounds that each trial plays.
 
 use std::sync::Arc;
 
@@ -18,9 +18,11 @@ pub struct Schedule {
 
 #[derive(Clone)]
 pub(super) enum Kind {
-    /// Round k is entry k modulo the length.
+    /// Rounds that are known beforehand. Round k is entry k modulo the length, so a repeated round
+    /// is stored once.
     Fixed(Vec<Round>),
-    /// Each round depends on the draws of the earlier ones.
+    /// Each round depends on the draws of the earlier ones. `keeps_history` says that the adversary
+    /// may store all of those draws, so that batches must be smaller.
     Adaptive { adversary: Arc<dyn Adversary>, n: usize, keeps_history: bool },
 }
 
@@ -37,25 +39,29 @@ impl From<Round> for Schedule {
 }
 
 impl Schedule {
-    /// The same round several times, with fresh draws.
+    /// The same round several times, with fresh draws. More than 10,000 rounds is an error.
     pub fn repeat(round: Round, rounds: usize) -> Result<Self> {
         Self::new(Kind::Fixed(vec![round]), rounds)
     }
 
-    /// These rounds in turn.
+    /// These rounds in turn. More than 10,000 is an error.
     pub fn sequence(rounds: Vec<Round>) -> Result<Self> {
         let count = rounds.len();
         Self::new(Kind::Fixed(rounds), count)
     }
 
-    /// The scheduler's own timeline: round k is every node's attempt k, which is timed from that
-    /// node's previous firing plus the grace period.
+    /// The server's back-off on `n` nodes that start together. Round k is every node's attempt k,
+    /// whose random delay starts `cluster.election.duration` after that node's previous firing.
+    ///
+    /// More than 10,000 rounds or 100,000 nodes is an error.
     pub fn back_off(settings: Settings, n: usize, rounds: usize) -> Result<Self> {
         let adversary = Arc::new(BackOff { settings, n });
         Self::new(Kind::Adaptive { adversary, n, keeps_history: false }, rounds)
     }
 
-    /// Rounds of `n` candidates that `adversary` sets.
+    /// Rounds of `n` candidates, whose offsets and bounds `adversary` chooses.
+    ///
+    /// It is an error if `n` × `rounds` exceeds 50,000, `rounds` 10,000, or `n` 100,000.
     pub fn adversary(adversary: impl Adversary + 'static, n: usize, rounds: usize) -> Result<Self> {
         limits::HISTORY.check("an adversary's n × rounds", n.saturating_mul(rounds) as u64)?;
         Self::new(Kind::Adaptive { adversary: Arc::new(adversary), n, keeps_history: true }, rounds)
@@ -68,7 +74,7 @@ impl Schedule {
         Ok(schedule)
     }
 
-    /// In the largest round.
+    /// The number of candidates in the largest round.
     pub(crate) fn candidates(&self) -> usize {
         match &self.kind {
             Kind::Fixed(rounds) => rounds.iter().map(Round::candidates).max().unwrap_or(0),
@@ -76,17 +82,20 @@ impl Schedule {
         }
     }
 
-    /// No rounds, or rounds without candidates, are all contested whatever the margin.
+    /// Whether no timer ever fires. Every trial is then a hit for any margin, because only a round
+    /// with a candidate can be uncontested.
     pub(super) fn is_empty(&self) -> bool {
         self.rounds == 0 || self.candidates() == 0
     }
 
-    /// The draws of one trial that are in memory at once.
+    /// How many of one trial's draws are in memory at once, which decides the size of a batch.
     pub(super) fn draws_held(&self) -> usize {
         let history = matches!(self.kind, Kind::Adaptive { keeps_history: true, .. });
         self.candidates() * if history { self.rounds } else { 1 }
     }
 
+    /// Mixes the bounds of a fixed schedule's first round into `root`, so that the points of a
+    /// sweep over bounds or candidates get unrelated draws.
     pub(super) fn seed(&self, root: Seed) -> Seed {
         let Kind::Fixed(rounds) = &self.kind else { return root };
         let timers = rounds.iter().take(1).flat_map(|round| &round.timers);

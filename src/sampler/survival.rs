@@ -1,4 +1,4 @@
-//! For rounds that depend on each other: how many trials are still contested after each.
+//! Counts how many trials of an adaptive schedule are still contested after each round.
 
 use std::ops::Range;
 
@@ -9,6 +9,8 @@ use super::schedule::Kind;
 use crate::error::{Error, Result};
 use crate::run::{Batch, Run, Watch};
 
+/// Entry k counts the trials whose first k + 1 rounds are all contested. A fixed schedule is an
+/// error, since its answer can be computed exactly.
 pub(super) fn count(
     sampler: &Sampler,
     delta: u64,

@@ -1,5 +1,11 @@
-//! Rounds that depend on earlier draws. The adversary must see real draws, so each trial plays on
-//! from a contested round, and carries the chance of that as its weight.
+//! The conditional method for rounds that depend on earlier draws. It is a particle filter.
+//!
+//! The adversary needs actual draws to choose the next round. So each trial is given draws under
+//! which its round is contested (`completion.rs`), and its weight is multiplied by an estimate of
+//! the chance of that contest (`strata.rs`).
+//!
+//! In a long schedule, a likely contest is estimated by *plain tries* instead: playing the round
+//! with ordinary draws several times, and taking the share of tries that are contested.
 
 use rand::Rng;
 
@@ -12,9 +18,9 @@ use crate::exact::race::Race;
 use crate::run::Watch;
 use crate::sampler::adversary::{Adversary, Choice};
 
-/// Plain tries that show whether a contest is likely: it is if half of them have one.
+/// The plain tries that decide whether a contest is likely: it is if at least half are contested.
 const PILOT_TRIES: u32 = 4;
-/// Plain tries that then estimate its chance.
+/// The further plain tries that estimate the chance of a likely contest.
 pub(super) const TRIES: u32 = 16;
 
 pub(super) struct Adaptive<'a> {
@@ -25,6 +31,7 @@ pub(super) struct Adaptive<'a> {
 }
 
 impl Adaptive<'_> {
+    /// Plays a batch of `trials` through the schedule, and leaves the results in `islands`.
     pub fn play(
         &self,
         trials: usize,
@@ -43,7 +50,8 @@ impl Adaptive<'_> {
                 watch.check()?;
                 // A probe's weight varies even when a contest is all but certain, and over a long
                 // schedule that noise piles up. Plain tries are then far steadier. The pilot's
-                // tries are thrown away, so that the choice of method biases nothing.
+                // tries do not count towards the weight, so the choice of method adds no bias. The
+                // trial plays on from the last contested try.
                 let mut contests = |tries| {
                     let mut contested = 0;
                     for _ in 0..tries {
@@ -63,6 +71,7 @@ impl Adaptive<'_> {
                 let (time, factor) = pick_from_every_stratum(&race, rng);
                 *weight *= factor;
                 if *weight == 0.0 {
+                    // The trial adds nothing any more, but the adversary still expects its draws.
                     draws.fill_with(|| rng.next_u64());
                 } else if round < self.rounds {
                     contested_draws(&race, time, draws, rng);

@@ -1,11 +1,17 @@
-//! Draws for a round, given that it is contested and when its first firing comes.
+//! Completes a round: given that it is contested and when its first firing comes, samples every
+//! candidate's draw.
+//!
+//! A forward pass computes the [`Standing`] before each runner is added. A backward pass starts
+//! from "contested", and for each runner chooses where it fires and the state that the earlier
+//! runners must then be in. This is forward filtering with backward sampling. `exact/race.rs`
+//! defines runners and their shares.
 
 use rand::{Rng, RngExt};
 
 use crate::exact::race::{Race, Standing};
 use crate::model::H;
 
-/// The fields of [`Standing`].
+/// One way for the runners so far to stand: a field of [`Standing`].
 #[derive(Clone, Copy)]
 enum State {
     Clear,
@@ -15,8 +21,9 @@ enum State {
 }
 
 impl State {
-    /// [`Standing::with`] read backwards: each earlier state that leads here, with the parts that
-    /// the added runner may then fall in, as a range over first (0), close (1) and clear (2).
+    /// [`Standing::with`] read backwards. Each entry is a state from which adding one runner leads
+    /// to this one, and the half-open range of shares that the runner must then fall in. The shares
+    /// are numbered first (0), close (1) and clear (2).
     fn origins(self) -> &'static [(State, usize, usize)] {
         match self {
             Self::Clear => &[(Self::Clear, 2, 3)],
@@ -45,13 +52,14 @@ pub(super) fn contested_draws(race: &Race, time: i128, draws: &mut [u64], rng: &
 
     let mut state = State::Contested;
     for ((runner, standing), draw) in race.runners.iter().zip(&standings).zip(draws).rev() {
-        // The rank, among the runner's magnitudes, at which each part begins.
+        // With the runner's magnitudes sorted by delay, the position at which each share begins.
         let edges = [time, time + 1, time + race.delta].map(|time| H - runner.from(time));
         let edge = |part: usize| edges.get(part).copied().unwrap_or(H);
         let (mut ranks, mut total) = (0..H, 0.0);
         for &(origin, from, to) in state.origins() {
             let weight = origin.probability(standing) * (edge(to) - edge(from)) as f64;
             total += weight;
+            // Reservoir sampling: each origin ends up chosen in proportion to its weight.
             if rng.random::<f64>() * total < weight {
                 (state, ranks) = (origin, edge(from)..edge(to));
             }

@@ -1,4 +1,7 @@
-//! Rounds that are known beforehand. They are independent, so their estimates multiply.
+//! The conditional method for rounds that are known beforehand.
+//!
+//! Such rounds are independent, so each one's contested probability is estimated separately, from
+//! probes (see `strata.rs`), and an island multiplies the results. No draws are needed.
 
 use rand::{Rng, RngExt};
 
@@ -10,6 +13,8 @@ use crate::exact::race::{Piece, Race};
 use crate::model::round::Round;
 use crate::run::Watch;
 
+/// Multiplies each island's estimate by one factor for each round, with a probe for each of its
+/// trials. `proposals` are used in a cycle, as the rounds of a fixed schedule are.
 pub(super) fn play(
     proposals: &[Proposal],
     rounds: usize,
@@ -26,13 +31,15 @@ pub(super) fn play(
     Ok(())
 }
 
-/// How one round's contested probability is estimated.
+/// How one round's contested probability is estimated. The name is that of importance sampling,
+/// where a proposal is the distribution that samples are taken from.
 pub(super) enum Proposal {
+    /// The round is always contested (true) or never (false), so nothing is sampled.
     Foregone(bool),
     /// From independent probes.
     Scattered(Strata),
-    /// From evenly spread probes, whose errors mostly cancel. A long schedule needs that, since
-    /// every round adds its error to the product.
+    /// From one probe in each of several equal parts of the range 0 to 1, so that their errors
+    /// mostly cancel. A long schedule needs that, since every round adds its error to the product.
     Spread(Strata),
 }
 
@@ -50,7 +57,8 @@ impl Proposal {
         } else if contests.rough_total <= 0.5 {
             Self::Spread(contests)
         } else {
-            // The error is a share of what is estimated, so estimate the rarer outcome.
+            // The error is proportional to the probability that is estimated. A contest is likely
+            // here, so estimate the chance of none and subtract it from 1.
             Self::Spread(Strata::new(contests.race, Outcome::Uncontested, rounds, watch)?)
         })
     }
@@ -89,13 +97,18 @@ impl Outcome {
     }
 }
 
-/// The times of the first firing, laid along 0 to 1 so that each stratum takes up about its share
-/// of the outcome's probability. The weight at a uniform point has that probability as its mean.
+/// A table for importance sampling of the time of the first firing.
+///
+/// The strata are laid along 0 to 1, each about as wide as its share of the outcome's probability.
+/// A uniform point picks a stratum, and a probe of it divided by its width is an unbiased estimate
+/// of that probability.
 pub(super) struct Strata {
     race: Race,
     outcome: Outcome,
-    /// Each with the point at which it ends.
+    /// Each stratum, with the point from 0 to 1 at which it ends.
     strata: Vec<(Piece, f64)>,
+    /// The outcome's probability by Simpson's rule. It guides the sampling, and is no part of the
+    /// estimate.
     rough_total: f64,
 }
 
@@ -106,14 +119,17 @@ impl Strata {
         let mut strata = Vec::new();
         for stratum @ Piece { start, len } in pieces {
             watch.check()?;
-            // Simpson's rule. A product of linear factors that is 0 at all three points is 0 throughout.
+            // Simpson's rule gives the stratum's rough probability. The summand is built from
+            // non-negative linear factors, so if it is 0 at all three points it is 0 throughout,
+            // and dropping the stratum loses nothing.
             let [a, b, c] = [0, len / 2, len - 1].map(|x| outcome.at(&race, start + i128::from(x)));
             if a + b + c > 0.0 {
                 strata.push((stratum, len as f64 * (a + 4.0 * b + c) / 6.0));
             }
         }
-        // Some choices are spread evenly. A stratum that was never probed could otherwise hide an
-        // error that is tiny, yet larger than the standard error seen in the rest.
+        // This share of the width is divided equally, so that unlikely strata are probed too. One
+        // that was never probed could hide an error that is tiny, yet larger than the standard
+        // error seen in the rest.
         let even = 0.1 / rounds as f64;
         let rough_total = strata.iter().map(|(_, mass)| mass).sum::<f64>();
         let (count, mut reached) = (strata.len() as f64, 0.0);
@@ -133,11 +149,13 @@ impl Strata {
         (stratum, start, end - start)
     }
 
+    /// The weight of one independent probe. It is only for [`Outcome::Contested`].
     fn weight_anywhere(&self, rng: &mut impl Rng) -> f64 {
         let (stratum, _, width) = self.locate(rng.random());
         probe(&self.race, stratum, rng).1 / width
     }
 
+    /// The weight at `point`, from 0 to 1, which picks both the stratum and the time within it.
     fn weight_at(&self, point: f64) -> f64 {
         // Only an outcome that is too rare for a float has no strata.
         if self.strata.is_empty() {

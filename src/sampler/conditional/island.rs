@@ -1,13 +1,17 @@
-//! A group of trials that pool their weights into one unbiased estimate.
+//! Islands: groups of trials that pool their weights into one unbiased estimate.
+//!
+//! After each round, an island multiplies its estimate by the mean weight of its trials. A product
+//! of means varies far less than each trial's own product would. Islands share nothing, so the
+//! spread between them gives the standard error.
 
 use std::ops::Range;
 
 use rand::{Rng, RngExt};
 
 pub(super) struct Island {
-    /// Its place in the batch.
+    /// The island's trials, numbered within the batch.
     pub trials: Range<usize>,
-    /// Of the probability that the rounds so far are all contested.
+    /// The estimated probability that the rounds so far are all contested.
     pub estimate: f64,
 }
 
@@ -17,13 +21,18 @@ impl Island {
     }
 
     pub fn multiply(&mut self, factor: f64) {
-        // Underflow must not pass for an impossible event.
+        // An estimate of 0 means that the event is impossible. A product that underflows is kept
+        // positive, so that it is reported as too small to estimate.
         let floor = if self.estimate > 0.0 && factor > 0.0 { f64::MIN_POSITIVE } else { 0.0 };
         self.estimate = (self.estimate * factor).max(floor);
     }
 
-    /// Moves the mean of its `weights` into the estimate. If a few trials then carry most of the
-    /// weight, it resamples them all into `parents` and returns true.
+    /// Ends a round: multiplies the estimate by the mean of the island's `weights`, and rescales
+    /// them to a mean of 1. Both slices cover the whole batch.
+    ///
+    /// If a few trials then carry most of the weight, the others are wasted work, so it
+    /// *resamples*: each trial becomes a copy of a parent that is chosen in proportion to its
+    /// weight. It then writes the choices to `parents`, and returns true.
     pub fn absorb(
         &mut self,
         weights: &mut [f64],
@@ -39,7 +48,7 @@ impl Island {
             return false;
         }
         weights.iter_mut().for_each(|weight| *weight /= mean);
-        // The effective sample size is size² / Σw²; keep going while that is half the size.
+        // The effective sample size is size² / Σw². Resample only if that is under half the size.
         if weights.iter().map(|weight| weight * weight).sum::<f64>() <= 2.0 * size {
             return false;
         }

@@ -1,4 +1,5 @@
-//! Probabilities as floats, summed without a single subtraction.
+//! Sums probabilities in floating point. No float is ever subtracted, so nothing cancels, and even
+//! a tiny result keeps its relative precision.
 
 use std::ops::{Add, Mul};
 
@@ -8,10 +9,13 @@ use crate::error::Result;
 use crate::model::round::Round;
 use crate::run::{Run, Watch};
 
-/// The share of the sum that may be left out: less than its rounding.
+/// The sum stops once all that remains is at most this share of it, which is below its rounding.
 const NEGLIGIBLE: f64 = 1e-17;
 
-/// The probability that `round` is contested, with a relative error under 10⁻¹¹ however small it is.
+/// The probability that `round` is contested: that no candidate fires at least `delta` milliseconds
+/// before all the others. The relative error is under 10⁻¹¹, however small the result is.
+///
+/// It is an error if the round has too many candidates for the sum, or if `run` is interrupted.
 pub fn contested_probability(round: &Round, delta: u64, run: &mut Run) -> Result<f64> {
     if let Some(contested) = Race::foregone(&round.timers, delta) {
         return Ok(contested.into());
@@ -19,7 +23,8 @@ pub fn contested_probability(round: &Round, delta: u64, run: &mut Run) -> Result
     sum(round, delta, Standing::START, |standing| standing.contested, run)
 }
 
-/// One minus that. It has a sum of its own, since subtracting would lose a small value's digits.
+/// 1 − [`contested_probability`]. It is summed separately, because the subtraction would lose the
+/// digits of a small result.
 pub(super) fn uncontested_probability(round: &Round, delta: u64, run: &mut Run) -> Result<f64> {
     if let Some(contested) = Race::foregone(&round.timers, delta) {
         return Ok((!contested).into());
@@ -27,12 +32,14 @@ pub(super) fn uncontested_probability(round: &Round, delta: u64, run: &mut Run) 
     sum(round, delta, Standing::START, |standing| standing.lone, run)
 }
 
-/// The probabilities of the ways in which some runners can stand at the time of the first firing.
+/// A state that [`sum`] builds up runner by runner: the probabilities of the ways in which those
+/// runners can stand at the time of the first firing. It is a [`Standing`] for a contest, and a
+/// count of rivals for a split vote.
 pub(super) trait Ways: Clone + Add<Output = Self> + Mul<f64, Output = Self> {
-    /// With one more runner.
+    /// The state after adding a runner with these shares. It must be linear in both arguments.
     fn and(&self, shares: Shares) -> Self;
 
-    /// The work that this takes, if a [`Standing`] takes 1.
+    /// The work of one call to [`Self::and`], relative to that for a [`Standing`].
     fn cost(&self) -> usize;
 }
 
@@ -47,8 +54,8 @@ impl Ways for Standing {
     }
 }
 
-/// Adds up the probability that `event` picks out, over every time of the first firing. `start` is
-/// how things stand with no runners.
+/// Sums, over every time of the first firing, the probability that `event` reads from the state of
+/// all the runners. `start` is the state before any runner is added.
 pub(super) fn sum<W: Ways>(
     round: &Round,
     delta: u64,
@@ -62,6 +69,7 @@ pub(super) fn sum<W: Ways>(
     let mut watch = run.watch();
     let mut total = 0.0;
     for piece in pieces {
+        // The chance that nothing has fired before this piece bounds the whole rest of the sum.
         let none_yet: f64 =
             race.runners.iter().map(|r| r.from(piece.start) as f64 * UNIT).product();
         if none_yet <= total * NEGLIGIBLE {
@@ -74,10 +82,14 @@ pub(super) fn sum<W: Ways>(
 
 /// The part of [`sum`] in which the first firing falls in this piece.
 ///
-/// With the time x from 0 to N, the summand is a polynomial, held in the discrete Bernstein basis
-/// C(x, k) C(N − x, d − k) / C(N, d). Multiplying by a linear function raises d by one and mixes
-/// neighbouring coefficients with values that the function takes inside the piece, so all stay
-/// non-negative; and each basis function sums to (N + 1) / (d + 1).
+/// Let x, from 0 to N, be the time within the piece. Each runner multiplies the summand by a linear
+/// function of x, so it is a polynomial of some degree d. Coefficients of powers of x would have
+/// mixed signs and cancel, so it is held in the discrete Bernstein basis C(x, k) C(N − x,
+/// d − k) / C(N, d).
+///
+/// There, multiplying by a linear function raises d by one, and mixes neighbouring coefficients
+/// with values that the function takes inside the piece. So all coefficients stay non-negative.
+/// Each basis function sums to (N + 1) / (d + 1) over the piece, which gives the total.
 fn sum_piece<W: Ways>(
     race: &Race,
     piece: Piece,
@@ -85,6 +97,7 @@ fn sum_piece<W: Ways>(
     event: impl Fn(&W) -> f64,
     watch: &mut Watch,
 ) -> Result<f64> {
+    // The basis needs more times than the degree, so a shorter piece is summed time by time.
     if piece.len <= race.runners.len() as u64 {
         let at = |time| {
             let add = |ways: W, runner| ways.and(race.shares(runner, time));
@@ -98,11 +111,13 @@ fn sum_piece<W: Ways>(
     coefficients.push(start.clone());
     for runner in &race.runners {
         let [base, next] = [0, 1].map(|x| race.shares(runner, piece.start + x));
+        // Shares that are constant over the piece do not raise the degree.
         if base == next {
             coefficients.iter_mut().for_each(|c| *c = c.and(base));
             continue;
         }
-        // Slopes may be negative, but the values are not, so wrapping arithmetic is exact.
+        // Extends a share from its values at 0 and 1 to x. The slope may be negative, but the
+        // result is not, so wrapping arithmetic is exact.
         let line =
             |at_0: u64, at_1: u64, x| at_0.wrapping_add(at_1.wrapping_sub(at_0).wrapping_mul(x));
         let shares = |x| Shares {

@@ -1,4 +1,8 @@
-//! Probabilities as fractions, by counting the draws in which the first candidate has few rivals.
+//! Computes probabilities as exact fractions, by counting combinations of magnitudes.
+//!
+//! A *rival* is a runner that fires less than δ after the first, and a round is *crowded* if it has
+//! at least a given number of them. One rival makes a contest. The sum counts the combinations that
+//! are not crowded, and subtracts them from all.
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -10,7 +14,10 @@ use crate::error::Result;
 use crate::model::round::Round;
 use crate::run::{Run, Watch};
 
-/// The exact probability that `round` is contested.
+/// The exact probability that `round` is contested with a margin of `delta` milliseconds.
+///
+/// It is an error if the round has too many candidates for the sum, or if `run` is interrupted. The
+/// work is cubic in the candidates, so the limit comes sooner than for a float.
 pub fn contested_fraction(round: &Round, delta: u64, run: &mut Run) -> Result<BigRational> {
     crowded_fraction(round, delta, 1, run)
 }
@@ -37,7 +44,8 @@ pub(super) fn crowded_fraction(
     Ok(BigRational::new(crowded, all))
 }
 
-/// Sums [`uncrowded_at`], a polynomial g of degree below n, as Σₖ Δᵏg(0) C(len, k + 1).
+/// Sums [`uncrowded_at`] over a piece. There it is a polynomial g of degree below n, so n values
+/// determine it, and Newton's forward differences give the sum as Σₖ Δᵏg(0) C(len, k + 1).
 fn sum_piece(race: &Race, piece: Piece, rivals: usize, watch: &mut Watch) -> Result<BigInt> {
     let points = piece.len.min(race.runners.len() as u64);
     let at = |x| watch.check().map(|()| uncrowded_at(race, piece.start + i128::from(x), rivals));
@@ -52,9 +60,11 @@ fn sum_piece(race: &Race, piece: Piece, rivals: usize, watch: &mut Watch) -> Res
     Ok(sum)
 }
 
-/// The combinations of magnitudes in which the first firing is at `time`, with fewer `rivals`.
+/// The number of combinations of magnitudes in which the first firing is at `time`, and has fewer
+/// than `rivals` rivals.
 fn uncrowded_at(race: &Race, time: i128, rivals: usize) -> BigInt {
-    // Entry k counts the combinations with k rivals so far, before and after a runner is at `time`.
+    // Entry k counts the combinations with k rivals among the runners so far: in `before` if none
+    // of them fires at `time`, and in `after` if one does. A second one at `time` is a rival.
     let (mut before, mut after) = (vec![BigInt::zero(); rivals], vec![BigInt::zero(); rivals]);
     before[0] = BigInt::one();
     for runner in &race.runners {

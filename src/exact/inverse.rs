@@ -1,4 +1,4 @@
-//! The least timer bound that makes contests rare enough.
+//! Searches for the least timer bound that makes contests rare enough.
 
 use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive};
@@ -11,10 +11,11 @@ use crate::model::bounds::{contested_bound, linear_bound};
 use crate::model::round::Round;
 use crate::run::Run;
 
-/// Ten times the float's relative error. Closer to the target than this, only a fraction can tell.
+/// Ten times the relative error of [`contested_probability`]. A float that is this close to the
+/// target could be on the wrong side of it, so the exact fraction decides.
 const TOO_CLOSE: f64 = 1e-10;
 
-/// What [`smallest_m_min`] holds to its target.
+/// The quantity that [`smallest_m_min`] compares with its target.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Criterion {
@@ -22,11 +23,15 @@ pub enum Criterion {
     Exact,
     /// [`contested_bound`], which holds for any offsets.
     ContestedBound,
-    /// [`linear_bound`], which does too.
+    /// [`linear_bound`], which also holds for any offsets. It is tighter, but proved on paper only.
     LinearBound,
 }
 
-/// The least bound at which a round of `n` is contested with a probability of at most `target`.
+/// The least bound, in milliseconds, at which a round of `n` candidates with a margin of `delta`
+/// milliseconds is contested with a probability of at most `target`.
+///
+/// It is an error if `n` is 0, if `target` is outside 0 to 1, or if no bound up to 2^63 reaches it.
+/// [`Criterion::Exact`] also fails for over 1,000 candidates, or if `run` is interrupted.
 ///
 /// ```
 /// use splitvote::{BigRational, Criterion, Run, smallest_m_min};
@@ -72,7 +77,7 @@ pub fn smallest_m_min(
         is_enough(H)?,
         "no m_min up to 2^63 reaches the target {goal:e} with n = {n} and delta = {delta}"
     );
-    // All three fall as the bound grows, so bisection finds the least.
+    // No criterion rises as the bound grows, so bisection finds the least bound that is enough.
     let (mut too_small, mut enough) = (0, H);
     while enough - too_small > 1 {
         let middle = too_small + (enough - too_small) / 2;

@@ -1,7 +1,15 @@
-//! The true probability that a round is contested, at a cost that ignores the size of the bounds.
+//! The true probability that a round is contested, and the questions that build on it.
 //!
-//! Both forms sum over the time of the first firing, one [`race::Piece`] at a time. They share
-//! little else, so each checks the other.
+//! The probability is a sum over the time of the first firing. [`race`] cuts those times into a few
+//! *pieces*, on each of which the summand is a polynomial and can be summed in closed form. So the
+//! cost does not depend on the size of the bounds.
+//!
+//! - [`race`] has the terms and the arithmetic that the others share. Start there.
+//! - [`float`] and [`fraction`] do the sum in floating point and in exact integers. They use
+//!   different methods, so each checks the other.
+//! - [`split_vote`] sums Raft's split vote in the same two ways.
+//! - [`inverse`] searches for the least bound that meets a target probability.
+//! - [`rounds`] gives the distribution of the number of rounds until one is uncontested.
 
 mod float;
 mod fraction;
@@ -18,10 +26,12 @@ pub use split_vote::{split_vote_fraction, split_vote_probability};
 
 use crate::error::{Result, require};
 
-/// Pieces × candidates² for a float, and pieces × candidates³ for a fraction. A split vote
-/// multiplies either by the rivals that it takes.
+/// The most work that one sum may take, counted as pieces × candidates² for a float, and as
+/// pieces × candidates³ for a fraction. For a split vote, either is multiplied by the number of
+/// rivals that splits it.
 const MOST_WORK: f64 = 1e10;
 
+/// Refuses a sum that would exceed [`MOST_WORK`], before any time is spent on it.
 fn check_work(pieces: usize, candidates: usize, power: i32, rivals: usize) -> Result<()> {
     let work = pieces as f64 * (candidates as f64).powi(power) * rivals as f64;
     let factor = if rivals > 1 { format!(" × {rivals} rivals") } else { String::new() };

@@ -1,4 +1,11 @@
-//! A round seen from the time of its first firing.
+//! The probability that a round's first firing comes at a given time t, and is contested.
+//!
+//! A [`Race`] is a round with its margin δ, and a [`Runner`] is one candidate's timer. If nothing
+//! fires before t, each runner is *first* (at t), *close* (less than δ later) or *clear* (at least
+//! δ later). [`Shares`] says how likely each is, and [`Standing`] combines them over the runners.
+//!
+//! One runner's probabilities are exact counts of *magnitudes*, the 2^63 equally likely absolute
+//! values of a draw (see [`DelayLaw`]). The conditional sampler uses this file too.
 
 use std::ops::{Add, Mul};
 
@@ -9,6 +16,7 @@ use crate::model::round::Timer;
 /// The probability of one magnitude.
 pub(crate) const UNIT: f64 = 1.0 / H as f64;
 
+/// One candidate's timer, with the distribution of its delay.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Runner {
     offset: i128,
@@ -16,7 +24,7 @@ pub(crate) struct Runner {
 }
 
 impl Runner {
-    /// The magnitudes with which it fires at `time` or later.
+    /// The number of magnitudes with which this runner fires at `time` or later.
     pub fn from(&self, time: i128) -> u64 {
         self.law.at_least(time - self.offset)
     }
@@ -30,7 +38,8 @@ impl Runner {
     }
 }
 
-/// A runner's magnitudes, split by where they put it relative to a first firing at time t.
+/// How many of a runner's magnitudes put it in each position relative to a first firing at time t.
+/// Those with which it would fire before t are in none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Shares {
     /// Exactly at t.
@@ -56,7 +65,8 @@ pub(crate) struct Piece {
     pub len: u64,
 }
 
-/// At least one runner, and a margin of at least 1.
+/// A round and its margin. The sums need at least one runner and a margin of at least 1, so callers
+/// rule out the other cases first, as [`Self::foregone`] does.
 #[derive(Debug, Clone)]
 pub(crate) struct Race {
     pub runners: Vec<Runner>,
@@ -70,20 +80,24 @@ impl Race {
         Self { runners: timers.into_iter().map(runner).collect(), delta: delta.into() }
     }
 
-    /// Whether the round is contested, if the draws make no difference to that.
+    /// Whether the round is contested, where that needs no sum: with under two candidates, a margin
+    /// of 0, or a contest that no draws can avoid. Otherwise `None`.
     pub fn foregone(timers: &[Timer], delta: u64) -> Option<bool> {
         Self::foregone_with(timers, delta, 1)
     }
 
-    /// The same for the event that at least this many `rivals` fire less than δ after the first.
+    /// [`Self::foregone`] for the event that at least `rivals` other runners fire less than δ after
+    /// the first. A contest is the case of one rival.
     pub fn foregone_with(timers: &[Timer], delta: u64, rivals: usize) -> Option<bool> {
         if timers.len() <= rivals || delta == 0 || rivals == 0 {
             return Some(timers.is_empty() || rivals == 0);
         }
-        // The widest lead has one runner at its earliest and all the others at their latest.
+        // A runner gets furthest ahead by firing at its earliest while all the others fire at their
+        // latest. If even then each runner has `rivals` others within δ, the event is certain.
         let mut runners = Self::new(timers.iter().copied(), delta).runners;
         runners.sort_unstable_by_key(Runner::latest);
         let best_lead = |(index, runner): (usize, &Runner)| {
+            // The last of the `rivals` earliest other runners, skipping this runner itself.
             let last_rival = if index < rivals { rivals } else { rivals - 1 };
             runners[last_rival].latest() - runner.earliest()
         };
@@ -95,18 +109,24 @@ impl Race {
         Shares { first: runner.from(time) - later, close: later - clear, clear }
     }
 
-    /// The last time at which the first firing can come.
+    /// The last time at which the first firing can come, because some runner must have fired by
+    /// then.
     pub fn deadline(&self) -> i128 {
         self.runners.iter().map(Runner::latest).min().unwrap_or(0)
     }
 
     /// Cuts the possible times of the first firing into at most 6n pieces.
     ///
-    /// The step in a runner's distribution that modulo bias makes is left uncut if its bound is at
-    /// most `smooth_up_to`; shares are then only nearly linear.
+    /// A runner's distribution function has three *knots*, where its slope changes: at its shortest
+    /// delay, after its longest, and after the delays that modulo bias favours. Shares look at both
+    /// t and t + δ, so there is a cut at each knot and δ before it.
+    ///
+    /// The knot from modulo bias is ignored for bounds up to `smooth_up_to`, whose shares are then
+    /// only nearly linear. The exact sums pass 0.
     pub fn pieces(&self, smooth_up_to: u64) -> Vec<Piece> {
         let start = self.runners.iter().map(Runner::earliest).min().unwrap_or(0);
-        // A runner starts at `start`, so the span is at most its bound.
+        // Some runner can fire at `start`, so the span is at most that runner's bound and fits a
+        // u64.
         let span = self.deadline() + 1 - start;
         let mut cuts = Vec::with_capacity(6 * self.runners.len() + 2);
         cuts.extend([0, span as u64]);
@@ -132,14 +152,16 @@ impl Race {
         self.standing_at(time).contested
     }
 
-    /// How all the runners can stand at `time`.
+    /// The [`Standing`] of all the runners, for a first firing at `time`.
     pub fn standing_at(&self, time: i128) -> Standing {
         let add = |standing: Standing, runner| standing.with(self.shares(runner, time));
         self.runners.iter().fold(Standing::START, add)
     }
 }
 
-/// The probability of each way in which the runners so far can stand, with none before time t.
+/// The probability that none of the runners added so far fires before time t, split into four
+/// cases. Once all are added, `lone` and `contested` are the probabilities of an uncontested and a
+/// contested first firing at t.
 ///
 /// It only ever adds and multiplies non-negative numbers, so tiny values keep their precision.
 #[derive(Debug, Clone, Copy, Default)]
@@ -155,9 +177,10 @@ pub(crate) struct Standing {
 }
 
 impl Standing {
+    /// The standing before any runner is added.
     pub const START: Self = Self { clear: 1.0, close: 0.0, lone: 0.0, contested: 0.0 };
 
-    /// With one more runner.
+    /// The standing after adding a runner with these shares.
     #[inline]
     pub fn with(self, shares: Shares) -> Self {
         let [first, close, clear] = shares.chances();

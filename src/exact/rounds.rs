@@ -21,6 +21,8 @@ pub struct RoundsUntilUncontested {
     steps: Vec<Step>,
 }
 
+/// The probabilities for one round of the schedule. `contested` and `uncontested` add up to 1, but
+/// both are kept, because whichever is tiny cannot be recovered from the other.
 #[derive(Debug, Clone, Copy, PartialEq)]
 struct Step {
     /// The probability that every earlier round was contested.
@@ -30,7 +32,11 @@ struct Step {
 }
 
 impl RoundsUntilUncontested {
-    /// For these rounds in turn, of which the last repeats for as long as it takes.
+    /// The distribution for these rounds in turn, with a margin of `delta` milliseconds. The last
+    /// round repeats for as long as it takes.
+    ///
+    /// It is an error if there are no rounds or over 10,000, if one has too many candidates for
+    /// [`contested_probability`], or if `run` is interrupted.
     pub fn new(rounds: &[Round], delta: u64, run: &mut Run) -> Result<Self> {
         require!(!rounds.is_empty(), "schedule must hold at least one round, got none");
         limits::ROUNDS.check("the rounds of schedule", rounds.len() as u64)?;
@@ -53,10 +59,11 @@ impl RoundsUntilUncontested {
         k.checked_sub(1).map_or(0.0, |before| self.sf(before) * self.after(before).0.uncontested)
     }
 
-    /// The probability that the first `k` rounds are all contested.
+    /// The survival function: the probability that the first `k` rounds are all contested.
     pub fn sf(&self, k: u64) -> f64 {
         let (step, repeats) = self.after(k);
-        // A probability near 1 has lost the digits on which a high power of it depends.
+        // A float near 1 has lost the digits on which a high power of it depends. So the power of a
+        // likely contest is computed from the small chance of no contest.
         let all_contested = if step.contested <= 0.5 {
             step.contested.powf(repeats)
         } else {
@@ -68,11 +75,14 @@ impl RoundsUntilUncontested {
     /// The expected number of rounds. It is infinite if the contests may never end.
     pub fn mean(&self) -> f64 {
         let (earlier, last) = (&self.steps[..self.steps.len() - 1], self.after(u64::MAX).0);
+        // The mean is the sum of the chances of reaching each round. For the repeats of the last
+        // round, those form a geometric series.
         let tail = if last.reached > 0.0 { last.reached / last.uncontested } else { 0.0 };
         earlier.iter().map(|step| step.reached).sum::<f64>() + tail
     }
 
-    /// The step that follows `played` rounds, and how many of those were repeats of it.
+    /// The step for the round that follows `played` rounds, and how many times that same step has
+    /// been played already. Only the last step repeats.
     fn after(&self, played: u64) -> (Step, f64) {
         let index = played.min(self.steps.len() as u64 - 1);
         (self.steps[index as usize], (played - index) as f64)

@@ -1,4 +1,4 @@
-//! Raft's split vote, with one fixed latency δ.
+//! The probability of Raft's split vote, when every message takes the same time δ.
 //!
 //! A server that times out before the first candidate's request reaches it votes for itself, and is
 //! that candidate's *rival*. Every other live server votes for the first candidate.
@@ -14,8 +14,12 @@ use crate::error::{Result, require};
 use crate::model::round::Round;
 use crate::run::Run;
 
-/// The probability that the first to fire gets no majority of all `servers`, of which `round` holds
-/// the live ones. It is 1 if they are no majority. The relative error is under 10⁻¹¹.
+/// The probability of Raft's split vote: that the first candidate to fire gets no majority of all
+/// `servers`, when its requests take `delta` milliseconds. `round` holds the live servers, and the
+/// result is 1 if they are no majority. The relative error is under 10⁻¹¹.
+///
+/// It is an error if `servers` is 0 or fewer than the live ones, if the round has too many
+/// candidates for the sum, or if `run` is interrupted.
 ///
 /// ```
 /// use splitvote::{Round, Run, split_vote_probability};
@@ -32,6 +36,7 @@ pub fn split_vote_probability(
     run: &mut Run,
 ) -> Result<f64> {
     let rivals = rivals_that_split(round, servers)?;
+    // With a bare majority alive, any rival splits the vote, so a split is just a contest.
     if rivals == 1 {
         return contested_probability(round, delta, run);
     }
@@ -41,7 +46,8 @@ pub fn split_vote_probability(
     sum(round, delta, Crowd::start(rivals), |crowd| crowd.0[rivals].after, run)
 }
 
-/// [`split_vote_probability`] as an exact fraction.
+/// [`split_vote_probability`] as an exact fraction. It returns the same errors, but reaches the
+/// limit on candidates sooner.
 pub fn split_vote_fraction(
     round: &Round,
     delta: u64,
@@ -51,7 +57,8 @@ pub fn split_vote_fraction(
     crowded_fraction(round, delta, rivals_that_split(round, servers)?, run)
 }
 
-/// The fewest rivals that leave the first candidate short of a majority.
+/// The fewest rivals that leave the first candidate short of a majority. It is 0 if the live
+/// servers are no majority to begin with.
 fn rivals_that_split(round: &Round, servers: u64) -> Result<usize> {
     let alive = round.candidates() as u64;
     require!(
@@ -62,16 +69,17 @@ fn rivals_that_split(round: &Round, servers: u64) -> Result<usize> {
     Ok(alive.saturating_sub(servers / 2) as usize)
 }
 
-/// Entry k holds the chances of k rivals among the runners so far, with none of those runners before
-/// time t. The last entry is for that many rivals or more.
+/// The state of the sum for a split vote. Entry k holds the chances that, among the runners so far,
+/// none fires before time t and k are rivals. The last entry is for enough rivals to split the
+/// vote, or more.
 #[derive(Clone)]
 struct Crowd(Vec<Chances>);
 
 #[derive(Clone, Copy, Default)]
 struct Chances {
-    /// No runner is at t yet.
+    /// The chance of that with no runner firing at t.
     before: f64,
-    /// One is. A second one at t is a rival like any other.
+    /// The chance with one firing at t. Any further runner at t counts as a rival.
     after: f64,
 }
 

@@ -1,22 +1,28 @@
 //! Pre-voting as a pure state machine: may this candidate start an election?
+//!
+//! An election raises the term, which would unseat a working leader. So a candidate first asks its
+//! peers for *pre-votes*, which commit them to nothing, and starts an election only if a quorum
+//! grants one. A [`Collector`] answers such requests, and a [`PreVotingRound`] counts the answers.
+//!
+//! The rules follow the Lean model `OpenSearchPreVote`, whose names are given with each item.
 
 use std::collections::BTreeSet;
 
 /// A cluster member. Two nodes are the same only if both fields match.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Node {
-    /// What voting configurations list.
+    /// The node's id, by which voting configurations list it.
     pub id: u64,
     /// Whether it has the cluster-manager role. Only such nodes count towards a quorum.
     pub eligible: bool,
 }
 
-/// A granted pre-vote.
+/// A granted pre-vote. It tells the candidate how fresh the sender's cluster state is.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Response {
     /// The sender's current term.
     pub current_term: u64,
-    /// The term of the last state that it accepted.
+    /// The term of the last cluster state that the sender accepted.
     pub last_accepted_term: u64,
     /// The version of that state.
     pub last_accepted_version: u64,
@@ -26,16 +32,16 @@ pub struct Response {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Refusal {
-    /// It is unhealthy.
+    /// The node fails its own health check.
     Unhealthy,
-    /// It knows a leader other than the requester.
+    /// The node knows a leader other than the requester.
     HasLeader,
 }
 
 /// The side of a node that answers pre-vote requests.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Collector {
-    /// What it answers when it grants one.
+    /// The response that this node sends when it grants a pre-vote.
     pub response: Response,
     /// The leader that it knows, which may be itself.
     pub leader: Option<Node>,
@@ -44,7 +50,8 @@ pub struct Collector {
 }
 
 impl Collector {
-    /// `handlePreVoteRequest`. The request's term plays no part.
+    /// Grants `requester` a pre-vote, or returns the reason for refusing. The request's term does
+    /// not affect the answer, so it is no argument. In Lean this is `handlePreVoteRequest`.
     pub fn answer(&self, requester: Node) -> Result<Response, Refusal> {
         if !self.healthy {
             Err(Refusal::Unhealthy)
@@ -56,7 +63,7 @@ impl Collector {
     }
 }
 
-/// A voting configuration: a set of node ids.
+/// A voting configuration: the ids of the nodes whose votes count.
 pub trait Configuration {
     /// The number of ids.
     fn size(&self) -> usize;
@@ -64,7 +71,8 @@ pub trait Configuration {
     /// Whether `id` is one of them.
     fn includes(&self, id: u64) -> bool;
 
-    /// `hasQuorum`: whether the `ids`, which must be distinct, hold more than half of these.
+    /// Whether `ids`, which must be distinct, include more than half of this configuration. In Lean
+    /// this is `hasQuorum`.
     fn has_quorum(&self, ids: impl IntoIterator<Item = u64>) -> bool {
         is_majority(ids.into_iter().filter(|&id| self.includes(id)).count(), self.size())
     }
@@ -93,33 +101,36 @@ pub struct AcceptedState<C> {
     pub version: u64,
     /// The last committed voting configuration.
     pub committed: C,
-    /// The last accepted one.
+    /// The last accepted voting configuration. It differs from the committed one while a change of
+    /// configuration is under way.
     pub accepted: C,
 }
 
 impl<C: Configuration> AcceptedState<C> {
-    /// Whether the distinct `ids` are a quorum of both configurations.
+    /// Whether the distinct `ids` are a quorum of both configurations, as an election requires.
     pub fn has_quorum(&self, ids: impl IntoIterator<Item = u64> + Clone) -> bool {
         self.committed.has_quorum(ids.clone()) && self.accepted.has_quorum(ids)
     }
 
-    /// Whether a node that accepted this term and version is fresher than this state.
+    /// Whether this state is older than the one with `term` and `version`. Terms are compared
+    /// first.
     pub fn is_older_than(&self, term: u64, version: u64) -> bool {
         (self.term, self.version) < (term, version)
     }
 }
 
-/// What handling one response asks of the node.
+/// What the candidate must do after one response.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Step {
-    /// True at most once in a round.
+    /// Whether to start an election. This is true at most once in a round.
     pub starts_election: bool,
-    /// The sender's current term, unless the round is closed.
+    /// The sender's current term, for the candidate to raise its highest term seen. It is `None` if
+    /// the round is closed.
     pub term_seen: Option<u64>,
 }
 
-/// `PreVotingRound`: one candidate's collection of pre-votes.
+/// One candidate's collection of pre-votes for one attempt. It has the same name in Lean.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct PreVotingRound<C> {
     state: AcceptedState<C>,
@@ -134,8 +145,12 @@ impl<C: Configuration> PreVotingRound<C> {
         Self { state, responses: Vec::new(), election_started: false, closed: false }
     }
 
-    /// `handlePreVoteResponse`. Once there is a quorum, `strategy` is shown the responses that were
-    /// kept, and may withhold the election. The server's default strategy is `|_| true`.
+    /// Counts a pre-vote from `sender`, replacing any earlier one of theirs. It is dropped if the
+    /// sender has accepted a fresher state than the candidate. In Lean this is
+    /// `handlePreVoteResponse`.
+    ///
+    /// Once there is a quorum, `strategy` is shown the responses that were kept, and may withhold
+    /// the election by returning false. The server's default strategy is `|_| true`.
     pub fn handle_response(
         &mut self,
         response: Response,

@@ -1,11 +1,14 @@
 //! Derives every random stream from the user's seed.
 //!
-//! Stored results depend on these functions, so they never change.
+//! Seeded results and checkpoints depend on these functions, so their outputs must never change.
 
 use rand_pcg::Pcg64Mcg;
 
-/// A node in a tree of seeds. Children are hashed, because PCG streams that differ only in their
-/// stream id, or by a power-of-two jump, are correlated.
+/// A node in a tree of seeds. Each part of a job, such as a batch or a round, takes the child with
+/// its own number, so its draws do not depend on the order in which the parts run.
+///
+/// Children are hashed, rather than taken as streams or jumps of one PCG generator, because PCG
+/// streams that differ only in their stream id, or by a power-of-two jump, are correlated.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Seed(u64);
 
@@ -18,7 +21,8 @@ impl Seed {
         Self(self.word(mix(label)))
     }
 
-    /// Word `index` of the SplitMix64 sequence that starts here.
+    /// Word `index` of the SplitMix64 sequence that starts from this seed. Any word can be computed
+    /// without those before it. The constant is SplitMix64's increment.
     #[inline]
     pub fn word(self, index: u64) -> u64 {
         mix(self.0.wrapping_add(index.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15)))

@@ -1,10 +1,12 @@
-//! Times as people read them, in findings and in every summary.
+//! Formats times for people to read, in the findings from logs and in every summary.
 
-/// Each unit's name and length, and the milliseconds from which the next one reads better.
+/// Each unit's name, its length in milliseconds, and the time in milliseconds from which the next
+/// unit is used instead.
 const UNITS: [(&str, f64, f64); 4] =
     [("ms", 1.0, 1e3), ("s", 1e3, 1e6), ("min", 60e3, 7_200e3), ("h", 3_600e3, f64::INFINITY)];
 
-/// A time to so many significant digits, such as "1.5 s". It keeps every digit before the point.
+/// Formats a time to `digits` significant digits in a unit that suits it, such as "1.5 s". Digits
+/// before the point are never rounded away, and trailing zeros after it are dropped.
 pub(crate) fn duration(millis: f64, digits: usize) -> String {
     let rounded = |value: f64| {
         let before_point = if value > 0.0 { value.log10().floor() as i64 + 1 } else { 1 };

@@ -1,32 +1,40 @@
-//! From a 64-bit draw to a delay, and the distribution that results.
+//! Turns a 64-bit draw into a delay as the server does, and gives the distribution that results.
+//!
+//! The server's *reduction* of a random long x is |x| mod M + 1. Unless the bound M divides 2^63,
+//! that makes the shortest delays slightly more likely than the others, which is the *modulo bias*.
 
 use super::H;
 use crate::error::Result;
 use crate::limits;
 
-/// `nonNegative`: the absolute value, except that `Long.MIN_VALUE` gives 0.
+/// The absolute value, except that `Long.MIN_VALUE`, which has none as a long, gives 0. In Lean
+/// this is `nonNegative`.
 pub fn non_negative(x: i64) -> u64 {
     x.unsigned_abs() % H
 }
 
-/// `toPositiveLongAtMost`: a value from 1 to `upper`, with the server's modulo bias.
+/// Reduces a Java long to a value from 1 to `upper` as the server does, modulo bias included. In
+/// Lean this is `toPositiveLongAtMost`. An `upper` outside 1 to 2^63 is an error.
 pub fn to_positive_long_at_most(x: i64, upper: u64) -> Result<u64> {
     limits::BOUND.check("upper", upper)?;
     Ok(reduce(x, upper))
 }
 
-/// `toLong`: x − 2^63. This is an offset encoding, not two's complement.
+/// The Java long that the draw `x` stands for: x − 2^63. This is an offset encoding, not two's
+/// complement. In Lean this is `toLong`.
 pub fn to_long(x: u64) -> i64 {
     (x ^ H) as i64
 }
 
-/// `randomDelay`: the delay, from 1 to `bound`, that the draw `x` gives.
+/// The delay, from 1 to `bound` milliseconds, that the draw `x` gives. In Lean this is
+/// `randomDelay`. A `bound` outside 1 to 2^63 is an error.
 pub fn random_delay(bound: u64, x: u64) -> Result<u64> {
     limits::BOUND.check("bound", bound)?;
     Ok(reduce(to_long(x), bound))
 }
 
-/// `randomDelay_card`: how many of the 2^64 draws give this delay.
+/// How many of the 2^64 draws give `delay` with this `bound`, both in milliseconds. This is the
+/// count in the Lean theorem `randomDelay_card`. A `bound` outside 1 to 2^63 is an error.
 pub fn delay_count(bound: u64, delay: u64) -> Result<u128> {
     limits::BOUND.check("bound", bound)?;
     let (law, delay) = (DelayLaw::new(bound), i128::from(delay));
@@ -43,14 +51,14 @@ pub(crate) fn reduce(long: i64, bound: u64) -> u64 {
     non_negative(long) % bound + 1
 }
 
-/// The distribution of a delay, counted in *magnitudes*: the H values of [`non_negative`], each of
-/// which stands for two draws.
+/// The distribution of a delay, counted in *magnitudes*: the 2^63 values of [`non_negative`]. Each
+/// comes from exactly two draws, so they are equally likely.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) struct DelayLaw {
     pub bound: u64,
     /// Every delay has at least this many magnitudes.
     pub each: u64,
-    /// Delays up to this one have one more: the modulo bias.
+    /// The delays from 1 to this have one more magnitude each, which is the modulo bias.
     pub favoured: u64,
 }
 
@@ -59,13 +67,16 @@ impl DelayLaw {
         Self { bound, each: H / bound, favoured: H % bound }
     }
 
-    /// The magnitudes that give `delay` or more.
+    /// The number of magnitudes that give a delay of `delay` or more.
     pub fn at_least(&self, delay: i128) -> u64 {
         let shorter = (delay - 1).clamp(0, self.bound.into()) as u64;
         H - self.each * shorter - shorter.min(self.favoured)
     }
 
-    /// With the magnitudes in order of their delays, a draw of the one at `rank`.
+    /// A draw whose magnitude is at position `rank`, from 0, when all are sorted by their delays.
+    /// `negative` chooses between the two draws of that magnitude.
+    ///
+    /// This lets the conditional sampler pick uniformly among the draws for a range of delays.
     pub fn draw_at(&self, rank: u64, negative: bool) -> u64 {
         let in_favoured = self.favoured * (self.each + 1);
         let (residue, wraps) = match rank.checked_sub(in_favoured) {

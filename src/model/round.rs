@@ -17,7 +17,8 @@ impl Timer {
     }
 }
 
-/// A fire time as it is handed to users.
+/// Converts a fire time to the `i64` that users get, or fails if it is too large. It cannot be too
+/// small, since an offset is an `i64` and a delay is positive.
 pub(crate) fn narrow_time(time: i128) -> Result<i64> {
     require!(
         time <= i64::MAX.into(),
@@ -28,7 +29,8 @@ pub(crate) fn narrow_time(time: i128) -> Result<i64> {
 
 /// The time from the first firing to the second. A round is contested when this is below δ.
 ///
-/// It saturates at `u64::MAX`, which no margin exceeds; a lone candidate has that gap.
+/// It saturates at `u64::MAX`, which is below no margin. A lone candidate has that gap, and so is
+/// never contested. With no candidates the gap is 0.
 pub(crate) fn gap(fire_times: impl Iterator<Item = i128>) -> u64 {
     let (first, second) = fire_times.fold((i128::MAX, i128::MAX), |(first, second), time| {
         (first.min(time), second.min(first.max(time)))
@@ -43,7 +45,9 @@ pub struct Round {
 }
 
 impl Round {
-    /// Candidate i fires from 1 to `bounds[i]` after `offsets[i]`.
+    /// A round in which candidate i fires from 1 to `bounds[i]` milliseconds after `offsets[i]`.
+    ///
+    /// It is an error if the lengths differ or exceed 100,000, or if a bound is outside 1 to 2^63.
     pub fn new(bounds: &[u64], offsets: &[i64]) -> Result<Self> {
         limits::CANDIDATES.check("the number of bounds", bounds.len() as u64)?;
         require!(
@@ -57,7 +61,9 @@ impl Round {
         Ok(Self { timers: timers.collect() })
     }
 
-    /// `n` candidates with the same bound and no offsets.
+    /// `n` candidates that all start at 0, with the same `bound` in milliseconds.
+    ///
+    /// It is an error if `n` exceeds 100,000, or if a candidate's bound is outside 1 to 2^63.
     pub fn equal(n: usize, bound: u64) -> Result<Self> {
         limits::CANDIDATES.check("n", n as u64)?;
         Self::new(&vec![bound; n], &vec![0; n])
@@ -68,7 +74,8 @@ impl Round {
         self.timers.len()
     }
 
-    /// `fireTime` of each candidate, given one draw each. A time beyond `i64` is an error.
+    /// When each candidate fires, in milliseconds, given one draw for each. In Lean this is
+    /// `fireTime`. The wrong number of draws is an error, and so is a time beyond `i64`.
     pub fn fire_times(&self, draws: &[u64]) -> Result<Vec<i64>> {
         self.check(draws)?;
         let mut times = vec![0; draws.len()];
@@ -76,7 +83,8 @@ impl Round {
         Ok(times)
     }
 
-    /// `Uncontested`: whether some candidate fires at least `delta` before every other.
+    /// Whether some candidate fires at least `delta` milliseconds before every other, given one
+    /// draw for each. In Lean this is `Uncontested`. The wrong number of draws is an error.
     pub fn is_uncontested(&self, draws: &[u64], delta: u64) -> Result<bool> {
         self.check(draws)?;
         Ok(!self.timers.is_empty() && self.gap(draws) >= delta)

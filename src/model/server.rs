@@ -12,14 +12,17 @@ enum Product {
     Elasticsearch,
 }
 
-/// Each with its name and the major versions that elect leaders in this way.
+/// Each product, with its name and the major versions that have the modelled election protocol.
+/// `Display` indexes this by [`Product`], so the two must be in the same order.
 const PRODUCTS: [(Product, &str, RangeInclusive<u8>); 2] =
     [(Product::OpenSearch, "opensearch", 1..=3), (Product::Elasticsearch, "elasticsearch", 7..=9)];
 
-/// It decides the defaults and ranges of the settings, and some rules of the protocol.
+/// A product and version, which decide the settings' defaults and ranges, and some rules of the
+/// protocol.
 ///
 /// Parse one from text such as `"elasticsearch 8.15"`. A patch number is ignored, and a major
-/// version alone stands for its last release. The default is `"opensearch 3.5"`.
+/// version alone stands for its last release. Anything but OpenSearch 1 to 3 or Elasticsearch 7 to
+/// 9 is an error. The default is `"opensearch 3.5"`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Server {
     product: Product,
@@ -42,6 +45,8 @@ impl Server {
         self.product == Product::Elasticsearch && self.is_from(major, minor)
     }
 
+    /// Whether this version is the given one or later. With no minor number it is the last release
+    /// of its major version, and so later than any minor.
     fn is_from(self, major: u8, minor: u8) -> bool {
         (self.major, self.minor.unwrap_or(u8::MAX)) >= (major, minor)
     }

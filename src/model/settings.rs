@@ -1,4 +1,4 @@
-//! The server settings that shape an election, and the scheduler's arithmetic.
+//! The server settings that shape an election, and the delays of its election scheduler.
 
 use super::delay::reduce;
 use super::server::Server;
@@ -6,9 +6,13 @@ use super::time_value::{TimeValue, format_millis};
 use crate::error::{Error, Result, require};
 use crate::limits::Limit;
 
+/// The maximum for a time that the server puts no limit on: the largest Java long.
 const UNCAPPED: u64 = i64::MAX as u64;
+/// The largest Java int, which limits the retry counts.
 const MAX_INT: u64 = i32::MAX as u64;
 
+/// One setting's names, default and range. `name` is splitvote's own short name for it, and `key`
+/// is the server's.
 pub(crate) struct Spec {
     pub name: &'static str,
     pub key: &'static str,
@@ -16,6 +20,7 @@ pub(crate) struct Spec {
     pub limit: Limit,
 }
 
+/// Defines [`Setting`] and each one's [`Spec`] from a single table.
 macro_rules! settings {
     ($($variant:ident $name:ident $key:literal = $default:literal in $min:literal..=$max:expr;)+) => {
         /// One server setting. Values are milliseconds, except for the retry counts.
@@ -29,7 +34,7 @@ macro_rules! settings {
             /// Every setting.
             pub const ALL: &[Self] = &[$(Self::$variant),+];
 
-            /// With the default and range of the default server.
+            /// The setting's [`Spec`] on the default server. [`Self::spec_on`] covers the others.
             pub(crate) const fn spec(self) -> Spec {
                 match self {
                     $(Self::$variant => Spec {
@@ -75,16 +80,19 @@ impl Setting {
         self.spec().key
     }
 
-    /// Reads a value as the default server does, and checks its range.
+    /// Reads a value such as `"500ms"` as the default server does, giving milliseconds or a count.
+    /// It is an error if that server would refuse the text, or the value is out of its range.
     pub fn parse(self, text: &str) -> Result<u64> {
         self.parse_as(Server::default(), self.key(), text)
     }
 
+    /// The setting's [`Spec`] on `server`, whose default or maximum may differ from the table's.
     pub(crate) fn spec_on(self, server: Server) -> Spec {
         use Setting::*;
         let mut spec = self.spec();
         match self {
             MaxTimeout | Duration if server.is_elasticsearch_from(8, 6) => spec.limit.max = 600_000,
+            // This includes every Elasticsearch, which caps neither timeout.
             LeaderCheckTimeout | FollowerCheckTimeout if !server.is_opensearch_from(2, 12) => {
                 spec.limit.max = UNCAPPED
             }
@@ -97,7 +105,7 @@ impl Setting {
         spec
     }
 
-    /// Whether that server takes a new value through `_cluster/settings`, with no restart.
+    /// Whether `server` takes a new value through `_cluster/settings`, with no restart.
     pub fn is_dynamic(self, server: Server) -> bool {
         match self {
             Self::LeaderCheckTimeout | Self::FollowerCheckTimeout => {
@@ -108,7 +116,7 @@ impl Setting {
         }
     }
 
-    /// A value as it is written in `opensearch.yml`.
+    /// Writes `value`, in milliseconds or as a count, in the form that `opensearch.yml` takes.
     pub fn format(self, value: u64) -> String {
         if self.is_count() { value.to_string() } else { format_millis(value) }
     }
@@ -117,6 +125,7 @@ impl Setting {
         matches!(self, Self::LeaderCheckRetryCount | Self::FollowerCheckRetryCount)
     }
 
+    /// [`Self::parse`] for any server. Errors call the setting `name`.
     pub(crate) fn parse_as(self, server: Server, name: &str, text: &str) -> Result<u64> {
         let value = if self.is_count() {
             let invalid = format!("{name} must be a whole number such as 3, got \"{text:.40}\"");
@@ -131,7 +140,8 @@ impl Setting {
     }
 }
 
-/// A value for every [`Setting`] that the server would accept (`SchedulerSettings.Valid`).
+/// A value for every [`Setting`], all of which the server would accept. For the election
+/// scheduler's settings, that is Lean's `SchedulerSettings.Valid`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Settings {
     values: [u64; Setting::ALL.len()],
@@ -156,7 +166,10 @@ impl Settings {
         self.server
     }
 
-    /// These settings with some values changed.
+    /// These settings with some values changed, in milliseconds or as counts.
+    ///
+    /// It is an error if a value is outside the server's range, or if `max_timeout` ends up below
+    /// `initial_timeout`.
     pub fn with(mut self, changes: impl IntoIterator<Item = (Setting, u64)>) -> Result<Self> {
         for (setting, value) in changes {
             let spec = setting.spec_on(self.server);
@@ -173,37 +186,43 @@ impl Settings {
         Ok(self)
     }
 
-    /// With a value that the server might refuse, for a simulation that stands for no real one.
+    /// Changes a value without checking its range. Calibration needs this to simulate timeouts that
+    /// are longer than any real server allows.
     pub(crate) fn with_unchecked(mut self, setting: Setting, value: u64) -> Self {
         self.values[setting as usize] = value;
         self
     }
 
-    /// The value of one setting.
+    /// The value of one setting, in milliseconds or as a count.
     pub fn get(&self, setting: Setting) -> u64 {
         self.values[setting as usize]
     }
 
-    /// `maxDelay`: the bound on the random delay of an attempt, counted from 0.
+    /// The bound on the random delay of `attempt`, in milliseconds. Attempts count from 0, and each
+    /// adds `back_off_time` to `initial_timeout`, up to `max_timeout`. In Lean this is `maxDelay`.
     pub fn max_delay(&self, attempt: u64) -> u64 {
         let back_off = attempt.saturating_mul(self.get(Setting::BackOffTime));
         self.get(Setting::MaxTimeout)
             .min(back_off.saturating_add(self.get(Setting::InitialTimeout)))
     }
 
-    /// The first attempt whose [`Self::max_delay`] is at least `bound`, unless the cap is lower.
+    /// The first attempt whose [`Self::max_delay`] is at least `bound` milliseconds, or `None` if
+    /// `max_timeout` is below that.
     pub fn attempt_reaching(&self, bound: u64) -> Option<u64> {
         let lacking = bound.saturating_sub(self.get(Setting::InitialTimeout));
         (bound <= self.get(Setting::MaxTimeout))
             .then(|| lacking.div_ceil(self.get(Setting::BackOffTime)))
     }
 
-    /// `attemptDelay`: how long after being scheduled an attempt fires, given a Java long.
+    /// The milliseconds from scheduling `attempt` to its firing: the random delay that the Java
+    /// long `draw` gives, plus `grace`. In Lean this is `attemptDelay`.
+    ///
+    /// The server's `grace` is 0 for attempt 0, and `cluster.election.duration` after that.
     pub fn attempt_delay(&self, attempt: u64, draw: i64, grace: u64) -> u128 {
         u128::from(reduce(draw, self.max_delay(attempt))) + u128::from(grace)
     }
 
-    /// The grace period that the server gives an attempt.
+    /// The fixed wait, in milliseconds, that the server adds to an attempt's random delay.
     pub(crate) fn grace(&self, attempt: u64) -> u64 {
         if attempt == 0 { 0 } else { self.get(Setting::Duration) }
     }

@@ -1,4 +1,4 @@
-//! Times as OpenSearch spells them, such as `750ms` and `10s`.
+//! Reads and writes times as OpenSearch spells them, such as `750ms` and `10s`.
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -6,8 +6,10 @@ use num_traits::{Signed, ToPrimitive};
 
 use crate::error::{Error, Result, require};
 
+/// Nanoseconds in a millisecond.
 const MILLI: u64 = 1_000_000;
-/// Nanoseconds in each unit. A unit comes before any other that it ends with.
+/// Each unit's suffix and its length in nanoseconds. A suffix comes before any other that it ends
+/// with, as `ms` does before `s`.
 const UNITS: [(&str, u64); 7] = [
     ("nanos", 1),
     ("micros", 1_000),
@@ -17,9 +19,12 @@ const UNITS: [(&str, u64); 7] = [
     ("h", 3_600_000 * MILLI),
     ("d", 86_400_000 * MILLI),
 ];
+/// The most digits that a number may have, and the most characters of unreadable text that an error
+/// quotes.
 const LONGEST_NUMBER: usize = 100;
 
-/// A time with a unit, which may be one that the server would refuse.
+/// A time with a unit. Parsing allows more than the server does, such as `1.5s`, and
+/// [`Self::as_the_server_reads`] applies the server's stricter rules.
 pub(crate) struct TimeValue<'a> {
     name: &'a str,
     text: &'a str,
@@ -29,7 +34,7 @@ pub(crate) struct TimeValue<'a> {
 }
 
 impl<'a> TimeValue<'a> {
-    /// Reads `text`. Errors speak of it as `name`.
+    /// Reads `text`. `name` is the argument or setting that it came from, for error messages.
     pub fn parse(name: &'a str, text: &'a str) -> Result<Self> {
         let tidy = text.trim().to_ascii_lowercase();
         let parsed = UNITS.iter().find_map(|&(unit, nanos)| {
@@ -45,7 +50,8 @@ impl<'a> TimeValue<'a> {
             let shown: String = text.chars().take(LONGEST_NUMBER).collect();
             return Err(Error::Invalid(format!("{name} must be a time, got {shown:?}: {fix}")));
         };
-        // The server takes minutes only from text that ends in a lower-case m.
+        // The server ignores case and surrounding spaces, except for minutes: there the untrimmed
+        // text must end in a lower-case m.
         require!(
             unit != "m" || text.ends_with('m'),
             "{name} must be a time, got {text:?}: for minutes write {number}m"
@@ -53,7 +59,8 @@ impl<'a> TimeValue<'a> {
         Ok(Self { name, text, number, millis })
     }
 
-    /// The milliseconds that the server reads: it refuses a decimal point, and truncates.
+    /// The value as the server takes it, truncated to whole milliseconds. A negative value is an
+    /// error, and so is a number that has a decimal point or does not fit a Java long.
     pub fn as_the_server_reads(&self) -> Result<u64> {
         let Self { name, text, .. } = self;
         let millis = self.millis.to_integer();
@@ -67,6 +74,7 @@ impl<'a> TimeValue<'a> {
     }
 }
 
+/// Reads a decimal number exactly. It may have a sign and a point, but no exponent.
 fn decimal(text: &str) -> Option<BigRational> {
     let unsigned = text.strip_prefix(['+', '-']).unwrap_or(text);
     let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
@@ -78,7 +86,7 @@ fn decimal(text: &str) -> Option<BigRational> {
     Some(if text.starts_with('-') { -value } else { value })
 }
 
-/// Whole milliseconds, in a form that the server accepts.
+/// Writes a time in a form that the server accepts: in seconds if they are whole, else in `ms`.
 pub(crate) fn format_millis(millis: u64) -> String {
     if millis > 0 && millis.is_multiple_of(1000) {
         format!("{}s", millis / 1000)

@@ -1,25 +1,30 @@
 //! How often OpenSearch's randomized election timers collide, and how long a cluster stays without
 //! a leader. Times are milliseconds.
 //!
-//! ```
-//! use splitvote::{Generator, Round, Run, Sampler, contested_probability, exact_interval};
+//! A [`Sampler`] estimates how often a [`Round`] of timers is contested. [`contested_probability`]
+//! is the true value, and [`contested_bound`] the machine-checked bound.
 //!
-//! let (round, delta, trials) = (Round::equal(5, 10_000)?, 100, 1_000_000);
-//! let run = &mut Run::default();
+//! ```
+//! use splitvote::{Generator, Round, Run, Sampler, contested_probability};
+//!
+//! let (round, delta, run) = (Round::equal(5, 10_000)?, 100, &mut Run::default());
 //! let exact = contested_probability(&round, delta, run)?;
 //! let sampler = Sampler::new(round, 1)?.generator(Generator::Fast);
-//! let hits = sampler.count(&[delta], 0..trials, run)?[0];
-//! let (low, high) = exact_interval(hits, trials, 0.005)?;
-//! assert!(low < exact && exact < high);
+//! let estimate = sampler.estimate(delta, 1_000_000, run)?;
+//! assert!(estimate.confidence_interval(0.99)?.contains(exact));
 //! # Ok::<(), splitvote::Error>(())
 //! ```
 //!
-//! [`failover`] simulates whole elections, [`logs`] reads real ones, and [`prevote`] is the pre-voting state machine.
+//! [`failover`] simulates whole elections, [`logs`] reads real ones, and [`prevote`] is the
+//! pre-voting state machine.
+//!
+//! A call that can take long is given a [`Run`], which sets its threads and can stop it with
+//! [`Error::Interrupted`]. An argument that is out of range gives [`Error::Invalid`].
 
 mod error;
+mod estimate;
 mod exact;
 pub mod failover;
-mod interval;
 mod limits;
 pub mod logs;
 mod model;
@@ -32,11 +37,11 @@ mod seed;
 mod text;
 
 pub use error::{Error, Result};
+pub use estimate::{Estimate, Interval, exact_interval};
 pub use exact::{
     Criterion, RoundsUntilUncontested, contested_fraction, contested_probability, smallest_m_min,
     split_vote_fraction, split_vote_probability,
 };
-pub use interval::exact_interval;
 pub use model::bounds::{all_contested_bound, close_pair_bound, contested_bound, linear_bound};
 pub use model::delay::{
     delay_count, non_negative, random_delay, to_long, to_positive_long_at_most,
@@ -51,3 +56,8 @@ pub use run::Run;
 pub use sampler::adversary::{Adversary, Game};
 pub use sampler::kernel::simd_level;
 pub use sampler::{Generator, Sampler, Schedule, Weights};
+
+/// Runs the manual's example as a doctest.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/rust.md")]
+struct Manual;

@@ -28,7 +28,7 @@ def run() -> None:
         times = best({m: partial(call, method=m) for m in ("direct", "conditional")}, 3)
         found = call(method="conditional")
         error = found.stderr / found.value
-        # The error falls with the square root of the trials, but no run is shorter than one batch.
+        # The error falls with the square root of the trials, but a short run is mostly set-up.
         trials = max(TRIALS * (error / 0.01) ** 2, 2**14)
         # Counting hits needs (1 - p) / (p × 0.01²) trials for a relative error of 1%.
         direct = times["direct"] / TRIALS * (1 - found.value) / found.value / 0.01**2

@@ -1,10 +1,15 @@
 """How often OpenSearch's election timers collide, and how long a cluster stays without a leader.
 
-Times are milliseconds, and may also be given as text such as ``"10s"`` or as a ``timedelta``.
+For the timers, start with `Round`, `contested_probability`, `estimate_contested` and `sweep`. For a
+cluster, start with `read_logs`, `calibrate`, `simulate_failover` and `tune`. `plot` draws results.
 
->>> import splitvote as sv
->>> round(sv.contested_probability(sv.Round.equal(n=5, bound="10s"), delta=100), 6)
-0.04877
+Times are milliseconds, and may also be given as text such as ``"10s"`` or as a ``timedelta``. A bad
+value raises ValueError and a wrong type TypeError, with a message that names the argument.
+
+Examples:
+    >>> import splitvote as sv
+    >>> round(sv.contested_probability(sv.Round.equal(n=5, bound="10s"), delta=100), 6)
+    0.04877
 """
 
 from . import _core, _upgrade, faults, plot, prevote
@@ -19,6 +24,7 @@ from ._failover.sweep import sweep_failover
 from ._failover.tune import tune
 from ._logs.calibrate import calibrate
 from ._logs.calibration import Calibration, Cost
+from ._logs.example import example_logs
 from ._logs.finding import Finding
 from ._logs.history import History
 from ._logs.read import read_logs
@@ -68,6 +74,7 @@ __all__ = [
     "delay_count",
     "estimate_all_contested",
     "estimate_contested",
+    "example_logs",
     "faults",
     "headroom",
     "linear_bound",

@@ -11,25 +11,24 @@ from datetime import timedelta
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
+from typing import Any, TypeAlias, TypeVar, cast
 
 import numpy as np
+from numpy.random import BitGenerator, Generator, SeedSequence
+from numpy.typing import NDArray
 
 from . import _core
 from ._number import Number
 from ._text import encodable, shown
 
-if TYPE_CHECKING:
-    from numpy.random import BitGenerator, Generator, SeedSequence
-    from numpy.typing import NDArray
-
 T = TypeVar("T")
+Option = TypeVar("Option", bound=str)
 Integer = TypeVar("Integer", np.int64, np.uint64)
 
 Whole: TypeAlias = int | float | np.integer[Any]
 Time: TypeAlias = Whole | np.floating[Any] | str | timedelta | np.timedelta64
 Rng: TypeAlias = (
-    "int | np.integer[Any] | Sequence[int] | SeedSequence | BitGenerator | Generator | None"
+    int | np.integer[Any] | Sequence[int] | SeedSequence | BitGenerator | Generator | None
 )
 Limit: TypeAlias = tuple[int, int]
 
@@ -56,9 +55,9 @@ def flag(name: str, value: object) -> bool:
     return bool(value)
 
 
-def choice(name: str, value: object, options: Collection[str]) -> str:
+def choice(name: str, value: object, options: Collection[Option]) -> Option:
     if isinstance(value, str) and value in options:
-        return value
+        return cast(Option, value)
     error = ValueError if isinstance(value, str) else TypeError
     raise error(f"{name} must be one of {', '.join(map(repr, options))}, got {shown(value)}")
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 import math
 import sys
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ._arguments import check_numbers, is_several, several
+from ._arguments import T, check_numbers, is_several, several
 
 MOST_ENTRIES = 10**7
 
@@ -72,7 +72,9 @@ def over_columns(compute: Callable[..., Any], *arguments: Argument) -> Any:
     return on_arrays(*values)
 
 
-def each(compute: Callable[..., Any], *arguments: Argument, dtype: type = np.float64) -> Any:
+def each(
+    compute: Callable[..., T], *arguments: Argument, dtype: type = np.float64
+) -> T | NDArray[Any]:
     """Calls `compute` for each entry. Single values give a single result."""
     if not any_array(*arguments):
         return compute(*(argument.convert(argument.value) for argument in arguments))
@@ -80,7 +82,7 @@ def each(compute: Callable[..., Any], *arguments: Argument, dtype: type = np.flo
     def row_by_row(*columns: NDArray[Any]) -> NDArray[Any]:
         return np.fromiter(map(compute, *(column.tolist() for column in columns)), dtype)
 
-    return over_columns(row_by_row, *arguments)
+    return cast("NDArray[Any]", over_columns(row_by_row, *arguments))
 
 
 def _entries(argument: Argument) -> NDArray[Any]:

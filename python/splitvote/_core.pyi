@@ -1,9 +1,12 @@
 from collections.abc import Callable, Sequence
 from fractions import Fraction
-from typing import Any, ClassVar, Self, TypeAlias, TypedDict, final
+from typing import Any, ClassVar, Literal, Self, TypeAlias, TypedDict, final
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._failover.scenario import FailureName
+from ._failover.trace import Event
 
 _Limit: TypeAlias = tuple[int, int]
 _How: TypeAlias = tuple[int | None, Callable[[int], None] | None]
@@ -43,6 +46,7 @@ def random_delay(bound: int, x: int) -> int: ...
 def delay_count(bound: int, delay: int) -> int: ...
 def contested_bound(n: int, delta: int, m_min: int) -> Fraction: ...
 def linear_bound(n: int, delta: int, m_min: int) -> Fraction: ...
+def all_contested_bound(n: int, delta: int, m_min: int, rounds: int) -> Fraction: ...
 def contested_bounds(columns: Sequence[NDArray[np.uint64]]) -> NDArray[np.float64]: ...
 def linear_bounds(columns: Sequence[NDArray[np.uint64]]) -> NDArray[np.float64]: ...
 def duration(millis: float, digits: int) -> str: ...
@@ -95,9 +99,17 @@ class RoundsUntilUncontested:
     def sf(self, k: int) -> float: ...
     def mean(self) -> float: ...
 
+def proportion(hits: int, trials: int) -> tuple[float, float]: ...
+def exact_interval(hits: int, trials: int, tail: float) -> tuple[float, float]: ...
+def weighted_interval(
+    value: float, error: float, trials: int, tail: float
+) -> tuple[float, float]: ...
+def sorted_quantile(sorted: NDArray[np.float64], level: float) -> tuple[float, float]: ...
+def quantile_interval(
+    sorted: NDArray[np.float64], level: float, tail: float
+) -> tuple[float, float]: ...
+
 SAMPLER_ALIGNMENT: int
-LEAST_ISLANDS: int
-LARGEST_ISLAND: int
 CONDITIONAL_BATCH: int
 SMALLEST_ESTIMATE: float
 
@@ -112,7 +124,7 @@ class Schedule:
     @staticmethod
     def adversary(start: Callable[[int], object], n: int, rounds: int) -> Schedule: ...
 
-def simd_level() -> str: ...
+def simd_level() -> Literal["avx512", "avx2", "neon", "scalar"]: ...
 def count(
     schedule: Schedule,
     seed: int,
@@ -139,7 +151,6 @@ def weigh(
 ) -> tuple[int, int, int, int]: ...
 def summarise(trials: int, islands: int, sum: int, squares: int) -> tuple[float, float]: ...
 def plays_whole_batches(rounds: int, end: int) -> bool: ...
-def exact_interval(hits: int, trials: int, tail: float) -> tuple[float, float]: ...
 def draws_only(draws: int) -> None: ...
 def refusal(
     own: _Response, leader: _Node | None, healthy: bool, requester: _Node
@@ -165,7 +176,7 @@ COMPUTE: tuple[float, float]
 APPLY: tuple[float, float]
 PROCESSING: tuple[float, float]
 DEFAULT_PROBE_ROUND_TRIPS: int
-FAILURES: list[tuple[str, str]]
+FAILURES: list[tuple[FailureName, str]]
 STRESS: float
 GOAL: tuple[float, float, float, float]
 LOOPING: float
@@ -175,7 +186,6 @@ SLOWEST: list[float]
 LONGEST: float
 
 def check_time(name: str, millis: float) -> None: ...
-def quantile_rank(count: int, level: float) -> int: ...
 
 @final
 class Distribution:
@@ -186,12 +196,14 @@ class Distribution:
     @staticmethod
     def samples(millis: NDArray[np.float64]) -> Distribution: ...
     def uncertain(self, low: float, high: float) -> Distribution: ...
+    def median(self) -> float: ...
+    def p99(self) -> float: ...
 
 @final
 class Cluster:
     def __new__(
         cls,
-        nodes: tuple[int, int],
+        sizes: tuple[int, int],
         zones: Sequence[str],
         latency: Distribution | list[list[Distribution]],
         settings: Settings,
@@ -221,6 +233,14 @@ class Fault:
     def heal() -> Fault: ...
 
 @final
+class Verdict:
+    change: ClassVar[Verdict]
+    small_gain: ClassVar[Verdict]
+    nothing_settles: ClassVar[Verdict]
+    detection_dominates: ClassVar[Verdict]
+    no_quorum: ClassVar[Verdict]
+
+@final
 class Simulation:
     def __new__(
         cls,
@@ -236,20 +256,21 @@ class Simulation:
     def end(self) -> float: ...
     def stays_lossy(self) -> bool: ...
     def run(self, trials: tuple[int, int], how: _How) -> _Columns: ...
-    def trace(self, trial: int) -> list[_Event]: ...
+    def trace(self, trial: int) -> list[Event]: ...
     def looping_terms(self) -> int: ...
     def headroom(
         self, cost: int, limit: float, quantile: float, trials: int, how: _How
     ) -> float: ...
     def tune(
         self, goal: Sequence[float], how: _How
-    ) -> tuple[str, Settings, list[_Prediction], float | None, _Three | None]: ...
+    ) -> tuple[Verdict, Settings, list[_Prediction], float | None, _Three | None]: ...
 
-_Event: TypeAlias = tuple[float, int, str, int, int | None, int]
 _Election: TypeAlias = tuple[
-    int | None, int | None, int | None, int | None, int | None, str, tuple[int, int], list[_Event]
+    int | None, int | None, int | None, int | None, int | None, str, tuple[int, int], list[Event]
 ]
-_Cost: TypeAlias = tuple[float, float, tuple[float, float] | None, str, int]
+_Cost: TypeAlias = tuple[
+    float, float, tuple[float, float] | None, Literal["measured", "inferred", "unknown"], int
+]
 _Comparison: TypeAlias = tuple[str, list[list[float]], float, bool]
 
 class _History(TypedDict):
@@ -263,8 +284,15 @@ class _History(TypedDict):
     is_zoned: bool
     evidence: dict[str, list[float]]
 
+@final
+class Content:
+    log: ClassVar[Content]
+    empty: ClassVar[Content]
+    other: ClassVar[Content]
+
+@final
 class LogReader:
-    def read(self, name: str, next: Callable[[], bytes], how: _How) -> str: ...
+    def read(self, name: str, next: Callable[[], bytes], how: _How) -> Content: ...
     def finish(self) -> _History: ...
 
 def calibrate(

@@ -20,7 +20,18 @@ if TYPE_CHECKING:
 
 
 class Interval(NamedTuple):
-    """A confidence interval."""
+    """A confidence interval, as `Estimate.confidence_interval` returns it. It unpacks as a pair.
+
+    Attributes:
+        low: The lower end, in the units of the estimate.
+        high: The upper end, which may be inf.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> low, high = sv.Estimate.from_counts(50, 100).confidence_interval()
+        >>> round(low, 3), round(high, 3)
+        (0.398, 0.602)
+    """
 
     low: float
     high: float
@@ -28,23 +39,25 @@ class Interval(NamedTuple):
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Estimate(Value, Number):
-    """A Monte Carlo estimate.
+    """A Monte Carlo estimate of a probability, a mean or a quantile.
 
     It formats, compares, converts and calculates as its `value` does, and the results are plain
     numbers. But two estimates are equal only if all their attributes are, and even 0 is true. It is
     no float, so call ``float`` on it for JSON, or before you gather several into an array.
 
-    >>> estimate = Estimate.from_counts(3, 200)
-    >>> f"{estimate:.1%}", estimate < 0.05, 1 - estimate
-    ('1.5%', True, 0.985)
-
     Attributes:
-        value: The estimate.
+        value: The estimate. That of a time is in ms.
         stderr: Its standard error; infinite if the trials are too few to show it.
         trials: How many trials it rests on.
         hits: How many of them saw the event; None unless they were simply counted.
         seed: Pass it as `rng` to get the same result again.
         precision_reached: Whether `rel_error` was met; None if none was asked for.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> estimate = sv.Estimate.from_counts(3, 200)
+        >>> f"{estimate:.1%}", estimate < 0.05, 1 - estimate
+        ('1.5%', True, 0.985)
     """
 
     value: float
@@ -56,27 +69,53 @@ class Estimate(Value, Number):
 
     @classmethod
     def from_counts(cls, hits: Whole, trials: Whole) -> Estimate:
-        """The estimate from `hits` in `trials` independent trials.
+        """Estimate a probability from counts of your own.
 
-        >>> Estimate.from_counts(0, 100).confidence_interval().high.__round__(4)
-        0.0362
+        Args:
+            hits: In how many trials the event was seen.
+            trials: The number of independent trials, up to 10**15.
+
+        Returns:
+            The estimate, whose intervals are exact.
+
+        Raises:
+            ValueError: If there are no trials, or more hits than trials.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Estimate.from_counts(3, 200)
+            Estimate(value=0.015, stderr=0.0086, trials=200, hits=3)
         """
         trials = whole("trials", trials, _core.TRIALS)
         hits = whole("hits", hits, (0, trials))
-        return Estimate(*proportion(hits, trials), trials, hits)
+        return Estimate(*_core.proportion(hits, trials), trials, hits)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
-        """A two-sided interval.
+        """A two-sided interval for the true value.
 
         It is exact (Clopper–Pearson) for counts, Student's for the conditional method and for a
-        mean, and distribution-free for a quantile.
-        """
-        low, high = self._interval((1 - share("confidence_level", confidence_level)) / 2)
-        return Interval(float(low), float(high))
+        mean, and distribution-free for a quantile. It covers the error of sampling, not that of the
+        model.
 
-    def _interval(self, tail: float) -> tuple[float, float] | tuple[Floats, Floats]:
+        Args:
+            confidence_level: The chance that such an interval holds the truth.
+
+        Returns:
+            Its ``low`` and ``high`` ends, in the units of `value`.
+
+        Raises:
+            ValueError: If the level is not above 0 and below 1.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> round(sv.Estimate.from_counts(0, 100).confidence_interval().high, 4)
+            0.0362
+        """
+        return Interval(*self._interval((1 - share("confidence_level", confidence_level)) / 2))
+
+    def _interval(self, tail: float) -> tuple[float, float]:
         if self.hits is None:
-            return student_interval(self.value, self.stderr, self.trials, tail)
+            return _core.weighted_interval(self.value, self.stderr, self.trials, tail)
         return _core.exact_interval(self.hits, self.trials, tail)
 
     def __eq__(self, other: object) -> bool:
@@ -109,27 +148,8 @@ class Mean(Estimate):
         return max(self.value - reach, 1), self.value + reach
 
 
-def proportion(hits: int, trials: int) -> tuple[float, float]:
-    """The share of hits, and its standard error."""
-    return hits / trials, math.sqrt(hits * (trials - hits) / trials**3)
-
-
 def exact_intervals(hits: ArrayLike, trials: ArrayLike, tail: float) -> tuple[Floats, Floats]:
     """Clopper–Pearson limits that each leave `tail` outside."""
     counts = np.broadcast(np.asarray(hits), np.asarray(trials))
     low, high = np.array([_core.exact_interval(seen, of, tail) for seen, of in counts]).T
     return low, high
-
-
-def student_interval(
-    value: ArrayLike, stderr: ArrayLike, trials: ArrayLike, tail: float
-) -> tuple[Floats, Floats]:
-    """Student's limits for a probability. An estimate of 0 has no spread, and counts as no hits."""
-    from scipy.special import stdtrit
-
-    mean, count = np.asarray(value, np.float64), np.asarray(trials, np.float64)
-    # The error comes from the spread between at least this many groups of trials.
-    groups = np.maximum(np.clip(count, 2, _core.LEAST_ISLANDS), count // _core.LARGEST_ISLAND)
-    reach = np.asarray(stderr, np.float64) * np.maximum(-stdtrit(groups - 1, tail), math.ulp(0))
-    none_seen = -np.expm1(math.log(tail) / count)
-    return np.maximum(mean - reach, 0), np.where(mean == 0, none_seen, np.minimum(mean + reach, 1))

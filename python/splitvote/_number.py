@@ -47,8 +47,8 @@ class Number:
     __neg__, __pos__, __abs__ = _on_values(operator.neg), _on_values(operator.pos), _on_values(abs)
     __int__, __round__, __trunc__ = _on_values(int), _on_values(round), _on_values(math.trunc)
     __floor__, __ceil__ = _on_values(math.floor), _on_values(math.ceil)
-    # What numbers.Real promises, and Fraction and Decimal ask for in a comparison.
-    real, imag = property(operator.attrgetter("value")), 0.0
+    # Every numbers.Real must have these two, and Fraction and Decimal use them in comparisons.
+    real, imag = property(operator.attrgetter("value"), doc="The value, as for a float."), 0.0
 
     def __float__(self) -> float:
         return float(self.value)

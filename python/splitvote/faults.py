@@ -1,13 +1,15 @@
 """Faults, for a script of your own. Pass a list of them as `failure`.
 
-`who` is a node's index, a zone's name, `LEADER`, or a list of those. Data nodes are numbered after
-the eligible ones. `at` counts from 0, not from the fault before, and faults with equal times happen
-in the order given.
+A fault names nodes by index, by zone or as `LEADER`. Data nodes are numbered after the eligible
+ones. Its time counts from 0, not from the fault before, and faults with equal times happen in the
+order given.
 
->>> import splitvote as sv
->>> pause = [Freeze(LEADER), Heal(at="5s")]
->>> sv.simulate_failover(sv.Cluster(3, 1), 100, failure=pause).quantile(0.5, "leaderless").value
-5000.0
+Examples:
+    >>> import splitvote as sv
+    >>> from splitvote.faults import LEADER, Crash, Start
+    >>> restart = [Crash(LEADER), Start(LEADER, at="20s")]
+    >>> sv.simulate_failover(sv.Cluster(3, 1), 100, failure=restart, rng=1).unsettled
+    0
 """
 
 from __future__ import annotations
@@ -41,6 +43,17 @@ _MOST_NODES = _core.NODES[1] + _core.DATA_NODES[1]
 
 
 class _Role(Enum):
+    """`LEADER` stands for whichever node leads when a fault strikes.
+
+    If none does, it is the node that `LEADER` last stood for. In `Start` it is the latest that
+    failed as `LEADER` and is still down.
+
+    Examples:
+        >>> from splitvote.faults import LEADER, Crash, Start
+        >>> [Crash(LEADER), Start(LEADER, at="20s")]
+        [Crash(LEADER), Start(LEADER, at=20000)]
+    """
+
     LEADER = "leader"
 
     def __repr__(self) -> str:
@@ -48,8 +61,7 @@ class _Role(Enum):
 
 
 LEADER: Final = _Role.LEADER
-"""The node that leads at that moment or, if none does, the one that this last stood for. In `Start`
-it is the latest that failed as `LEADER` and is still down."""
+"""Whichever node leads when a fault strikes."""
 
 _Name: TypeAlias = int | str | _Role
 _Who: TypeAlias = _Name | tuple[_Name, ...]
@@ -58,7 +70,17 @@ _WhoLike: TypeAlias = Whole | _Name | Iterable[Whole | _Name]
 
 @dataclass(frozen=True, init=False, repr=False)
 class Fault(Value, ABC):
-    """What every fault has: the time `at` which it happens, in milliseconds from 0."""
+    """The base class of all faults. It cannot be made itself.
+
+    Attributes:
+        at: When the fault happens, in ms from the start of the script.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> fault = sv.faults.Heal(at="5s")
+        >>> isinstance(fault, sv.faults.Fault), fault.at
+        (True, 5000.0)
+    """
 
     at: float
 
@@ -85,28 +107,84 @@ class _NodeFault(Fault):
 
 
 class Crash(_NodeFault):
-    """Their processes die, and their connections close."""
+    """The nodes' processes die, and their connections close.
+
+    Args:
+        who: A node's index, a zone's name, `LEADER`, or a list of those.
+        at: When, from the start of the script, in ms or as a time such as ``"5s"``.
+
+    Raises:
+        ValueError: If `who` is empty, or `at` is not from 0 to a day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> both = [sv.faults.Crash([sv.faults.LEADER, 4])]
+        >>> sv.simulate_failover(sv.Cluster(5, 1), 100, failure=both, rng=1).unsettled
+        0
+    """
 
     def _native(self) -> _core.Fault:
         return _core.Fault.crash(_names(self.who))
 
 
 class Freeze(_NodeFault):
-    """They stop with their connections open, as in a long pause, until `Heal`."""
+    """The nodes stop with their connections open, as in a long pause, until a `Heal`.
+
+    Args:
+        who: A node's index, a zone's name, `LEADER`, or a list of those.
+        at: When, from the start of the script, in ms or as a time such as ``"5s"``.
+
+    Raises:
+        ValueError: If `who` is empty, or `at` is not from 0 to a day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> pause = [sv.faults.Freeze(sv.faults.LEADER), sv.faults.Heal(at="5s")]
+        >>> sv.simulate_failover(sv.Cluster(3, 1), 2, failure=pause, rng=1).leaderless
+        array([5000., 5000.])
+    """
 
     def _native(self) -> _core.Fault:
         return _core.Fault.freeze(_names(self.who))
 
 
 class Start(_NodeFault):
-    """They boot with their stored state. One that has not crashed does so first."""
+    """The nodes boot with their stored state. One that is still running crashes first.
+
+    Args:
+        who: A node's index, a zone's name, `LEADER`, or a list of those.
+        at: When, from the start of the script, in ms or as a time such as ``"5s"``.
+
+    Raises:
+        ValueError: If `who` is empty, or `at` is not from 0 to a day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> restart = [sv.faults.Crash(1), sv.faults.Start(1, at="20s")]
+        >>> sv.simulate_failover(sv.Cluster(3, 1, leader=0), 2, failure=restart, rng=1).leaderless
+        array([0., 0.])
+    """
 
     def _native(self) -> _core.Fault:
         return _core.Fault.start(_names(self.who))
 
 
 class Exclude(_NodeFault):
-    """They are excluded from voting for good, so a leader among them abdicates."""
+    """The nodes are excluded from voting for good, so a leader among them abdicates.
+
+    Args:
+        who: A node's index, a zone's name, `LEADER`, or a list of those.
+        at: When, from the start of the script, in ms or as a time such as ``"5s"``.
+
+    Raises:
+        ValueError: If `who` is empty, or `at` is not from 0 to a day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> handover = [sv.faults.Exclude(sv.faults.LEADER)]
+        >>> sv.simulate_failover(sv.Cluster(3, 1), 2, failure=handover, rng=1).terms
+        array([1, 1])
+    """
 
     def _native(self) -> _core.Fault:
         return _core.Fault.exclude(_names(self.who))
@@ -114,7 +192,22 @@ class Exclude(_NodeFault):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Loss(_NodeFault):
-    """That share of the packets to and from them is lost, and TCP sends each again later."""
+    """Packets to and from the nodes are lost until a `Heal`, and TCP sends each again later.
+
+    Args:
+        who: A node's index, a zone's name, `LEADER`, or a list of those.
+        rate: The share that is lost, from 0 to 1.
+        at: When, from the start of the script, in ms or as a time such as ``"5s"``.
+
+    Raises:
+        ValueError: If `who` is empty, or `rate` or `at` is out of range.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> lossy = [sv.faults.Loss(sv.faults.LEADER, 0.05), sv.faults.Heal(at="10s")]
+        >>> sv.simulate_failover(sv.Cluster(3, 1), 2, failure=lossy, rng=1).terms
+        array([0, 0])
+    """
 
     rate: float
 
@@ -133,9 +226,27 @@ class Loss(_NodeFault):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Slow(_NodeFault):
-    """They have these costs from then on, in place of the cluster's.
+    """The nodes have other costs in place of the cluster's, until a `Heal`.
 
-    The leader is given one task at that moment, since an idle cluster would never notice.
+    The leader is given one task at that moment, since an idle cluster would never notice. A cost is
+    a time in ms or such as ``"1s"``, a `LogNormal` or `Samples`.
+
+    Args:
+        who: A node's index, a zone's name, `LEADER`, or a list of those.
+        at: When, from the start of the script, in ms or as a time such as ``"5s"``.
+        compute: The time to compute a new cluster state.
+        disk: The time of a durable write.
+        apply: The time to apply a committed state.
+
+    Raises:
+        ValueError: If no cost is given, `who` is empty, or a time is not from 0 to a day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> slow = [sv.faults.Slow([0, 1, 2], disk=200), sv.faults.Crash(sv.faults.LEADER, at="5s")]
+        >>> failovers = sv.simulate_failover(sv.Cluster(3, 1), 500, failure=slow, rng=1)
+        >>> f"{failovers.quantile(0.5, 'leaderless') / 1000:.1f} s"
+        '0.7 s'
     """
 
     compute: Distribution | None
@@ -170,10 +281,24 @@ class Slow(_NodeFault):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Partition(Fault):
-    """Cuts the links between the groups, each given like `who`. Other nodes keep all their links.
+    """The links between groups of nodes are cut until a `Heal`. Other nodes keep all their links.
 
-    Packets vanish if `silent`. Otherwise connections close, and new ones are refused. `LEADER`
-    takes the leader out of any other group that has it.
+    Args:
+        *groups: Two or more, each a node's index, a zone's name, `LEADER`, or a list of those.
+            `LEADER` takes the leader out of any other group that has it.
+        at: When, from the start of the script, in ms or as a time such as ``"5s"``.
+        silent: Whether packets just vanish. Otherwise connections close, and new ones are refused.
+
+    Raises:
+        ValueError: If there are fewer than two groups, one is empty, or `at` is not from 0 to a
+            day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> isolated = [sv.faults.Partition(sv.faults.LEADER, range(3))]
+        >>> failovers = sv.simulate_failover(sv.Cluster(3, 1), 100, failure=isolated, rng=1)
+        >>> f"{failovers.quantile(0.5, 'serving') / 1000:.0f} s"
+        '63 s'
     """
 
     groups: tuple[_Who, ...]
@@ -196,7 +321,21 @@ class Partition(Fault):
 
 
 class Heal(Fault):
-    """Ends every partition, loss, slowness and freeze. A crashed node needs `Start`."""
+    """Every partition, loss, slowness and freeze ends. A crashed node needs a `Start` instead.
+
+    Args:
+        at: When, from the start of the script, in ms or as a time such as ``"5s"``.
+
+    Raises:
+        ValueError: If `at` is not from 0 to a day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> blackout = [sv.faults.Partition(0, 1, 2, silent=False), sv.faults.Heal(at="2500ms")]
+        >>> failovers = sv.simulate_failover(sv.Cluster(3, 1), 100, failure=blackout, rng=1)
+        >>> f"{failovers.quantile(0.5, 'serving') / 1000:.1f} s"
+        '3.1 s'
+    """
 
     def __init__(self, at: Time) -> None:
         self._set(at=ms("at", at))

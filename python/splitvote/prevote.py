@@ -1,10 +1,15 @@
-"""Pre-voting: may a candidate start an election?
+"""Pre-voting, by which a candidate asks whether it may start an election.
 
->>> me, other = Node(0), Node(1)
->>> mine = Response(current_term=6, last_accepted_term=5, last_accepted_version=10)
->>> round_ = PreVotingRound(AcceptedState(5, 10, committed=[0, 1, 2], accepted=[0, 1, 2]), me)
->>> [round_.handle_response(mine, sender).starts_election for sender in (me, other)]
-[False, True]
+These are the Lean model's definitions, to step through by hand. A `Collector` answers requests, and
+a `PreVotingRound` counts the answers.
+
+Examples:
+    >>> from splitvote.prevote import AcceptedState, Collector, Node, PreVotingRound, Response
+    >>> me, other = Node(0), Node(1)
+    >>> granted = Collector(Response(6, 5, 10)).answer(me)
+    >>> round_ = PreVotingRound(AcceptedState(5, 10, committed=[0, 1, 2], accepted=[0, 1, 2]), me)
+    >>> [round_.handle_response(granted, sender).starts_election for sender in (me, other)]
+    [False, True]
 """
 
 from __future__ import annotations
@@ -32,7 +37,20 @@ __all__ = [
 
 @dataclass(frozen=True, init=False)
 class Node(Value):
-    """A member. Only eligible ones count towards a quorum. Equal nodes match in both fields."""
+    """A member of the cluster. Two nodes are equal only if they match in both fields.
+
+    Args:
+        id: The number by which voting configurations name it.
+        eligible: Whether it is cluster-manager-eligible. Only such nodes count towards a quorum.
+
+    Raises:
+        ValueError: If `id` is not from 0 to 2**64 − 1.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.prevote.Node(3, eligible=False)
+        Node(id=3, eligible=False)
+    """
 
     id: int
     eligible: bool
@@ -43,7 +61,21 @@ class Node(Value):
 
 @dataclass(frozen=True, init=False)
 class Response(Value):
-    """A granted pre-vote: the sender's term, and how fresh its last accepted state is."""
+    """A granted pre-vote: the sender's term, and how fresh its last accepted state is.
+
+    Args:
+        current_term: The highest term that the sender has joined.
+        last_accepted_term: The term of the last cluster state that it accepted.
+        last_accepted_version: That state's version.
+
+    Raises:
+        ValueError: If a number is not from 0 to 2**64 − 1.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.prevote.Response(6, 5, 10)
+        Response(current_term=6, last_accepted_term=5, last_accepted_version=10)
+    """
 
     current_term: int
     last_accepted_term: int
@@ -60,7 +92,17 @@ class Response(Value):
 
 
 class Refusal(enum.Enum):
-    """Why a node refuses a pre-vote."""
+    """Why a node refuses a pre-vote, as `Collector.answer` returns it.
+
+    Attributes:
+        UNHEALTHY: The node's own health check is failing.
+        HAS_LEADER: It knows a leader other than the requester.
+
+    Examples:
+        >>> from splitvote.prevote import Collector, Node, Response
+        >>> Collector(Response(6, 5, 10), healthy=False).answer(Node(1))
+        <Refusal.UNHEALTHY: 'unhealthy'>
+    """
 
     UNHEALTHY = "unhealthy"
     HAS_LEADER = "has_leader"
@@ -68,7 +110,21 @@ class Refusal(enum.Enum):
 
 @dataclass(frozen=True, init=False)
 class Collector(Value):
-    """The side of a node that answers pre-vote requests."""
+    """The side of a node that answers pre-vote requests.
+
+    Args:
+        response: What it sends if it grants one.
+        leader: The leader that it knows, if any.
+        healthy: Whether its own health check passes.
+
+    Raises:
+        TypeError: If an argument has another type.
+
+    Examples:
+        >>> from splitvote.prevote import Collector, Node, Response
+        >>> Collector(Response(6, 5, 10)).answer(Node(1))
+        Response(current_term=6, last_accepted_term=5, last_accepted_version=10)
+    """
 
     response: Response
     leader: Node | None
@@ -84,7 +140,23 @@ class Collector(Value):
         )
 
     def answer(self, requester: Node) -> Response | Refusal:
-        """`handlePreVoteRequest`: refuse if unhealthy, or led by a node other than `requester`."""
+        """Lean's `handlePreVoteRequest`: grant or refuse one pre-vote.
+
+        Args:
+            requester: The candidate that asks.
+
+        Returns:
+            A `Refusal` if this node is unhealthy or has another leader, and otherwise its
+            `Response`.
+
+        Raises:
+            TypeError: If `requester` is no `Node`.
+
+        Examples:
+            >>> from splitvote.prevote import Collector, Node, Response
+            >>> Collector(Response(6, 5, 10), leader=Node(0)).answer(Node(1))
+            <Refusal.HAS_LEADER: 'has_leader'>
+        """
         leader = None if self.leader is None else _node("leader", self.leader)
         own, asking = _response(self.response), _node("requester", requester)
         refusal = _core.refusal(own, leader, self.healthy, asking)
@@ -93,7 +165,22 @@ class Collector(Value):
 
 @dataclass(frozen=True, init=False)
 class AcceptedState(Value):
-    """A candidate's last accepted state, with the node ids of its two voting configurations."""
+    """A candidate's last accepted cluster state. An election needs a quorum of both its voter sets.
+
+    Args:
+        term: The state's term.
+        version: Its version.
+        committed: The ids of the nodes in the last committed voting configuration.
+        accepted: Those in the last accepted one, which differs during a reconfiguration.
+
+    Raises:
+        ValueError: If a number is not from 0 to 2**64 − 1.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.prevote.AcceptedState(5, 10, committed=[0, 1, 2], accepted=[0, 1, 2]).committed
+        frozenset({0, 1, 2})
+    """
 
     term: int
     version: int
@@ -113,17 +200,41 @@ class AcceptedState(Value):
 
 @dataclass(frozen=True)
 class Step(Value):
-    """What one response asks of the node. `term_seen` is None if the round is closed."""
+    """What one response asks of the candidate, as `PreVotingRound.handle_response` returns it.
+
+    Attributes:
+        starts_election: Whether this response completed a quorum, so that an election starts.
+        term_seen: The sender's term, which the candidate must note. None if the round is closed.
+
+    Examples:
+        >>> from splitvote.prevote import AcceptedState, Node, PreVotingRound, Response
+        >>> alone = PreVotingRound(AcceptedState(5, 10, [0], [0]), Node(0))
+        >>> alone.handle_response(Response(6, 5, 10), Node(0))
+        Step(starts_election=True, term_seen=6)
+    """
 
     starts_election: bool
     term_seen: int | None
 
 
 class PreVotingRound:
-    """`PreVotingRound`: the candidate `local` collects pre-votes.
+    """Lean's `PreVotingRound`: one candidate collects pre-votes, and may then start an election.
 
-    `strategy` is the election strategy's extra test. Once there is a quorum, it is called with the
-    kept responses as a dict by sender, and may withhold the election by returning False.
+    Args:
+        state: The candidate's last accepted state.
+        local: The candidate itself. Like any other node's, its pre-vote counts only once it is
+            passed to `handle_response`.
+        strategy: The election strategy's extra test. Once there is a quorum, it is called with the
+            kept responses as a dict by sender, and may withhold the election by returning False.
+
+    Raises:
+        TypeError: If an argument has another type.
+
+    Examples:
+        >>> from splitvote.prevote import AcceptedState, Node, PreVotingRound, Response
+        >>> round_ = PreVotingRound(AcceptedState(5, 10, [0, 1, 2], [0, 1, 2]), Node(0))
+        >>> [round_.handle_response(Response(6, 5, 10), Node(i)).starts_election for i in range(3)]
+        [False, True, False]
     """
 
     def __init__(
@@ -143,19 +254,53 @@ class PreVotingRound:
         self._native = _core.PreVotingRound(state.term, state.version, *configurations)
 
     def handle_response(self, response: Response, sender: Node) -> Step:
-        """`handlePreVoteResponse`. An election starts at most once in a round."""
+        """Lean's `handlePreVoteResponse`: take in one granted pre-vote.
+
+        It is dropped if the sender has accepted a fresher state than the candidate. An election
+        starts at most once in a round.
+
+        Args:
+            response: The pre-vote.
+            sender: The node that granted it.
+
+        Returns:
+            What the candidate must do next.
+
+        Raises:
+            TypeError: If an argument has another type.
+
+        Examples:
+            >>> from splitvote.prevote import AcceptedState, Node, PreVotingRound, Response
+            >>> round_ = PreVotingRound(AcceptedState(5, 10, [1], [1]), Node(0))
+            >>> round_.handle_response(Response(6, 5, 11), Node(1))  # version 11 is fresher
+            Step(starts_election=False, term_seen=6)
+        """
         test = None if self._strategy is None else self._passes
         return Step(
             *self._native.handle_response(_response(response), _node("sender", sender), test)
         )
 
     def close(self) -> None:
-        """Ignore every later response."""
+        """End the round, so that every later response is ignored.
+
+        Examples:
+            >>> from splitvote.prevote import AcceptedState, Node, PreVotingRound, Response
+            >>> round_ = PreVotingRound(AcceptedState(5, 10, [0], [0]), Node(0))
+            >>> round_.close()
+            >>> round_.handle_response(Response(6, 5, 10), Node(0))
+            Step(starts_election=False, term_seen=None)
+        """
         self._native.close()
 
     @property
     def election_started(self) -> bool:
-        """Whether the round has started its election."""
+        """Whether the round has started its election.
+
+        Examples:
+            >>> from splitvote.prevote import AcceptedState, Node, PreVotingRound
+            >>> PreVotingRound(AcceptedState(5, 10, [0], [0]), Node(0)).election_started
+            False
+        """
         return self._native.election_started()
 
     def _passes(self, kept: _core._Kept) -> object:
@@ -178,7 +323,23 @@ class PreVotingRound:
 
 
 def has_quorum(configuration: Iterable[Whole], ids: Iterable[Whole]) -> bool:
-    """`hasQuorum`: whether `ids` hold more than half of the ids in `configuration`."""
+    """Lean's `hasQuorum`: whether some nodes are a majority of a voting configuration.
+
+    Args:
+        configuration: The ids of the voters.
+        ids: The ids of the nodes. Those that are no voters do not count.
+
+    Returns:
+        Whether they hold more than half of the voters.
+
+    Raises:
+        ValueError: If an id is not from 0 to 2**64 − 1.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.prevote.has_quorum([0, 1, 2], [0, 2]), sv.prevote.has_quorum([0, 1, 2], [0, 7])
+        (True, False)
+    """
     return _core.has_quorum(set(_ids("configuration", configuration)), set(_ids("ids", ids)))
 
 

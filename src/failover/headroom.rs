@@ -3,27 +3,32 @@
 use super::cluster::Cost;
 use super::engine::distribution::{LONGEST, check_time};
 use super::failure::Plot;
-use super::outcome::{Outcome, quantile_rank};
+use super::outcome::Outcome;
 use super::{Failure, Simulation};
 use crate::error::{Result, require};
+use crate::estimate::quantile::quantile_rank;
 use crate::limits;
 use crate::run::Run;
 
-/// Milliseconds: a smaller cost is as good as none.
+/// The smallest cost that is tried, in milliseconds. It stands for no cost at all.
 const LEAST: f64 = 0.01;
+/// Bisection stops when its two ends are within this ratio.
 const PRECISION: f64 = 1.02;
 /// A cost that does no harm at this many times the limit plays no part in the failover.
 const FARTHEST: f64 = 64.0;
-/// A value is judged early once its late trials are this many standard deviations from what the
-/// quantile allows, and those or the allowance are more than a few.
+/// To save work, a cost is judged before all its trials have run. That happens once the number of
+/// trials over the limit is `CLEAR` standard deviations from the number that the quantile allows,
+/// provided that one of the two numbers is above `FEW`.
 const CLEAR: f64 = 3.5;
 const FEW: usize = 5;
 
-/// Elections loop if this share of them do.
+/// A cluster is said to loop if more than this share of its elections do.
 pub(crate) const LOOPING: f64 = 0.1;
-/// The costs at which to look for that, how sharply, and with how many trials or events a step.
+/// The *cliff* is the cost at which a cluster starts to loop. It is bracketed by these costs in
+/// milliseconds, and then bisected to `CLIFF_PRECISION`.
 pub(crate) const CLIFF_STEPS: [f64; 6] = [2.0, 30.0, 130.0, 550.0, 2_400.0, 10_000.0];
 const CLIFF_PRECISION: f64 = 1.12;
+/// The most trials, and roughly the most events, for each cost that is tried.
 const CLIFF_EFFORT: (u64, u64) = (200, 400_000);
 
 /// The largest median of `cost` up to which that `quantile` of the outage stays within `limit`.
@@ -31,6 +36,9 @@ const CLIFF_EFFORT: (u64, u64) = (200, 400_000);
 /// It is 0 if the limit is passed even without that cost, and infinite if it is not passed at 64
 /// times the limit. A cost keeps its shape, but one that is only a guess is taken as constant. The
 /// outage is `serving`, or `leaderless` under a script, in up to that many `trials` at each step.
+///
+/// The limit and the answer are milliseconds. It is an error if `limit` is not above 0 and at most a
+/// day, `quantile` not above 0 and below 1, or `trials` not from 1 to 10⁷.
 pub fn headroom(
     simulation: &Simulation,
     cost: Cost,
@@ -73,7 +81,8 @@ pub fn headroom(
 }
 
 /// The largest median of `cost` at which elections after that `failure` do not loop. It is
-/// infinite if they do not within [`CLIFF_STEPS`], 0 if they always do, and NaN if there are none.
+/// infinite if they loop at none of the [`CLIFF_STEPS`], 0 if they always loop, and NaN if the
+/// failure leaves no quorum.
 pub(super) fn cliff(
     simulation: &Simulation,
     failure: Failure,
@@ -103,8 +112,9 @@ pub(super) fn cliff(
     last_to_hold(CLIFF_STEPS[0], CLIFF_STEPS[1..].iter().copied(), CLIFF_PRECISION, holds)
 }
 
-/// Things need not get steadily worse, so it climbs from `below` to the first of the `steps` that
-/// does not hold, and only then bisects.
+/// The largest value that `holds`, starting from `below`, which does. A larger cost is not always
+/// worse, so bisecting the whole range could skip the first trouble. This climbs the `steps` until
+/// one fails, and bisects only that last stretch.
 fn last_to_hold(
     mut below: f64,
     steps: impl Iterator<Item = f64>,

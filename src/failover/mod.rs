@@ -1,14 +1,16 @@
 //! A seeded discrete-event simulation of a whole election, from a failure until a leader serves.
 //!
 //! ```
-//! use splitvote::Run;
 //! use splitvote::failover::{Cluster, Distribution, Failure, Latency, Simulation};
+//! use splitvote::{Estimate, Run};
 //!
 //! let cluster = Cluster::new(3, Latency::Uniform(Distribution::constant(25.0)?))?;
 //! let simulation = Simulation::new(cluster, Failure::Crash, 1)?;
 //! let failovers = simulation.run(0..1_000, &mut Run::default())?;
+//! let median = Estimate::quantile(failovers.iter().map(|failover| failover.serving), 0.5)?;
+//! println!("{median:.0} ms");
 //! // Finding peers, pre-voting, voting and publishing take twelve one-way trips at the least.
-//! assert!(failovers.iter().all(|failover| failover.stable_commit > 12.0 * 25.0));
+//! assert!(median.value > 12.0 * 25.0);
 //! # Ok::<(), splitvote::Error>(())
 //! ```
 

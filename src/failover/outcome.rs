@@ -14,9 +14,9 @@ pub struct Outcome {
     pub terms: u32,
     /// How often a leader stood down to start a higher term.
     pub term_bumps: u32,
-    /// How often a leader had to send a whole state after a diff.
+    /// How often a leader had to send a whole state to a node that could not use the diff.
     pub resends: u32,
-    /// How often a vote was refused because the voter was fresher.
+    /// How often a vote was refused because the voter had accepted a newer state.
     pub refused_votes: u32,
     /// Messages and timers that were processed.
     pub events: u32,
@@ -28,9 +28,10 @@ pub struct Outcome {
     pub leaderless: f64,
     /// False if, after the script, no node could win enough votes. The trial then ends at once.
     pub has_quorum: bool,
-    /// Whether it ended with no leader, and with no timer on the candidates that could have won.
+    /// Whether the trial ended with no leader, while no candidate that could have won had an
+    /// election timer running. The cluster then waits for ever.
     pub stalled: bool,
-    /// When it was abandoned, or else 0.
+    /// The time at which the trial was abandoned, or 0 if it was not.
     pub(super) stopped: f64,
 }
 
@@ -53,16 +54,4 @@ impl Outcome {
             stopped: 0.0,
         }
     }
-}
-
-/// The smallest of the `values` that at least a share `level` of them do not exceed.
-pub(crate) fn quantile(values: &mut [f64], level: f64) -> f64 {
-    *values.select_nth_unstable_by(quantile_rank(values.len(), level), f64::total_cmp).1
-}
-
-/// Where that value stands among `count` sorted ones, counted from 0.
-pub(crate) fn quantile_rank(count: usize, level: f64) -> usize {
-    // A product such as 0.07 × 100 lands just above the whole number that it stands for.
-    let rank = (level * count as f64 * (1.0 - 4.0 * f64::EPSILON)).ceil() as usize;
-    rank.min(count).saturating_sub(1)
 }

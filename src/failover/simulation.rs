@@ -16,7 +16,7 @@ use crate::model::settings::Setting;
 use crate::run::{Batch, Run, Watch};
 use crate::seed::Seed;
 
-/// Ten minutes.
+/// By default, a trial that has not settled ten minutes after its last fault is given up.
 pub(crate) const HORIZON: f64 = 600_000.0;
 
 /// A cluster, a failure and a seed: an endless, numbered sequence of failovers.
@@ -37,12 +37,16 @@ impl Simulation {
     /// Ranges given to [`Self::run`] must start at a multiple of this.
     pub const ALIGNMENT: u64 = 8;
 
-    /// With no further nodes down, and a horizon of ten minutes.
+    /// Failovers after one named failure, with no further nodes down and a horizon of ten minutes.
+    ///
+    /// It is an error if a field of the cluster is out of range, or the failure does not suit it, as
+    /// when a zone is to fail in a cluster without zones.
     pub fn new(cluster: Cluster, failure: Failure, seed: u64) -> Result<Self> {
         Self::of(cluster, Plot::Named(failure), seed)
     }
 
-    /// With these faults, each at its milliseconds from 0, and a horizon ten minutes after the last.
+    /// Failovers under a script of faults, each given with its time in milliseconds from 0. The
+    /// horizon is ten minutes after the last. It is an error to name a node or zone that is not there.
     ///
     /// ```
     /// use splitvote::Run;
@@ -84,7 +88,7 @@ impl Simulation {
         matches!(self.plot, Plot::Named(named) if named == failure)
     }
 
-    /// Has further nodes crash at time 0.
+    /// Has further nodes crash at time 0. It is an error to name the leader, or too many nodes.
     pub fn down(self, down: Down) -> Result<Self> {
         let others = self.cluster.nodes - 1 - usize::from(self.is(Failure::Rejoin));
         Limit::new(0, others as u64).check("the number of nodes down", down.count() as u64)?;
@@ -122,7 +126,10 @@ impl Simulation {
         voters_among(self.cluster.nodes) >= self.cluster.quorum() + self.down.count() + leader
     }
 
-    /// The outcome of each of these trials.
+    /// The outcome of each of these trials. [`Estimate::quantile`](crate::Estimate::quantile)
+    /// summarises them.
+    ///
+    /// It is an error if the range ends at 0 or beyond 10⁷, or is not [aligned](Self::ALIGNMENT).
     pub fn run(&self, trials: Range<u64>, run: &mut Run) -> Result<Vec<Outcome>> {
         limits::FAILOVERS.check("trials", trials.end)?;
         let (first, step) = (trials.start, Self::ALIGNMENT);
@@ -133,8 +140,11 @@ impl Simulation {
         self.play(trials, run)
     }
 
-    /// The outcomes of ever more of the first trials, until there are `most`, they have taken about
-    /// that many `events`, or they `suffice`. How many that is depends on the seed alone.
+    /// Runs the first trials on a budget, for searches that cannot know what a trial will cost.
+    ///
+    /// A few trials go first as a pilot. Their number then doubles until there are `most`, they have
+    /// used about that many `events`, or their outcomes `suffice`. The budget counts events and not
+    /// seconds, so the result depends on the seed alone.
     pub(crate) fn sample(
         &self,
         (most, events): (u64, u64),
@@ -154,16 +164,19 @@ impl Simulation {
         }
     }
 
-    /// A trial that takes this many terms loops. A healthy one seldom needs a third as many.
+    /// The number of terms from which a trial is said to loop. A healthy one seldom needs a third as
+    /// many.
     pub(crate) fn looping_terms(&self) -> u32 {
         let strikes =
             self.plot.given().iter().filter(|step| !matches!(step.1, Fault::Heal)).count();
         (4 * self.cluster.nodes.max(10) * strikes.max(1)) as u32
     }
 
-    /// What to minimise. In a script, `serving` would count the healthy time before the last fault.
+    /// The time that `tune` and `headroom` judge a trial by. For a script that is `leaderless`, since
+    /// `serving` would also count the healthy time before the last fault.
     pub(super) fn outage(&self, outcome: &Outcome) -> f64 {
-        // Under a lasting loss, it is chance whether the horizon falls in an outage.
+        // If packet loss never ends, outages keep recurring. One that happens to span the horizon does
+        // not mean that the cluster is stuck.
         let has_ended = outcome.serving.is_finite() || self.plot.stays_lossy();
         match self.plot {
             Plot::Named(_) => outcome.serving,
@@ -172,7 +185,7 @@ impl Simulation {
         }
     }
 
-    /// With a horizon that spares the work of timing outages longer than `cutoff`.
+    /// Shortens the horizon, so that no work is spent on timing outages longer than `cutoff`.
     pub(super) fn cut_off(self, cutoff: f64) -> Self {
         if self.plot.stays_lossy() {
             return self;
@@ -208,8 +221,8 @@ impl Simulation {
         Ok(events)
     }
 
-    /// What `digest` makes of each of the first trials, in no order. It is given a trace that also
-    /// has the moments at which a server logs a line.
+    /// Traces the first `trials` trials, including the moments at which a real server would log a
+    /// line, and returns `digest` of each trace, in no particular order.
     pub(crate) fn logged<T: Send>(
         mut self,
         trials: u64,
@@ -250,7 +263,7 @@ impl Simulation {
     }
 }
 
-/// The events that these trials took. Setting one up is worth a few.
+/// The work that these trials took, in events. Setting up a trial costs about as much as 20.
 pub(super) fn work(outcomes: &[Outcome]) -> u64 {
     outcomes.iter().map(|outcome| u64::from(outcome.events) + 20).sum()
 }

@@ -1,15 +1,17 @@
-//! The times in the logs that tell of costs, which is all that calibration needs of them.
+//! The times in a cluster's logs from which its costs can be worked out. Calibration sees only these.
 
 use std::collections::BTreeMap;
 
 use super::Cause;
 use super::gaps::Gap;
 use super::spells::Spell;
-use crate::failover::outcome::quantile;
+use crate::estimate::quantile::median;
 
 macro_rules! measures {
     ($($(#[$doc:meta])+ $variant:ident $name:literal,)+) => {
-        /// A time between two lines, or one that a line states.
+        /// A kind of time in the logs: the gap between two lines, or a time that one line states.
+        ///
+        /// The description of a gap ends with the costs that it is made of. A trip is one latency.
         #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
         pub enum Measure {
             $($(#[$doc])+ $variant,)+
@@ -24,45 +26,49 @@ macro_rules! measures {
 }
 
 measures! {
-    /// From a leader's first application to its state without the dead leader: apply and compute.
+    /// From a new leader applying its first state until it has computed the next, which removes the
+    /// dead leader: apply and compute.
     Removal "removal",
-    /// From a computed change to a follower's application of it: three trips and a write.
+    /// From a leader having computed a state until a follower applies it: three trips and a write.
     Commit "commit",
     /// The same for a term's first state, which is written in full and often sent twice.
     FirstCommit "first_commit",
-    /// From the last follower's application to the leader's own: apply and a trip.
+    /// From the last follower applying a state until the leader does: apply and a trip.
     Completion "completion",
-    /// From a computed state to the leader's own application, which needs no other log.
+    /// From a leader having computed a state until it applies it. The leader's log alone shows this.
     Round "round",
-    /// From a follower's first application to its second, which needs no other log either.
+    /// From a follower applying a term's first state until it applies the second. That follower's
+    /// log alone shows this.
     Cycle "cycle",
-    /// From the first winner's loss of a crashed leader to its first state: a timer and compute.
+    /// From the first winner noticing the crash until it has computed its first state: an election
+    /// timer and compute.
     FirstWin "first_win",
-    /// The same where something else may have held it up, so that it only bounds the costs.
+    /// The same, where something else may have held the winner up. It only caps the costs.
     LateWin "late_win",
     /// In a loop, from a node's first state in one term to that in its next.
     Pace "pace",
-    /// From a lost leader to the applier's line on it, which shows how late the applier logs.
+    /// From a node losing its leader until its applier logs that, which shows how late the applier's
+    /// other lines are too.
     Lag "lag",
-    /// Stated by DEBUG lines.
+    /// The time to compute a state, from DEBUG lines.
     Compute "compute",
-    /// Likewise.
+    /// The time of a write, from DEBUG lines.
     Write "write",
-    /// Stated on a clock that ticks every 200 ms.
+    /// The time of a write as the server states it, by a clock that ticks only every 200 ms.
     CoarseWrite "coarse_write",
-    /// Stated by DEBUG lines.
+    /// The time to apply a state, from DEBUG lines.
     Apply "apply",
     /// The length of a spell after a crash.
     Crash "crash",
-    /// That after a silent failure, from when it was noticed.
+    /// The length of a spell after a silent failure, from when the failure was noticed.
     Silent "silent",
-    /// How long each had lasted when the logs ended.
+    /// How long a spell after a crash had lasted when the logs ended.
     UnendedCrash "unended_crash",
-    /// Likewise.
+    /// The same after a silent failure.
     UnendedSilent "unended_silent",
     /// How many terms the spells after a crash took, ended or not.
     CrashTerms "crash_terms",
-    /// Likewise.
+    /// The same after a silent failure.
     SilentTerms "silent_terms",
 }
 
@@ -99,10 +105,4 @@ impl Evidence {
     pub fn median(&self, measure: Measure) -> Option<f64> {
         median(self.values(measure).to_vec())
     }
-}
-
-pub fn median(mut values: Vec<f64>) -> Option<f64> {
-    let above = values.len() as f64 / 2.0 + 0.5;
-    let level = above / values.len() as f64;
-    (!values.is_empty()).then(|| (quantile(&mut values, 0.5) + quantile(&mut values, level)) / 2.0)
 }

@@ -7,9 +7,10 @@ use std::collections::HashMap;
 use super::Cause;
 use super::clocks::SLACK;
 use super::entry::{Entry, Fact, Work, during};
-use super::evidence::{Measure, median};
+use super::evidence::Measure;
 use super::spells::{Spell, Timeline};
 use super::states::Lines;
+use crate::estimate::quantile::median;
 
 /// A spell with at least this many wins is a loop.
 pub const LOOP: usize = 10;

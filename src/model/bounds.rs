@@ -1,4 +1,7 @@
 //! Upper bounds on collisions, as exact fractions. None is capped at 1.
+//!
+//! Each holds for `n` candidates with any offsets, if the margin δ is at least 1 ms and every timer's
+//! bound is at least `m_min`. No single delay then has a probability above p = ⌈H / m_min⌉ / H.
 
 use num_bigint::BigInt;
 use num_rational::BigRational;
@@ -13,17 +16,22 @@ pub fn close_pair_bound(delta: u64, m_min: u64) -> BigRational {
     contested_bound(2, delta, m_min)
 }
 
-/// `contestedBound`: C(n, 2)(2δ − 1)p, the machine-checked bound on a contested round.
+/// `contestedBound`: the machine-checked bound on a contested round of `n` timers whose bounds are
+/// at least `m_min`. It is C(n, 2)(2δ − 1)p, where p is about 1 / `m_min`.
 pub fn contested_bound(n: u64, delta: u64, m_min: u64) -> BigRational {
     Bound::contested(n, delta, m_min).fraction()
 }
 
-/// (nδ − 1)p: tighter than [`contested_bound`], but proved on paper only. It is 0 where that is.
+/// (nδ − 1)p: tighter than [`contested_bound`], but proved on paper only.
+///
+/// Like that bound, it is 0 if `n` is below 2, or if `delta` or `m_min` is 0.
 pub fn linear_bound(n: u64, delta: u64, m_min: u64) -> BigRational {
     Bound::linear(n, delta, m_min).fraction()
 }
 
 /// `all_contested_prob_le`: bounds the chance that every round is contested, whoever sets them.
+///
+/// It is an error to ask for over 10,000 rounds.
 pub fn all_contested_bound(n: u64, delta: u64, m_min: u64, rounds: usize) -> Result<BigRational> {
     limits::ROUNDS.check("rounds", rounds as u64)?;
     Ok(contested_bound(n, delta, m_min).pow(rounds as i32))

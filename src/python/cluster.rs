@@ -52,6 +52,14 @@ impl Distribution {
     fn samples(millis: PyReadonlyArray1<f64>) -> PyResult<Self> {
         Ok(Self(failover::Distribution::samples(millis.as_slice()?)?))
     }
+
+    fn median(&self) -> f64 {
+        self.0.median()
+    }
+
+    fn p99(&self) -> f64 {
+        self.0.p99()
+    }
 }
 
 #[derive(FromPyObject)]

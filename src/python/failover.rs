@@ -7,9 +7,9 @@ use pyo3::types::PyDict;
 
 use super::cluster::{Cluster, Fault};
 use super::model::Settings;
-use super::{How, add_functions};
+use super::{How, mirror_enum};
 use crate::error::Result;
-use crate::failover::{self, Cost, Down, Failure, Goal, Outcome, Prediction, outcome};
+use crate::failover::{self, Cost, Down, Failure, Goal, Outcome, Prediction};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FAILOVER_ALIGNMENT", failover::Simulation::ALIGNMENT)?;
@@ -22,10 +22,11 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("CLIFF_STEPS", failover::headroom::CLIFF_STEPS)?;
     module.add("LOOPING", failover::headroom::LOOPING)?;
     module.add("GROWING", GROWING.map(|(name, _)| name))?;
-    add_functions!(module, quantile_rank);
+    module.add_class::<Verdict>()?;
     module.add_class::<Simulation>()
 }
 
+/// What `headroom` can vary, by the name that users give.
 const GROWING: [(&str, Cost); 5] = [
     ("compute", Cost::Compute),
     ("disk", Cost::Disk),
@@ -34,10 +35,9 @@ const GROWING: [(&str, Cost); 5] = [
     ("latency", Cost::Latency),
 ];
 
-#[pyfunction]
-fn quantile_rank(count: usize, level: f64) -> usize {
-    outcome::quantile_rank(count, level)
-}
+mirror_enum!(Verdict of failover::Verdict {
+    Change, SmallGain, NothingSettles, DetectionDominates, NoQuorum
+});
 
 #[derive(FromPyObject)]
 enum Plot {
@@ -53,12 +53,11 @@ enum NodesDown {
 
 /// Time, node, kind, term, peer and detail.
 pub type EventFields = (f64, usize, &'static str, u64, Option<usize>, u64);
-/// Outcomes; then their horizon, the goal's quantile in them, under stress and after a cold start,
-/// the headroom of computing and of writing, and the longest pause.
+/// A prediction's outcomes as columns, and its figures in the order that `tune` below lists them.
 type PredictionFields<'py> = (Bound<'py, PyDict>, [f64; 9]);
 /// Verdict, settings, before and after, the quantile if costs were known, and with three nodes.
 type AdviceFields<'py> =
-    (String, Settings, [PredictionFields<'py>; 2], Option<f64>, Option<(f64, bool, f64, f64)>);
+    (Verdict, Settings, [PredictionFields<'py>; 2], Option<f64>, Option<(f64, bool, f64, f64)>);
 
 #[pyclass(frozen)]
 struct Simulation(failover::Simulation);
@@ -162,7 +161,7 @@ impl Simulation {
             columns(py, &p.outcomes).map(|columns| (columns, figures))
         };
         Ok((
-            format!("{:?}", advice.verdict),
+            advice.verdict.into(),
             Settings(advice.settings),
             [fields(&advice.before)?, fields(&advice.after)?],
             advice.if_costs_were_known,

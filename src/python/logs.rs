@@ -9,17 +9,20 @@ use pyo3::types::{PyBytes, PyDict};
 
 use super::cluster::Cluster;
 use super::failover::rows;
-use super::{How, add_functions, call_back};
+use super::{How, add_functions, call_back, mirror_enum};
 use crate::error::Result;
 use crate::logs::evidence::{Evidence, Measure};
-use crate::logs::{self, Cost, Election, Finding};
+use crate::logs::{self, Basis, Cost, Election, Finding};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     add_functions!(module, calibrate);
+    module.add_class::<Content>()?;
     module.add_class::<LogReader>()
 }
 
-/// A function that returns the next bytes, or none at the end.
+mirror_enum!(Content of logs::Content { Log, Empty, Other });
+
+/// Reads a Python file, through a function that returns its next bytes, or no bytes at the end.
 struct Chunks {
     next: Py<PyAny>,
     chunk: io::Cursor<PyBackedBytes>,
@@ -46,10 +49,10 @@ impl LogReader {
         Self::default()
     }
 
-    fn read(&mut self, py: Python, name: &str, next: Py<PyAny>, how: How) -> Result<String> {
+    fn read(&mut self, py: Python, name: &str, next: Py<PyAny>, how: How) -> Result<Content> {
         let (reader, chunks) =
             (&mut self.0, Chunks { next, chunk: io::Cursor::new(PyBytes::new(py, b"").into()) });
-        how.run(py, |run| reader.read(name, chunks, run)).map(|content| format!("{content:?}"))
+        how.run(py, |run| reader.read(name, chunks, run)).map(Content::from)
     }
 
     fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
@@ -88,7 +91,7 @@ impl LogReader {
 }
 
 /// Low, high, the fitted median and p99, the source, and the number of samples.
-type CostFields = (f64, f64, Option<(f64, f64)>, String, usize);
+type CostFields = (f64, f64, Option<(f64, f64)>, &'static str, usize);
 /// The cause, lengths and terms as observed and as predicted, the horizon, and whether they agree.
 type ComparisonFields = (&'static str, [Vec<f64>; 4], f64, bool);
 
@@ -105,8 +108,12 @@ fn calibrate(
     let (evidence, cluster) = (Evidence(known.collect()), &cluster.0);
     let fit =
         how.run(py, |run| logs::calibrate::fit(&evidence, cluster, longest_latency, seed, run))?;
-    let cost =
-        |c: Cost| (c.low, c.high, c.fitted, format!("{:?}", c.source).to_lowercase(), c.samples);
+    let source = |basis| match basis {
+        Basis::Measured => "measured",
+        Basis::Inferred => "inferred",
+        Basis::Unknown => "unknown",
+    };
+    let cost = |c: Cost| (c.low, c.high, c.fitted, source(c.source), c.samples);
     let comparisons = fit.comparisons.into_iter().map(|c| {
         let columns = [c.observed, c.observed_terms, c.predicted, c.predicted_terms];
         (c.cause.name(), columns, c.horizon, c.is_explained)

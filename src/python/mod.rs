@@ -2,6 +2,7 @@
 //! package in `python/` checks types and gives everything its public form.
 
 mod cluster;
+mod estimate;
 mod failover;
 mod logs;
 mod model;
@@ -22,15 +23,19 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
     model::register(module)?;
     questions::register(module)?;
+    estimate::register(module)?;
     sampler::register(module)?;
     prevote::register(module)?;
     cluster::register(module)?;
     failover::register(module)?;
-    logs::register(module)
+    logs::register(module)?;
+    // pyo3 lists every name as exported, but this module is private.
+    module.delattr("__all__")
 }
 
 thread_local! {
-    /// The exception behind an [`Error::Interrupted`] that is on its way out through the core.
+    /// The core knows nothing of Python's exceptions. So one that a callback raises waits here, while
+    /// an [`Error::Interrupted`] travels out through the core in its place.
     static RAISED: Cell<Option<PyErr>> = const { Cell::new(None) };
 }
 
@@ -45,7 +50,7 @@ impl From<Error> for PyErr {
 
 /// Runs Python code from inside a computation, on the thread that started it.
 fn call_back<T>(callback: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
-    // A daemon thread may outlive the interpreter.
+    // Attaching fails in a daemon thread that has outlived the interpreter, and the work then stops.
     Python::try_attach(callback).ok_or(Error::Interrupted)?.map_err(|exception| {
         RAISED.set(Some(exception));
         Error::Interrupted
@@ -57,7 +62,8 @@ fn call_back<T>(callback: impl FnOnce(Python) -> PyResult<T>) -> Result<T> {
 struct How(Option<usize>, Option<Py<PyAny>>);
 
 impl How {
-    /// Does `work` with the interpreter released, and with an ear open for Ctrl-C.
+    /// Does `work` with the interpreter released, returning to it now and then to report progress
+    /// and to check for Ctrl-C.
     fn run<T: Send>(
         &self,
         py: Python,
@@ -81,3 +87,24 @@ macro_rules! add_functions {
     };
 }
 use add_functions;
+
+/// Declares a Python enum with the variants of one of the core's. The conversion's `match` stops
+/// compiling if the core gains a variant, and mypy checks the names that Python compares with.
+macro_rules! mirror_enum {
+    ($name:ident of $core:ty { $($variant:ident),+ }) => {
+        #[pyclass(frozen, eq, rename_all = "snake_case")]
+        #[derive(PartialEq)]
+        enum $name {
+            $($variant,)+
+        }
+
+        impl From<$core> for $name {
+            fn from(value: $core) -> Self {
+                match value {
+                    $(<$core>::$variant => Self::$variant,)+
+                }
+            }
+        }
+    };
+}
+use mirror_enum;

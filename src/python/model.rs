@@ -41,7 +41,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
         random_delay,
         delay_count
     );
-    add_functions!(module, contested_bound, linear_bound);
+    add_functions!(module, contested_bound, linear_bound, all_contested_bound);
     add_functions!(module, contested_bounds, linear_bounds, duration);
     module.add_class::<Generator>()?;
     module.add_class::<Settings>()?;
@@ -84,6 +84,7 @@ forward! {
     fn delay_count(bound: u64, delay: u64) -> Result<u128>;
     fn contested_bound(n: u64, delta: u64, m_min: u64) -> BigRational;
     fn linear_bound(n: u64, delta: u64, m_min: u64) -> BigRational;
+    fn all_contested_bound(n: u64, delta: u64, m_min: u64, rounds: usize) -> Result<BigRational>;
 }
 
 type Column<'py> = PyReadonlyArray1<'py, u64>;

@@ -60,8 +60,8 @@ impl PreVotingRound {
         Self(prevote::PreVotingRound::new(AcceptedState { term, version, committed, accepted }))
     }
 
-    /// The round is not borrowed while `strategy` runs, so that may look at it; and if `strategy`
-    /// raises, the round is left as it was.
+    /// The user's `strategy` is asked on a copy of the round. It is then free to look at the real one,
+    /// and if it raises an exception, the real one is left as it was.
     fn handle_response(
         this: &Bound<Self>,
         answer: ResponseFields,

@@ -7,18 +7,16 @@ use pyo3::prelude::*;
 use super::model::{Generator, Round, Settings};
 use super::{How, add_functions, call_back};
 use crate::error::Result;
-use crate::sampler::conditional::{self, BATCH, ISLANDS_AT_LEAST, LARGEST_ISLAND, SMALLEST};
+use crate::sampler::conditional::{self, BATCH, SMALLEST};
 use crate::sampler::fast::heads_only;
 use crate::sampler::kernel::Kernel;
 use crate::{Adversary, Game, Sampler, Weights};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("SAMPLER_ALIGNMENT", Sampler::ALIGNMENT)?;
-    module.add("LEAST_ISLANDS", ISLANDS_AT_LEAST)?;
-    module.add("LARGEST_ISLAND", LARGEST_ISLAND)?;
     module.add("CONDITIONAL_BATCH", BATCH)?;
     module.add("SMALLEST_ESTIMATE", SMALLEST)?;
-    add_functions!(module, simd_level, count, count_by_round, exact_interval, draws_only);
+    add_functions!(module, simd_level, count, count_by_round, draws_only);
     add_functions!(module, weigh, summarise, plays_whole_batches);
     module.add_class::<Schedule>()
 }
@@ -26,7 +24,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
 #[pyclass(frozen)]
 struct Schedule {
     schedule: crate::Schedule,
-    /// Python is called on the caller's thread alone, where Ctrl-C and exceptions arrive.
+    /// Whether it has an adversary written in Python. That runs on the caller's thread alone, so that
+    /// Ctrl-C and its exceptions reach the caller.
     calls_python: bool,
 }
 
@@ -165,11 +164,6 @@ fn summarise(trials: u64, islands: u64, sum: BigUint, squares: BigUint) -> Resul
 #[pyfunction]
 fn plays_whole_batches(rounds: usize, end: u64) -> bool {
     conditional::plays_whole_batches(rounds, end)
-}
-
-#[pyfunction]
-fn exact_interval(hits: u64, trials: u64, tail: f64) -> Result<(f64, f64)> {
-    crate::exact_interval(hits, trials, tail)
 }
 
 /// The benchmark's ceiling: the fast generator's bits for this many timers, and nothing else.

@@ -21,6 +21,7 @@ pub use draws::Generator;
 pub use schedule::Schedule;
 
 use crate::error::{Result, require};
+use crate::estimate::Estimate;
 use crate::limits;
 use crate::model::round::Round;
 use crate::run::{Batch, Run};
@@ -55,7 +56,34 @@ impl Sampler {
         Self { generator, ..self }
     }
 
-    /// For each margin, the trials in which every round is contested. All come from one pass.
+    /// The probability that every round is contested with margin `delta`, counted over the first
+    /// `trials` trials. This is the direct method.
+    ///
+    /// It is an error if `trials` is not from 1 to 10¹⁵.
+    pub fn estimate(&self, delta: u64, trials: u64, run: &mut Run) -> Result<Estimate> {
+        Estimate::from_counts(self.count(&[delta], 0..trials, run)?[0], trials)
+    }
+
+    /// The same by the conditional method, which is the one to use below about 10⁻⁵.
+    ///
+    /// It is also an error to have over 1,000 candidates, [`Generator::Java`], or a probability
+    /// below 10⁻²⁹⁰. An infinite standard error means that more trials are needed.
+    ///
+    /// ```
+    /// use splitvote::{Round, Run, Sampler, Schedule};
+    ///
+    /// let ten_rounds = Schedule::repeat(Round::equal(5, 10_000)?, 10)?;
+    /// let rare = Sampler::new(ten_rounds, 1)?.estimate_rare(100, 100_000, &mut Run::default())?;
+    /// assert!(rare.confidence_interval(0.99)?.contains(0.04877_f64.powi(10)));
+    /// # Ok::<(), splitvote::Error>(())
+    /// ```
+    pub fn estimate_rare(&self, delta: u64, trials: u64, run: &mut Run) -> Result<Estimate> {
+        let weights = self.weigh(delta, 0..trials, run)?;
+        Ok(Estimate::from_weights(weights.mean()?, weights.standard_error()?, trials))
+    }
+
+    /// For each margin, the trials in which every round is contested. All come from one pass, and
+    /// the counts of disjoint ranges of trials add up.
     pub fn count(&self, margins: &[u64], trials: Range<u64>, run: &mut Run) -> Result<Vec<u64>> {
         limits::TRIALS.check("trials", trials.end)?;
         direct::count(self, margins, trials, run)
@@ -75,8 +103,8 @@ impl Sampler {
         survival::count(self, delta, trials, run)
     }
 
-    /// An unbiased estimate of the chance that every round is contested, whose relative error stays
-    /// bounded however rare the event is.
+    /// The totals behind [`Self::estimate_rare`] for a range of trials. Those of disjoint ranges add
+    /// up, so the work can be spread over machines.
     pub fn weigh(&self, delta: u64, trials: Range<u64>, run: &mut Run) -> Result<Weights> {
         limits::TRIALS.check("trials", trials.end)?;
         require!(
@@ -86,8 +114,8 @@ impl Sampler {
         conditional::weigh(self, delta, trials, run)
     }
 
-    /// The trials that share a set of generators: enough to hide the cost of seeding them, and few
-    /// enough to finish quickly and to stay in cache.
+    /// How many consecutive trials share one set of generators. There are enough to hide the cost of
+    /// seeding those, and few enough to finish quickly and to stay in cache.
     fn batch_size(&self) -> u64 {
         let draws = self.schedule.draws_held().max(1).next_power_of_two();
         ((1 << 20) / draws as u64).clamp(LANES as u64, Self::ALIGNMENT)

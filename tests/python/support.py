@@ -11,9 +11,13 @@ import time
 from fractions import Fraction
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[2]
 DATA = ROOT / "tests/data"
 H = 2**63
+posix_only = pytest.mark.skipif(os.name != "posix", reason="needs signals, limits or fork")
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's files or limits")
 
 
 def answers(name):

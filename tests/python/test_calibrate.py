@@ -31,6 +31,7 @@ def test_debug_lines_measure_a_cost_to_within_15_percent(folder, cluster, name, 
 
 
 @pytest.mark.parametrize(("folder", "cluster", "name", "added"), SLOWED)
+@pytest.mark.slow
 def test_default_logs_give_a_narrow_range_around_it(folder, cluster, name, added):
     fit = sv.calibrate(at_default_level(folder), cluster, rng=1)
     slowed = fit.costs[name]
@@ -54,6 +55,7 @@ def test_fast_nodes_are_shown_to_be_fast_and_keep_their_costs():
 
 
 @pytest.mark.parametrize("logs", [between(texts(LOOP), "", "05:58:30"), texts(LOOP)[:1]], ids=len)
+@pytest.mark.slow
 def test_the_pace_of_a_loop_is_enough(logs):
     fit = sv.calibrate(read(logs), sv.Cluster(5, 1), rng=1)
     assert 40 < fit.costs["compute"].low < 150 < fit.costs["compute"].high < 250
@@ -102,6 +104,7 @@ def test_an_outage_of_the_network_is_not_taken_for_slow_computation():
         ("h13_n3_d1_silent_info", sv.Cluster(3, 1, sv.Settings(publish_timeout="2s"))),
     ],
 )
+@pytest.mark.slow
 def test_a_wrong_cluster_does_not_explain_the_logs(folder, cluster):
     assert sv.calibrate(sv.read_logs(LOGS / folder), cluster, rng=1).explained is False
 
@@ -114,6 +117,7 @@ def test_it_says_where_the_logs_contradict_what_it_was_given():
     assert "logs of OpenSearch 2.19, but the settings are for OpenSearch 3.5" in words
 
 
+@pytest.mark.slow
 def test_the_ranges_cover_the_costs_of_simulated_logs():
     rows = written.coverage(48, seed=2)
     assert rows.groupby("cost").is_covered.mean().min() >= 0.9
@@ -131,6 +135,7 @@ def test_a_seed_gives_one_answer_on_any_threads():
     assert len(sv.plot.failover(fit).lines) == 2
 
 
+@pytest.mark.slow
 def test_failover_and_tune_take_their_costs_from_logs(run):
     answer = json.loads(run(f"failover --logs {LOGS / SLOW} --ping 2 --seed 1 --trials 500 --json"))
     fit = sv.calibrate(sv.read_logs(LOGS / SLOW), sv.Cluster(3, 1), rng=1)

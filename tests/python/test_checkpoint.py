@@ -9,17 +9,18 @@ import xarray
 
 import splitvote as sv
 from splitvote._sampling.experiment import Pass
-from support import DATA, start_python, wait_until
+from support import DATA, posix_only, start_python, wait_until
 
 GRID = {"n": [3, 5], "delta": [10, 100], "m_min": 1000, "trials": 50_000, "rng": 1}
 # Small tasks, so that a short run stores many of them.
 LONG = {"n": [3, 5], "delta": list(range(10, 200, 10)), "m_min": 1000, "trials": 10**8, "rng": 1}
 CHILD = f"""
-    import resource, signal, sys
+    import signal, sys
     import splitvote as sv
     signal.signal(signal.SIGINT, signal.default_int_handler)
     sv._execution.LARGEST_TASK = 2**21
     if sys.argv[2:]:
+        import resource
         resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[2]),) * 2)
     print(sv.sweep(**{LONG}, checkpoint=sys.argv[1]).hits.values.tolist())
 """
@@ -53,12 +54,14 @@ def execute(path, statement):
         db.execute(statement)
 
 
-@pytest.mark.parametrize("blow", [signal.SIGINT, signal.SIGKILL, "full disk"])
+@pytest.mark.parametrize("blow", ["SIGINT", "SIGKILL", "full disk"])
+@posix_only
+@pytest.mark.slow
 def test_a_broken_run_resumes_to_the_counts_of_an_unbroken_one(blow, path, unbroken, sampled):
     with start_python(CHILD, path, *[40_000] * (blow == "full disk")) as child:
         if blow != "full disk":
             wait_until(lambda: path.exists() and path.stat().st_size > 30_000)
-            child.send_signal(blow)
+            child.send_signal(signal.Signals[blow])
         errors = child.communicate()[1]
     assert child.returncode != 0
     assert ("cannot be written" in errors) == (blow == "full disk")
@@ -66,6 +69,7 @@ def test_a_broken_run_resumes_to_the_counts_of_an_unbroken_one(blow, path, unbro
     assert 0 < sum(sampled) < 2 * 10**8
 
 
+@pytest.mark.slow
 def test_two_processes_on_one_file_count_each_trial_once(path, unbroken, sampled):
     with (
         start_python(CHILD, path) as one,
@@ -198,6 +202,7 @@ def test_missing_rows_or_checksums_do_no_harm(table, path):
 
 
 @pytest.mark.parametrize("method", ["direct", "conditional"])
+@pytest.mark.slow
 def test_a_changed_byte_gives_the_right_result_or_a_refusal(method, path):
     grid = GRID | {"method": method, "trials": 17_000}
     expected = sv.sweep(**grid, checkpoint=path)

@@ -79,6 +79,7 @@ def test_failover_reaches_zones_pings_data_nodes_and_servers(flags, run):
     assert "Elasticsearch 8.15" in answer["only_modelled"]
 
 
+@pytest.mark.slow
 def test_tune_ends_with_lines_to_paste(run):
     printed = run("tune --nodes 3 --latency 100ms --seed 1")
     words, _, lines = printed.rpartition("\n\n")
@@ -93,12 +94,14 @@ def test_json_is_strict_when_nothing_settles(run):
 
 
 @pytest.mark.parametrize("line", [CONTENTION, FAILOVER, "tune --nodes 3 --latency 1"])
+@pytest.mark.slow
 def test_every_command_plots(line, run, tmp_path):
     run(f"{line} --plot 'a $plot.png'")
     assert (tmp_path / "a $plot.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.parametrize("command", ["", "contention", "failover", "tune"])
+@pytest.mark.slow
 def test_the_example_in_each_help_runs(command, run, tmp_path):
     (tmp_path / "opensearch.yml").write_text("cluster.election.duration: 1s\n")
     assert run(run(f"{command} --help").partition("example:\n  splitvote")[2])

@@ -55,6 +55,7 @@ def test_a_zone_fails_with_its_data_nodes():
         ({"a": 2, "b": 1, "c": 1}, 1 / 3, "Losing zone 'a' can leave no quorum"),
     ],
 )
+@pytest.mark.slow
 def test_the_zone_whose_loss_leaves_no_quorum_is_named(zones, share, verdict):
     cluster = sv.Cluster.in_zones(zones, 0.2, 1)
     with pytest.warns(RuntimeWarning, match=verdict):
@@ -149,6 +150,7 @@ def test_an_unknown_server_is_refused(server):
         sv.Settings(server=server)
 
 
+@pytest.mark.slow
 def test_elasticsearch_is_labelled_only_modelled_wherever_it_is_shown():
     cluster = sv.Cluster(3, 100, sv.Settings(server="elasticsearch 8.15"))
     found, advice = simulate(cluster), sv.tune(cluster, min_gain=0, rng=1)

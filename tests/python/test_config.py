@@ -202,5 +202,6 @@ def test_a_refusal_names_the_cause(text, message):
         publish_timeout=st.integers(1, 10**6),
     )
 )
+@pytest.mark.slow
 def test_written_settings_read_back(settings):
     assert read(settings.to_yaml()) == settings

@@ -425,6 +425,7 @@ def test_a_patch_changes_a_workload_and_adds_none():
         "image: elasticsearch, entrypoint: [bash, /init-entrypoint.sh]",
         "image: elasticsearch, command: [bash, -c, 'chown \"elasticsearch\" /data']",
         "image: elasticsearch, environment: [discovery.type=single-node]",
+        "image: elasticsearch, environment: ['discovery.type=$${TYPE:single-node}']",
     ],
 )
 def test_what_is_no_member_is_not_counted(service):

@@ -165,6 +165,7 @@ def test_names_stay_text_in_advice():
     assert sv.Cluster.from_file("c\n.yml", io.StringIO(lines), latency=1).nodes == 1
 
 
+@pytest.mark.slow
 def test_a_chart_and_a_latency_are_enough_to_tune(run):
     Path("values.yaml").write_text(
         "image: {tag: 2.19.1}\nconfig: {opensearch.yml: 'cluster.election.duration: 500ms'}"

@@ -14,14 +14,17 @@ import splitvote as sv
 from splitvote._cli import main
 from support import DATA, ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    page for folder in (".", "docs", "notebooks") for page in sorted((ROOT / folder).glob("*.md"))
+]
 
 
 def blocks(text, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
+@pytest.mark.slow
 def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monkeypatch, request):
     text, names = page.read_text(encoding="utf-8"), {}
     monkeypatch.chdir(tmp_path)
@@ -29,7 +32,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
     shutil.copy(ROOT / "docs/values.yaml", tmp_path)
     shutil.copy(DATA / "answers/settings-api/nodes_settings_flat.json", "nodes.json")
     shutil.copy(DATA / "answers/settings-api/cluster_settings_defaults_flat.json", "cluster.json")
-    shutil.copytree(ROOT / "tests/data/logs/h6_n3_d1_compute1000_info", tmp_path / "logs")
+    shutil.copytree(sv.example_logs(), tmp_path / "logs")
     address = request.getfixturevalue("client").scheduler.address if "Client()" in text else None
     with dask.config.set(scheduler_address=address):
         for code in blocks(text, "python"):
@@ -58,6 +61,7 @@ def execute(notebook):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.stem)
+@pytest.mark.slow
 def test_a_notebook_draws_a_picture_without_a_warning(path, monkeypatch):
     monkeypatch.delenv("MPLBACKEND")  # the kernel must use its own
     outputs = execute(nbformat.read(path, as_version=4))
@@ -65,11 +69,21 @@ def test_a_notebook_draws_a_picture_without_a_warning(path, monkeypatch):
     assert not [output for output in outputs if "Warning" in output.get("text", "")]
 
 
+@pytest.mark.slow
 def test_a_long_call_in_a_notebook_shows_a_widget():
     code = "import splitvote as sv; sv._progress.QUIET_SECONDS = 0; _ = sv.sweep(3, 1, 9, 10)"
     outputs = execute(nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(code)]))
     assert "application/vnd.jupyter.widget-view+json" in outputs[0]["data"]
 
 
-def test_the_citation_is_of_this_version():
+@pytest.mark.slow
+def test_the_advice_that_the_readme_quotes_is_what_tune_prints(run):
+    logs = shlex.quote(str(DATA / "logs/h3_n5_d1_compute150_info"))
+    printed = run(f"tune --logs {logs} --ping 2ms --seed 1").splitlines()
+    [quoted] = blocks((ROOT / "README.md").read_text(encoding="utf-8"), "text")
+    assert set(quoted.splitlines()) <= set(printed)
+
+
+def test_the_citation_and_the_changelog_are_of_this_version():
+    assert f"\n## {sv.__version__}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     assert YAML(typ="safe").load(ROOT / "CITATION.cff")["version"] == sv.__version__

@@ -115,6 +115,7 @@ def test_rng_takes_what_numpy_takes_and_the_seed_repeats_the_result():
 
 
 @pytest.mark.parametrize(("method", "rel_error"), [("direct", 0.02), ("conditional", 0.002)])
+@pytest.mark.slow
 def test_stopping_at_a_precision_keeps_the_coverage(method, rel_error):
     exact, covered = sv.contested_probability(UNEQUAL, 40), 0
     for seed in range(400):

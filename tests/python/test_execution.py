@@ -11,7 +11,7 @@ import pytest
 import xarray
 
 import splitvote as sv
-from support import run_python, start_python, wait_until
+from support import linux_only, posix_only, run_python, start_python, wait_until
 
 GRID = {"n": [3, 9], "delta": [10, 100], "m_min": [1000, 2**40], "trials": 3_000_001, "rng": 1}
 FIVE = sv.Round.equal(5, 10_000)
@@ -31,11 +31,13 @@ def test_threads_give_the_local_results():
         assert_same_as_local(executor)
 
 
+@pytest.mark.slow
 def test_processes_give_the_local_results():
     with ProcessPoolExecutor(2, multiprocessing.get_context("spawn")) as executor:
         assert_same_as_local(executor)
 
 
+@pytest.mark.slow
 def test_dask_gives_the_local_results_until_it_is_closed(client):
     assert_same_as_local(client)
     client.close()
@@ -43,6 +45,8 @@ def test_dask_gives_the_local_results_until_it_is_closed(client):
         sv.sweep(**GRID, executor=client)
 
 
+@pytest.mark.slow
+@posix_only
 def test_dask_survives_a_killed_worker(client):
     def finished():
         return client.run(lambda dask_worker: dask_worker.state.executed_count)
@@ -82,6 +86,8 @@ def test_one_point_is_split_with_few_tasks_in_flight():
         "sv.contested_probability(sv.Round.equal(1000, 10_000), 10, exact=True)",
     ],
 )
+@pytest.mark.slow
+@posix_only
 def test_an_endless_call_releases_the_interpreter_and_stops_at_ctrl_c(call):
     code = f"""
         import signal, threading, splitvote as sv
@@ -98,6 +104,7 @@ def test_an_endless_call_releases_the_interpreter_and_stops_at_ctrl_c(call):
             child.kill()
 
 
+@posix_only
 def test_a_child_forked_after_sampling_samples():
     code = """
         import multiprocessing, splitvote as sv
@@ -110,11 +117,12 @@ def test_a_child_forked_after_sampling_samples():
     assert run_python(code) == "True"
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 @pytest.mark.parametrize(
     "schedule",
     ["sv.Round.equal(3, 9)", "sv.BackOff(sv.Settings(), 3)", "sv.Adversary(3, lambda _: (0, 9))"],
 )
+@pytest.mark.slow
+@linux_only
 def test_memory_is_flat_in_the_trials(schedule):
     code = f"""
         import pathlib, splitvote as sv

@@ -61,6 +61,7 @@ def test_an_even_size_tolerates_no_more_than_the_odd_one_below(nodes, spare):
     assert "No quorum" in repr(found)
 
 
+@pytest.mark.slow
 def test_five_slow_nodes_loop_where_three_settle():
     five, three = (simulate(sv.Cluster(nodes, 0.5, compute=1000), 24) for nodes in (5, 3))
     assert five.unsettled > 20

@@ -77,6 +77,7 @@ def test_points_that_never_settle_or_have_no_quorum_are_infinite():
     assert [ds[name].values.tolist() for name in ("no_quorum", "looping")] == [[8, 0, 0], [0, 0, 8]]
 
 
+@pytest.mark.slow
 def test_executors_and_dask_give_the_same(ds, client):
     with ThreadPoolExecutor(2) as pool:
         for executor in (pool, client):
@@ -94,6 +95,7 @@ def test_executors_and_dask_give_the_same(ds, client):
         ({"down": 0, "horizon": "1m"}, 800),
     ],
 )
+@pytest.mark.slow
 def test_a_checkpoint_is_reused_for_the_same_points_only(change, new_trials, tmp_path, simulated):
     expected = sv.sweep_failover(**STUDY | change | {"rng": 1})
     sv.sweep_failover(**STUDY, checkpoint=tmp_path / "a.db")
@@ -194,6 +196,7 @@ def test_a_map_marks_the_cells_that_loop(ds):
 @pytest.mark.parametrize(
     ("nodes", "cost"), [(5, "compute"), (3, "compute"), (3, "latency"), (3, "disk")]
 )
+@pytest.mark.slow
 def test_the_limit_is_met_below_the_headroom_and_passed_above(nodes, cost):
     cluster = sv.Cluster(nodes, 1)
     found = sv.headroom(cluster, cost, limit="3s", rng=1)
@@ -202,6 +205,7 @@ def test_the_limit_is_met_below_the_headroom_and_passed_above(nodes, cost):
     assert below < 3000 < above
 
 
+@pytest.mark.slow
 def test_headroom_keeps_the_shape_of_what_was_given():
     found = sv.headroom(sv.Cluster(3, 1, compute=sv.LogNormal(10, 40)), "compute", "8s", rng=1)
     assert found == pytest.approx(8000 / 4, rel=0.15)

@@ -35,6 +35,7 @@ def test_it_finds_the_exact_value_where_16_bits_cannot_decide(round_, delta):
 
 
 @pytest.mark.parametrize("rounds", [1, 2, 7])
+@pytest.mark.slow
 def test_counts_scatter_as_independent_trials_do(rounds):
     trials, p = 10**6, sv.contested_probability(FIVE, 2_000) ** rounds
     hits = np.array(

@@ -1,9 +1,11 @@
 import pytest
 
 import splitvote as sv
-from support import ROOT, run_python
+from support import ROOT, linux_only, run_python
 
 
+@pytest.mark.slow
+@linux_only
 def test_hostile_arguments_get_an_answer_or_an_error_that_names_them():
     code = """
         import resource

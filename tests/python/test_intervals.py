@@ -64,6 +64,7 @@ def test_the_reference_agrees_with_a_sum_of_terms():
 
 
 @pytest.mark.parametrize("trials", [1, 2, 7, 40_002, *(10**power for power in range(1, 16))])
+@pytest.mark.slow
 def test_a_grid_of_counts_gets_the_true_limits(trials):
     for count in {trials // 3, trials // 2, *(c for c in COUNTS if c <= trials)}:
         check_limits(count, trials, 0.95)
@@ -72,6 +73,7 @@ def test_a_grid_of_counts_gets_the_true_limits(trials):
 
 
 @pytest.mark.parametrize("level", [0.01, 0.5, 0.999999, 1 - 1e-12, 1 - 2**-53])
+@pytest.mark.slow
 def test_any_count_gets_the_true_limits_at_any_level(level):
     rng = random.Random(level)
     for _ in range(30):
@@ -81,6 +83,7 @@ def test_any_count_gets_the_true_limits_at_any_level(level):
 
 
 @pytest.mark.parametrize("trials", [25_000, 10**9, 10**12, 10**15])
+@pytest.mark.slow
 def test_limits_rise_with_every_hit(trials):
     found = [sv.Estimate.from_counts(hits, trials).confidence_interval() for hits in range(25_001)]
     assert (np.diff(found, axis=0) > 0).all()
@@ -99,6 +102,7 @@ def test_a_sweep_gives_the_same_limits():
 
 
 @pytest.mark.parametrize("count", [1, 5, 100, 1000, 10**5, 10**7])
+@pytest.mark.slow
 def test_a_quantiles_limits_are_the_innermost_ranks_that_hold(count):
     values = np.arange(1.0, count + 1)  # each is its own rank
     for level in (1e-4, 0.01, 0.5, 0.99, 1 - 1e-4):
@@ -111,7 +115,8 @@ def test_a_quantiles_limits_are_the_innermost_ranks_that_hold(count):
 
 
 @pytest.mark.parametrize("level", [0.01, 0.95, 0.999999, 1 - 1e-12])
-@pytest.mark.parametrize("trials", [8, 1024, 10**4, 10**6, 10**9, 10**12, 10**15])
+@pytest.mark.parametrize("trials", [8, 1024, 10**4, 128_000, 128_128, 10**6, 10**9, 10**12, 10**15])
+@pytest.mark.slow
 def test_the_conditional_methods_limits_leave_students_tails(trials, level):
     stderr, freedom = 1e-5, mpf(max(8, trials // 128) - 1)
     _, high = sv.Estimate(1e-30, stderr, trials).confidence_interval(level)

@@ -242,6 +242,7 @@ def test_the_servers_own_warnings_are_passed_on(logger, message, kind):
     assert "up to 12.3 s on n1" in finding(read([line(0, 1, logger, message, "WARN")]), kind)
 
 
+@pytest.mark.slow
 def test_diagnose_prints_it_in_every_format(run, monkeypatch, tmp_path):
     folder, known = LOGS / "h6_n3_d1_compute1000_info", truth("h6_n3_d1_compute1000_info")
     assert repr(sv.read_logs(folder)) in (text := run(f"diagnose {folder} --plot election.png"))
@@ -322,4 +323,4 @@ def test_the_command_line_takes_the_product_and_the_present_size_from_the_logs(r
     log = [*HEALTHY, replaces(1000, 3, 2), replaces(2000, 4, 3), loses(9000, 1, 0, 1, 2000)]
     (tmp_path / "a.log").write_text("".join([*log, applies(9400, 1, 1, 2, 2001)]))
     cluster = json.loads(run("diagnose a.log --json"))["calibration"]["cluster"]
-    assert (cluster["nodes"], cluster["settings"]["server"]) == (3, "elasticsearch 7")
+    assert (cluster["nodes"], cluster["settings"]["server"]) == (3, "elasticsearch 7.10")

@@ -13,7 +13,7 @@ import pytest
 
 import splitvote as sv
 from logs import HEAD, LOGS, finding, kinds, read, records, shifted, texts
-from support import run_python
+from support import posix_only, run_python
 
 CRASHES, SILENT, SLOW = "n3_d10_info", "h13_n3_d1_silent_info", "h5_n5_d5_disk50_info"
 
@@ -124,6 +124,7 @@ def test_every_form_gives_the_same_elections_and_findings(folder, form):
     assert changed.nodes == clean.nodes
 
 
+@pytest.mark.slow
 def test_a_line_cut_anywhere_gives_no_wrong_number():
     logs, whole = texts(CRASHES), sv.read_logs(LOGS / CRASHES).elections
     line = next(x for x in logs[0].splitlines() if "current [{node-1}" in x and "Publication" in x)
@@ -142,6 +143,7 @@ def test_a_line_that_another_quotes_is_not_read():
 @pytest.mark.parametrize("folder", [CRASHES, SILENT, SLOW, "h3_n5_d1_compute150_info"])
 @pytest.mark.parametrize("node", [0, 2])
 @pytest.mark.parametrize("seconds", [-8 * 3600, 5.75 * 3600, -47.3, 2.5, 0.4])
+@pytest.mark.slow
 def test_a_clock_that_is_off_is_named_and_set_right(folder, node, seconds):
     logs, clean = texts(folder), sv.read_logs(LOGS / folder).elections
     logs[node] = shifted(logs[node], seconds=seconds)
@@ -226,6 +228,7 @@ def test_logs_of_two_clusters_or_an_old_server_are_refused():
         read([old])
 
 
+@pytest.mark.slow
 def test_mangled_logs_get_an_answer_or_a_clear_refusal():
     rng, cluster = random.Random(1), sv.Cluster(3, 1)
     lines = [x for text in texts("operations") for x in text.splitlines(True) if x[0] != "\t"]
@@ -249,6 +252,8 @@ def test_mangled_logs_get_an_answer_or_a_clear_refusal():
     assert answers > 100
 
 
+@pytest.mark.slow
+@posix_only
 def test_memory_does_not_grow_with_the_size_of_a_log():
     code = """
         import resource, sys, splitvote as sv

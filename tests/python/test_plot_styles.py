@@ -55,6 +55,7 @@ def ax(request):
         yield ax
 
 
+@pytest.mark.slow
 def test_colours_are_the_styles_and_show_on_black(ax):
     texts = [text for text in ax.figure.findobj(Text) if text.get_text() and text.get_visible()]
     colours = {to_hex(artist.get_color()) for artist in [*ax.lines, *texts]}
@@ -63,6 +64,7 @@ def test_colours_are_the_styles_and_show_on_black(ax):
     assert colours & set(CYCLE) or ax.images[0].get_cmap().name == "magma"
 
 
+@pytest.mark.slow
 def test_all_fits_the_column_and_no_ticks_collide(ax):
     drawn = ax.figure.get_tightbbox()
     assert tuple(ax.figure.get_size_inches()) == (3.3, 2.5)
@@ -76,6 +78,7 @@ def test_all_fits_the_column_and_no_ticks_collide(ax):
         assert not any(a.overlaps(b) for a, b in pairwise(boxes))
 
 
+@pytest.mark.slow
 def test_the_legend_is_small_and_an_ordinary_one(ax):
     legend = ax.get_legend()
     box, labels = legend.get_window_extent(), [text.get_text() for text in legend.get_texts()]
@@ -131,6 +134,7 @@ def test_a_map_over_a_logarithmic_axis_has_round_ticks_in_the_right_cells():
     assert ax.get_xticks() == pytest.approx([0, 6, 12, 18])
 
 
+@pytest.mark.slow
 def test_crosses_and_hollow_marks_show_in_a_style_without_edges():
     with plt.style.context("seaborn-v0_8"):
         drawn = [PLOTS[name]() for name in ("timeline", "failover_map", "tightness")]

@@ -50,6 +50,7 @@ def test_the_heat_map_has_a_cell_for_each_point(ds):
 
 @pytest.mark.parametrize("plot", [sv.plot.contention, sv.plot.tightness, sv.plot.heatmap])
 @pytest.mark.parametrize("cut", [{"n": 0}, {"n": [1], "delta": [5, 2]}, {"n": 0, "delta": 0}])
+@pytest.mark.slow
 def test_a_sliced_dataset_is_drawn_on_the_callers_axes(ds, plot, cut):
     _, ax = plt.subplots()
     assert plot(ds.isel(cut), ax=ax) is ax
@@ -119,6 +120,7 @@ def test_a_real_trace_keeps_its_names_through_csv():
 
 
 @pytest.mark.parametrize("layout", [None, "constrained"])
+@pytest.mark.slow
 def test_the_legend_fits_the_callers_figure(ds, layout):
     figure, ax = plt.subplots(layout=layout)
     sv.plot.contention(ds, ax=ax)
@@ -133,6 +135,7 @@ def test_survival_curves_are_labelled_by_the_settings_that_differ():
     assert labels == ["duration 500ms", "duration 2s"]
 
 
+@pytest.mark.slow
 def test_the_caller_chooses_curves_colours_and_panels(ds):
     ax = sv.plot.contention(ds, curves=["exact", "linear_bound"], hue="n")
     assert [panel.get_title()[-9:] for panel in ax.figure.axes] == [" = 100 ms", "10,000 ms"]
@@ -158,6 +161,7 @@ def test_an_impossible_choice_is_refused(ds, choices, message):
         sv.plot.contention(ds, **choices)
 
 
+@pytest.mark.slow
 def test_every_n_is_drawn_or_the_plot_says_how_many_are():
     many = sv.sweep(range(2, 32), [10, 20], 1000, method="exact")
     for ax in (sv.plot.contention(many), sv.plot.contention(many, ax=plt.subplots()[1])):

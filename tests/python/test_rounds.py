@@ -64,6 +64,7 @@ RARE_CASES = {
     ("case", "method"),
     [(case, "direct") for case in CASES] + [(case, "conditional") for case in CASES | RARE_CASES],
 )
+@pytest.mark.slow
 def test_estimates_are_unbiased_with_honest_errors(case, method):
     schedule, delta, rounds, exact = (CASES | RARE_CASES)[case]
     runs = [
@@ -124,6 +125,7 @@ LIKELY = sv.Round.equal(3, 100)
         (backing_off(SLOW_BACK_OFF, 4000, 150), 1024, 20),
     ],
 )
+@pytest.mark.slow
 def test_few_trials_and_many_rounds_keep_the_coverage(case, trials, seeds):
     *arguments, exact = case
     runs = [weighed(*arguments, trials, seed) for seed in range(seeds)]
@@ -139,6 +141,7 @@ def test_one_trial_of_a_foregone_answer_is_sure(delta, rounds, value):
 
 
 @pytest.mark.parametrize("listed", [False, True])
+@pytest.mark.slow
 def test_ten_thousand_independent_rounds_come_within_a_percent(listed):
     found = weighed([LIKELY] * 10_000 if listed else LIKELY, 90, 10_000, 1024, 3)
     low, high = found.confidence_interval()
@@ -159,6 +162,7 @@ def test_an_estimate_that_rests_on_a_few_trials_says_so():
     assert enough.confidence_interval() == pytest.approx((0.002, 0.002), rel=0.4)
 
 
+@pytest.mark.slow
 def test_a_long_back_off_that_is_too_noisy_says_so():
     with pytest.warns(RuntimeWarning, match="too few of its trials"):
         assert weighed(sv.BackOff(SLOW_BACK_OFF, 2), 400, 10_000, 1024, 1).stderr == np.inf

@@ -6,6 +6,10 @@ import sys
 
 import pytest
 
+from support import linux_only
+
+pytestmark = linux_only
+
 COMMAND = f"{shlex.quote(sys.executable)} -m splitvote"
 FAILOVER = f"{COMMAND} failover --nodes 3 --ping 1 --trials 9"
 # More than a pipe holds, so that the reader's leaving is felt.
@@ -25,6 +29,7 @@ def shell(tmp_path):
     return run
 
 
+@pytest.mark.slow
 def test_the_plot_is_written_though_the_reader_leaves(shell, tmp_path):
     assert shell(f"{LONG} --plot a.png | head -1").returncode == 141
     assert shell(f"{FAILOVER} --plot b.png >&-").returncode == 0
@@ -44,6 +49,7 @@ def test_the_plot_is_written_though_the_reader_leaves(shell, tmp_path):
     ],
     ids=lambda value: str(value).removeprefix(FAILOVER)[-30:],
 )
+@pytest.mark.slow
 def test_closed_and_full_streams(line, status, told, shell):
     done = shell(line)
     assert (done.returncode, done.stdout) == (status, "")

@@ -15,6 +15,7 @@ def said(cluster, trials=200, **options):
     return " ".join(repr(sv.simulate_failover(cluster, trials, rng=1, **options)).split())
 
 
+@pytest.mark.slow
 def test_the_headline_is_the_time_until_the_cluster_serves():
     assert re.search(r"p99 serving again 62\.\d s", said(sv.Cluster(3, 1), failure="silent"))
     advice = repr(sv.tune(THREE, rng=1))

@@ -91,6 +91,7 @@ def test_a_saved_dataset_says_how_to_get_it_again(offsets, tmp_path):
     xarray.testing.assert_identical(again, ds)
 
 
+@pytest.mark.slow
 def test_a_grid_of_a_hundred_thousand_points_is_a_tidy_table():
     table = sv.sweep(range(2, 12), range(1, 101), range(1000, 1100), 2000, rng=1).to_dataframe()
     assert (table.index.names, len(table)) == (["n", "delta", "m_min"], 10**5)

@@ -25,6 +25,7 @@ def p99(cluster, settings, trials=20_000, **options):
     return sv.simulate_failover(changed, trials, rng=99, **options).quantile(0.99, "serving").value
 
 
+@pytest.mark.slow
 def test_distant_nodes_gain_in_trials_of_our_own(advice):
     assert not advice.keep_current
     assert p99(DISTANT, advice.settings) <= 0.85 * p99(DISTANT, sv.Settings())
@@ -32,6 +33,7 @@ def test_distant_nodes_gain_in_trials_of_our_own(advice):
     assert "restart" in repr(advice)
 
 
+@pytest.mark.slow
 def test_the_advice_is_no_worse_when_all_is_three_times_slower(advice):
     costs = {name: getattr(DISTANT, name) for name in ("disk", "compute", "apply", "processing")}
     tripled = {name: sv.LogNormal(3 * cost.median, 3 * cost.p99) for name, cost in costs.items()}
@@ -40,6 +42,7 @@ def test_the_advice_is_no_worse_when_all_is_three_times_slower(advice):
     assert advice.stressed_after == pytest.approx(p99(slow, advice.settings), rel=0.1)
 
 
+@pytest.mark.slow
 def test_before_and_after_are_ordinary_simulations(advice):
     for found, settings in [(advice.before, sv.Settings()), (advice.after, advice.settings)]:
         cluster = replace(DISTANT, settings=settings)
@@ -47,10 +50,12 @@ def test_before_and_after_are_ordinary_simulations(advice):
         assert np.array_equal(found.stable_commit, again.stable_commit)
 
 
+@pytest.mark.slow
 def test_a_seed_gives_the_same_advice_on_one_thread(advice):
     assert repr(sv.tune(DISTANT, rng=1, threads=1)) == repr(advice)
 
 
+@pytest.mark.slow
 def test_a_looping_cluster_is_brought_to_rest():
     cluster = sv.Cluster(5, 0.5, compute=1000)
     advice = sv.tune(cluster, rng=1)
@@ -59,6 +64,7 @@ def test_a_looping_cluster_is_brought_to_rest():
     assert p99(replace(cluster, compute=3000), advice.settings) < 180_000  # well clear of the cliff
 
 
+@pytest.mark.slow
 def test_a_tail_that_the_publish_timeout_makes_is_named():
     quick = sv.Settings(leader_check_timeout="1s", leader_check_retry_count=1)
     reason = sv.tune(sv.Cluster(5, 100, quick), failure="silent", rng=1).reason
@@ -66,6 +72,7 @@ def test_a_tail_that_the_publish_timeout_makes_is_named():
     assert "waits out cluster.publish.timeout" in reason
 
 
+@pytest.mark.slow
 def test_advice_that_could_not_be_tried_under_stress_says_so():
     assert re.search(
         "no margin.*handshake_timeout", sv.tune(sv.Cluster(3, 200, **FAST), rng=1).reason
@@ -73,12 +80,14 @@ def test_advice_that_could_not_be_tried_under_stress_says_so():
 
 
 @pytest.mark.parametrize("at", [0, "1m", "5m"])
+@pytest.mark.slow
 def test_a_script_is_tuned_for_as_a_named_failure_is_whenever_it_begins(at):
     late = sv.tune(DISTANT, failure=[sv.faults.Crash(sv.faults.LEADER, at=at)], rng=1)
     assert p99(DISTANT, late.settings) <= 0.85 * p99(DISTANT, sv.Settings())
     assert re.search(r"p99 outage falls from \d\.\d+ s", late.reason)
 
 
+@pytest.mark.slow
 def test_the_healthy_time_between_faults_does_not_hide_a_gain():
     leader = sv.faults.LEADER
     script = [
@@ -94,6 +103,24 @@ def test_the_healthy_time_between_faults_does_not_hide_a_gain():
     assert new.value <= 0.9 * old.value
 
 
+@pytest.mark.slow
+def test_advice_for_a_script_slows_a_crash_only_to_end_a_lasting_outage():
+    def after_a_crash(advice):
+        sides = (advice.before.cluster, advice.after.cluster)
+        return [sv.simulate_failover(side, rng=2).quantile(0.99, "serving") for side in sides]
+
+    restart, cluster = [sv.faults.Start(range(3))], sv.Cluster(3, 1, compute=120, disk=1, apply=1)
+    advice = sv.tune(cluster, failure=restart, rng=1)
+    old, new = after_a_crash(advice)
+    assert not advice.keep_current
+    assert new <= 1.05 * old
+    stuck = sv.tune(cluster.replace(compute=300), failure=restart, rng=1)
+    old, new = after_a_crash(stuck)
+    assert new > 1.05 * old
+    assert "may slow the failover after a crash" in stuck.reason
+
+
+@pytest.mark.slow
 def test_what_gets_worse_is_shown():
     advice = sv.tune(sv.Cluster(5, 0.5, compute=300), rng=1)
     old, new = (f.quantile(0.5, "first_leader").value for f in (advice.before, advice.after))
@@ -121,18 +148,21 @@ def test_what_gets_worse_is_shown():
         (DISTANT, {"down": 1}, "No quorum.*will not help"),
     ],
 )
+@pytest.mark.slow
 def test_settings_are_kept_for_a_stated_reason(cluster, options, reason):
     advice = sv.tune(cluster, rng=1, **options)
     assert (advice.keep_current, advice.settings) == (True, cluster.settings)
     assert re.search(reason, advice.reason)
 
 
+@pytest.mark.slow
 def test_long_timers_are_kept_while_the_costs_are_unknown():
     advice = sv.tune(PATIENT, rng=1)
     assert advice.keep_current
     assert re.search(r"No cost was given.*can be brought to \d+ ms.*--logs", advice.reason)
 
 
+@pytest.mark.slow
 def test_a_cost_that_is_given_is_known_even_if_it_equals_the_default():
     given = {name: getattr(PATIENT, name) for name in FAST}
     known = PATIENT.replace(**{name: sv.LogNormal(c.median, c.p99) for name, c in given.items()})
@@ -147,6 +177,7 @@ def test_a_cost_that_is_given_is_known_even_if_it_equals_the_default():
     [DISTANT, sv.Cluster(5, 150), sv.Cluster(3, 1, sv.Settings(initial_timeout="10s"))],
     ids=["distant", "five", "patient"],
 )
+@pytest.mark.slow
 def test_advice_for_unknown_costs_does_no_harm_at_real_ones(cluster):
     advice = sv.tune(cluster, rng=1)
     assert not advice.keep_current
@@ -169,6 +200,7 @@ def test_advice_for_unknown_costs_does_no_harm_at_real_ones(cluster):
 
 
 @pytest.mark.parametrize(("latency", "timer"), [(25, "5s"), (50, "3s"), (100, "5s")])
+@pytest.mark.slow
 def test_advice_for_unknown_costs_lets_a_slow_cluster_start(latency, timer):
     cluster = sv.Cluster(3, latency, sv.Settings(initial_timeout=timer))
     both = cluster.settings, sv.tune(cluster, rng=1).settings
@@ -178,6 +210,7 @@ def test_advice_for_unknown_costs_lets_a_slow_cluster_start(latency, timer):
         assert new <= 1.25 * old < np.inf
 
 
+@pytest.mark.slow
 def test_advice_does_not_lengthen_loops_that_slow_nodes_already_have():
     between = {("a", "b"): 35, ("a", "c"): 90, ("b", "c"): 120}
     links = {pair: sv.LogNormal(time, 1.5 * time) for pair, time in between.items()}
@@ -188,6 +221,7 @@ def test_advice_does_not_lengthen_loops_that_slow_nodes_already_have():
     assert new <= 1.1 * old
 
 
+@pytest.mark.slow
 def test_a_cluster_that_cannot_start_is_told_so_and_can_be_mended():
     cluster = sv.Cluster(3, 1, compute=300)
     advice, options = sv.tune(cluster, rng=1), {"trials": 50, "failure": "cold_start"}
@@ -205,6 +239,7 @@ def test_json_tells_a_large_headroom_from_none_and_a_pause_that_is_missed_is_nam
     assert json.loads(run(f"{line} --down 1"))["before"]["headroom"]["compute"] is None
 
 
+@pytest.mark.slow
 def test_calibrated_costs_bring_their_ranges():
     fit = sv.calibrate(
         sv.read_logs(LOGS / "n3_d10_info"), PATIENT.replace(nodes=3, latency=10), rng=1
@@ -217,6 +252,7 @@ def test_calibrated_costs_bring_their_ranges():
     )
 
 
+@pytest.mark.slow
 def test_the_headroom_is_where_elections_begin_to_loop():
     cluster = sv.Cluster(5, 1, compute=150)
     advice = sv.tune(cluster, rng=1)
@@ -235,6 +271,7 @@ def test_the_headroom_is_where_elections_begin_to_loop():
 
 
 @pytest.mark.parametrize(("compute", "is_near"), [(40, True), (5, False)])
+@pytest.mark.slow
 def test_a_cluster_near_the_cliff_is_told_so_though_it_is_fast(compute, is_near):
     advice = sv.tune(sv.Cluster(5, 0.6, **FAST | {"compute": compute}), rng=1)
     assert advice.keep_current
@@ -244,6 +281,7 @@ def test_a_cluster_near_the_cliff_is_told_so_though_it_is_fast(compute, is_near)
 
 
 @pytest.mark.parametrize("pause", [5000, 10_000])
+@pytest.mark.slow
 def test_advice_for_a_silent_leader_has_the_price_that_it_states(pause, run):
     answer = json.loads(run(f"tune --nodes 3 --latency 5 --failure silent --pause {pause} --json"))
     cluster, stated = (
@@ -269,6 +307,7 @@ def test_advice_for_a_silent_leader_has_the_price_that_it_states(pause, run):
     ("server", "static", "dynamic"),
     [("opensearch 3.5", 0, 2), ("opensearch 2.15", 1, 1), ("elasticsearch 8.15", 2, 0)],
 )
+@pytest.mark.slow
 def test_the_lines_to_paste_tell_dynamic_settings_from_static_ones(server, static, dynamic):
     advice = sv.tune(sv.Cluster(3, 5, sv.Settings(server=server)), failure="silent", rng=1)
     lines = repr(advice).rpartition("\n\n")[2]
@@ -279,6 +318,7 @@ def test_the_lines_to_paste_tell_dynamic_settings_from_static_ones(server, stati
     ]
 
 
+@pytest.mark.slow
 def test_sixteen_nodes_that_loop_are_brought_to_rest():
     cluster = sv.Cluster(16, 1, compute=100)
     assert p99(cluster, sv.tune(cluster, rng=2).settings, 500) < 4000

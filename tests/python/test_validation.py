@@ -20,6 +20,7 @@ def assert_could_be(count, trials, happened):
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
+@pytest.mark.slow
 def test_times_and_terms_match_the_recording(name):
     real, found = recorded(name), match(name)
     if name == "silent_n3_d1":
@@ -33,6 +34,7 @@ def test_times_and_terms_match_the_recording(name):
 
 
 @pytest.mark.parametrize("name", MECHANISMS)
+@pytest.mark.slow
 def test_the_mechanisms_match_the_recording(name):
     trials, counts = MECHANISMS[name]["trials"], MECHANISMS[name]["trials_with"]
     found, latency = match(name).predicted, SCENARIOS[name].latency_ms
@@ -57,11 +59,13 @@ def test_the_mechanisms_match_the_recording(name):
 
 
 @pytest.mark.parametrize("name", ["hard/h5_n5_d5_disk50", "disk100_n3_d5"])
+@pytest.mark.slow
 def test_slow_writes_seldom_get_by_on_one_term(name):
     real = recorded(name)
     assert_could_be((real.terms_used == 1).sum(), len(real), match(name).predicted.terms == 1)
 
 
+@pytest.mark.slow
 def test_a_silent_leader_matches_the_recording_with_and_without_a_bump():
     real, found = recorded("silent_n5_d25"), match("silent_n5_d25").predicted
     assert distance(real.first_leader_ms, found.first_leader) <= 0.05

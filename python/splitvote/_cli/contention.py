@@ -12,6 +12,7 @@ from .._sampling.plan import DEFAULT_TRIALS
 from .._sampling.sweep import SWEEP_METHODS, sweep
 from .._text import digits_apart, number, table
 from .._timers.generators import GENERATORS
+from ..plot._curves import X_AXES
 from . import output, values
 
 if TYPE_CHECKING:
@@ -108,8 +109,8 @@ def run(options: Namespace) -> None:
             f"\nSeed {ds.attrs['seed']}; generator {options.generator}; vector path {simd_level()}."
         )
     if options.plot:
-        # Plot along the axis with the most values. A tie goes to the first in this list.
-        x = max(["delta", "m_min", "n"], key=lambda name: ds.sizes[name])
+        # Plot along the axis with the most values. A tie goes to the one that is listed first.
+        x = max(X_AXES, key=lambda name: ds.sizes[name])
         output.save(plot.contention(ds, x), options.plot)
 
 

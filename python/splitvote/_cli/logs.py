@@ -8,6 +8,8 @@ from typing import Any
 
 from .. import _core
 from .._arguments import seed_from
+from .._config.keys import server_title
+from .._config.servers import ASSUMED_ELASTICSEARCH
 from .._execution import Execution
 from .._failover.cluster import COSTS
 from .._logs.calibrate import fit
@@ -22,9 +24,6 @@ from .streams import standard_input
 USUAL_LATENCY, LONGEST_LATENCY = 0.5, 100
 # Logs may not name every node, and a cluster needs three to survive the loss of its leader.
 FEWEST_NODES = 3
-# For Elasticsearch logs that name no version. Later major versions escape election loops that this
-# one does not, so advice for it is safe for them too.
-OLDEST_ELASTICSEARCH = "elasticsearch 7"
 
 
 def read(options: Namespace) -> History:
@@ -43,8 +42,10 @@ def calibrated(history: History, options: Namespace) -> Calibration:
         given.server = history.server
     is_named = given.server is not None or (options.files and options.files.read.versions())
     if not is_named and history._product == "elasticsearch":
-        given.server = OLDEST_ELASTICSEARCH
-        guesses.append("The logs name no version, so the oldest is assumed. Pass --server.")
+        given.server = ASSUMED_ELASTICSEARCH
+        guesses.append(
+            f"The logs name no version, so {server_title(given.server)} is assumed. Pass --server."
+        )
     if given.nodes is None and not given.zones:
         given.nodes = min(max(history._size, FEWEST_NODES), _core.NODES[1])
         guesses.append(

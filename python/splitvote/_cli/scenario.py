@@ -10,7 +10,7 @@ from typing import Any
 from .._failover.assumptions import only_modelled
 from .._failover.causes import causes
 from .._failover.failovers import Failovers
-from .._failover.outcomes import LEVELS, TIMES
+from .._failover.outcomes import LEVELS, TIMES, TimeName
 from .._failover.scenario import FAILURES
 from . import cluster, config, logs, values
 
@@ -103,7 +103,7 @@ def given(failovers: Failovers) -> dict[str, Any]:
 def found(failovers: Failovers) -> dict[str, Any]:
     """The part of a JSON answer that holds the results."""
 
-    def quantile(level: float, of: str) -> dict[str, float]:
+    def quantile(level: float, of: TimeName) -> dict[str, float]:
         estimate = failovers.quantile(level, of)
         return {"value": estimate.value, **estimate.confidence_interval()._asdict()}
 

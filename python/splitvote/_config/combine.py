@@ -10,6 +10,7 @@ from .formats.api import refuse_unknown
 from .keys import KEYS
 from .pool import Entry, Pool
 from .roles import is_eligible
+from .size import is_single_node
 from .source import Remarks
 
 
@@ -39,7 +40,7 @@ def eligible(pools: Sequence[Pool], files: str, remarks: Remarks) -> list[Pool]:
     """
     found = [pool for pool in pools if is_eligible(pool)]
     # A single-node server joins no cluster, so beside other eligible nodes it is not a member.
-    apart = [pool for pool in found if pool.text("discovery.type") == "single-node"]
+    apart = [pool for pool in found if is_single_node(pool)]
     for pool in apart if len(apart) < len(found) else []:
         remarks.notes.append(f"{shown(pool.name)} is left out, as it is a single-node cluster.")
         pool.count = 0

@@ -93,7 +93,7 @@ class Pool:
 
     def zone_key(self) -> str:
         """The key of the node attribute that holds this pool's zone, or `ZONE` if it has none."""
-        named = listed(self.text("cluster.routing.allocation.awareness.attributes"))
+        named = split_list(self.text("cluster.routing.allocation.awareness.attributes"))
         # ECK, Elastic's Kubernetes operator, uses the host as an awareness attribute. That is no
         # zone.
         names = [
@@ -111,6 +111,6 @@ def form_of(place: Place, absent: str = "flat") -> Form:
     return place.form(style)
 
 
-def listed(text: str) -> list[str]:
+def split_list(text: str) -> list[str]:
     """Splits a list setting, written "[a, b]" in a file or "a,b," in a variable."""
     return [item for part in text.strip("[] ").split(",") if (item := part.strip(" \"'"))]

@@ -1,7 +1,7 @@
 """Works out a pool's roles, to tell which nodes can be elected."""
 
 from .placeholders import resolved
-from .pool import Pool, listed
+from .pool import Pool, split_list
 
 _ELIGIBLE = {"cluster_manager", "master"}
 
@@ -13,7 +13,7 @@ def roles(pool: Pool) -> set[str] | None:
     """
     try:
         if pool.text("node.roles"):
-            found = {role.lower() for role in listed(resolved("node.roles", pool))}
+            found = {role.lower() for role in split_list(resolved("node.roles", pool))}
             return found if all(role.replace("_", "").isalnum() for role in found) else None
         # Before node.roles, each role had a switch.
         defaults = {"master": "true", "voting_only": "false"}

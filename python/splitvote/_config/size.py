@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from .._text import counted, shown
 from .origin import Size
 from .placeholders import resolved
-from .pool import Pool, listed
+from .pool import Pool, split_list
 from .roles import is_eligible, is_voting_only, roles
 from .source import Remarks
 from .templates import is_rendered
@@ -47,7 +47,7 @@ def combined_size(
 
 def _size(pools: Sequence[Pool], eligible: Sequence[Pool], remarks: Remarks) -> Size:
     """The size that `pools` describe, of which `eligible` are those that can be elected."""
-    if single := [pool for pool in eligible if _known(pool, "discovery.type") == "single-node"]:
+    if single := [pool for pool in eligible if is_single_node(pool)]:
         remarks.doubts.append(
             f"{single[0].settings['discovery.type'].form} makes it a single-node cluster, which no "
             "other node can join. It has no failover, and election settings do nothing for it."
@@ -85,7 +85,7 @@ def _size(pools: Sequence[Pool], eligible: Sequence[Pool], remarks: Remarks) -> 
 
 def _founders(pool: Pool) -> tuple[str, int] | None:
     """The setting that lists the nodes that formed the cluster, and how many it lists."""
-    lists = ((key, listed(_known(pool, key))) for key in _FOUNDERS)
+    lists = ((key, split_list(_known(pool, key))) for key in _FOUNDERS)
     return next(((key, len(set(names))) for key, names in lists if names), None)
 
 
@@ -102,6 +102,11 @@ def _zones(eligible: Sequence[Pool]) -> tuple[tuple[str, int], ...] | None:
         counts.update({zone: each + (place < extra) for place, zone in enumerate(zones)})
     # The unary plus drops zones that got no node.
     return tuple((+counts).items())
+
+
+def is_single_node(pool: Pool) -> bool:
+    """Whether these servers form no cluster with any other."""
+    return _known(pool, "discovery.type") == "single-node"
 
 
 def _known(pool: Pool, key: str) -> str:

@@ -112,12 +112,16 @@ def _spelled_alike(text: str) -> str:
 _ANY_SPELLING = re.compile("|".join(map(_spelled_alike, KEYS)))
 
 
+def refuse_several(key: str) -> ValueError:
+    return ValueError(f"{key} must be a single value, not a list or a section")
+
+
 @lru_cache(maxsize=4096)  # a response has the same keys for every node
 def _check_key(key: str) -> None:
     """Refuses a key that is one of ours with the wrong nesting, a prefix or a typing error."""
     for known in KEYS:
         if key.startswith(f"{known}."):
-            raise ValueError(f"{known} must be a single value, not a list or a section")
+            raise refuse_several(known)
         if known.startswith(f"{key}.") and key.startswith(_SECTIONS):
             raise ValueError(f"{key} has no settings under it: indent them, or remove the line")
     tidy = key.lower().replace("-", "_")

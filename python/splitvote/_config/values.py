@@ -76,6 +76,6 @@ def _value(pool: Pool, key: str, server: str) -> int | None:
     if not templates.is_rendered(text):
         raise templates.refuse(f"{key}, which is {shown(text)},")
     if text.startswith("["):
-        raise ValueError(f"{key} must be a single value, not a list or a section")
+        raise strays.refuse_several(key)
     # The server drops a value that is empty.
     return _core.parse_setting(server, spec.name, encodable(text), key) if text else None

@@ -14,7 +14,7 @@ from .._value import Value
 from .assumptions import assumptions
 from .change import Change
 from .failovers import Failovers
-from .outcomes import LEVELS, TIMES
+from .outcomes import LEVELS, TIMES, TimeName
 from .summary import leader_stayed
 from .wording import level_name, room
 
@@ -40,7 +40,7 @@ class Margins(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Advice(Value):
-    """What `tune` returns.
+    """The answer of `tune`. Print it for a comparison, the reason and the lines to paste.
 
     Attributes:
         settings: The settings to run with: the current ones, if `keep_current`.
@@ -51,6 +51,14 @@ class Advice(Value):
         after: The same with `settings`.
         stressed_before: That quantile, in ms, with latency and local costs tripled.
         stressed_after: The same with `settings`.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> advice = sv.tune(sv.Cluster(nodes=3, latency=1), failure="silent", rng=1)
+        >>> [round(side.quantile(0.99, "serving") / 1000) for side in (advice.before, advice.after)]
+        [63, 27]
+        >>> advice.settings.leader_check_timeout
+        3000
     """
 
     settings: Settings
@@ -65,16 +73,32 @@ class Advice(Value):
 
     @property
     def headroom_before(self) -> dict[str, float]:
-        """The ms that "compute" or "disk" may take before one election in ten loops after a crash.
+        """With the current settings, the ms that each cost may take before elections loop.
 
+        "compute" and "disk" are the medians at which one election in ten loops after a crash.
         "cold_start_compute" and "cold_start_disk" are the same in a cold start. A value is inf if
         it is over 10 s, and NaN if no quorum is left.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> round(sv.tune(sv.Cluster(nodes=5, latency=1), rng=1).headroom_before["compute"])
+            75
         """
         return self._margins[0].headroom
 
     @property
     def headroom_after(self) -> dict[str, float]:
-        """The same with `settings`."""
+        """With the advised settings, the ms that each cost may take before elections loop.
+
+        It has the keys of `headroom_before`: "compute", "disk", "cold_start_compute" and
+        "cold_start_disk".
+
+        Examples:
+            >>> import splitvote as sv
+            >>> advice = sv.tune(sv.Cluster(nodes=3, latency=1), rng=1)
+            >>> advice.keep_current, advice.headroom_after == advice.headroom_before
+            (True, True)
+        """
         return self._margins[1].headroom
 
     def __repr__(self) -> str:
@@ -114,7 +138,8 @@ class Advice(Value):
         is_script = failovers._scenario.is_script
         of = "leaderless" if is_script else failovers._headline
         times = {f"{TIMES[of]}, {level_name(q)}": failovers.quantile(q, of).value for q in levels}
-        for other in ["serving"] if is_script else ["stable_commit", "first_leader"]:
+        others: list[TimeName] = ["serving"] if is_script else ["stable_commit", "first_leader"]
+        for other in others:
             times[f"{TIMES[other]}, median"] = failovers.quantile(0.5, other).value
         times[f"{level_name(self.quantile)} if all is {_core.STRESS:g} times slower"] = stressed
         if failovers.failure != "cold_start":

@@ -33,24 +33,36 @@ COSTS = {
 class Cluster(Value):
     """The nodes of a cluster, and what their work costs.
 
-    A latency or cost is a time, a `LogNormal` or `Samples` (or just a list of samples). Every node
-    draws from the same costs: to give one its own, use `faults.Slow`. The default costs are fitted
-    to recordings of small, idle clusters, and `tune` takes a cost that you leave out as unknown.
+    A latency or cost is a time (in ms, or such as ``"25ms"``), a `LogNormal`, or `Samples` (or just
+    a list of samples). Every node draws from the same costs: to give one its own, use
+    `faults.Slow`. The default costs are fitted to recordings of small, idle clusters, and `tune`
+    takes a cost that you leave out as unknown. `calibrate` finds them from logs.
 
     Args:
-        nodes: How many are cluster-manager-eligible, the lost leader included.
+        nodes: How many are cluster-manager-eligible, the lost leader included; up to 100.
         latency: One way, which is half a ping. A matrix has the link from node i to node j in row
             i, column j; its diagonal is ignored unless there are `zones`.
-        settings: The same on every node.
-        disk: A durable write.
-        compute: Computing a new cluster state.
-        processing: Sending or handling a message.
-        probe_round_trips: To find a peer: 2 handshakes, 1 for TCP, and more with TLS.
+        settings: The server and its settings, which are the same on every node.
+        disk: The time of a durable write.
+        compute: The time to compute a new cluster state.
+        processing: The time to send or handle a message.
+        probe_round_trips: The round trips to connect to a peer: 1 for TCP, 2 for the server's
+            handshakes, and more with TLS.
         leader: The leader before the failure, counted from 0. By default each trial draws one.
-        apply: Applying a committed state.
-        data_nodes: How many more members are not eligible. They are numbered after the eligible
-            ones, and stand beside those in turn, with the same latencies and zone.
+        apply: The time to apply a committed state.
+        data_nodes: How many more members are not eligible; up to 5,000. They are numbered after the
+            eligible ones, and stand beside those in turn, with the same latencies and zone.
         zones: The zone of each eligible node. `in_zones` sets them, with the latencies.
+
+    Raises:
+        ValueError: If a count is out of range, a time is not from 0 to a day, or the matrix or the
+            zones do not fit the number of nodes.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> cluster = sv.Cluster(nodes=5, latency="25ms", compute=sv.LogNormal(20, 80))
+        >>> cluster.latency, cluster.compute
+        (25.0, LogNormal(median=20.0, p99=80.0))
     """
 
     nodes: int
@@ -107,15 +119,25 @@ class Cluster(Value):
         between: DistributionLike | Mapping[tuple[str, str], DistributionLike],
         **keywords: Any,
     ) -> Cluster:
-        """A cluster with this many eligible nodes in each zone, numbered in that order.
+        """A cluster whose eligible nodes are spread over zones.
 
         Args:
-            within: The one-way latency inside a zone.
+            zones: The number of eligible nodes in each zone, by its name. Nodes are numbered in
+                this order.
+            within: The one-way latency inside a zone: a time in ms, or a distribution.
             between: That between any two zones, or a dict with one for each pair of names.
-            keywords: Those of `Cluster`.
+            **keywords: Further arguments of `Cluster`.
 
-        >>> Cluster.in_zones({"a": 2, "b": 1}, within=0.2, between=1).zones
-        ('a', 'a', 'b')
+        Returns:
+            The cluster, which can also be struck by the failure "zone".
+
+        Raises:
+            ValueError: If a zone has no node, or `between` lacks a pair or names an unknown zone.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Cluster.in_zones({"a": 2, "b": 1}, within=0.2, between=1).zones
+            ('a', 'a', 'b')
         """
         if not isinstance(zones, Mapping):
             raise wrong_type("zones", "a dict from names to numbers of nodes", zones)
@@ -134,20 +156,34 @@ class Cluster(Value):
         server: str | None = None,
         **keywords: Any,
     ) -> Cluster:
-        """A cluster with the settings, nodes and zones that these files describe.
+        """A cluster with the settings, nodes and zones that its deployment's files describe.
 
         Args:
-            path, more, server: As for `Settings.from_file`.
-            latency: One way, which no file knows.
-            keywords: Those of `Cluster`. One that contradicts the files wins, with a UserWarning.
+            path: A path or an open file, of any kind that `Settings.from_file` reads.
+            *more: Further ones. They combine as they do on the server.
+            latency: The one-way latency, which no file knows: a time in ms, a distribution or a
+                matrix.
+            server: The product and version. By default, the one that the files name.
+            **keywords: Further arguments of `Cluster`.
+
+        Returns:
+            The cluster. Every report on it says what was read.
 
         Raises:
-            ValueError: If neither the files nor `keywords` give the number of nodes.
+            ValueError: If the server would refuse a value, or neither the files nor `keywords` give
+                the number of nodes.
+            OSError: If a file cannot be read.
 
-        >>> import io
-        >>> values = "replicas: 5\\nextraEnvs: [{name: cluster.election.duration, value: 2s}]"
-        >>> Cluster.from_file(io.StringIO(values), latency="1ms").nodes
-        5
+        Warns:
+            UserWarning: If a keyword contradicts the files, and so overrides them, or if they hold
+                none of the settings.
+
+        Examples:
+            >>> import io
+            >>> import splitvote as sv
+            >>> values = "replicas: 5\\nextraEnvs: [{name: cluster.election.duration, value: 2s}]"
+            >>> sv.Cluster.from_file(io.StringIO(values), latency="1ms").nodes
+            5
         """
         settings = Settings.from_file(path, *more, server=server)
         assert settings._origin
@@ -172,8 +208,20 @@ class Cluster(Value):
     def replace(self, **changes: Any) -> Cluster:
         """A copy with some arguments changed.
 
-        >>> Cluster(3, 25).replace(compute="1s").compute
-        1000.0
+        Args:
+            **changes: Arguments of `Cluster`.
+
+        Returns:
+            The new cluster.
+
+        Raises:
+            ValueError: If a value is out of range, or does not fit the arguments that are kept.
+            TypeError: If a name is no argument of `Cluster`.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Cluster(3, 25).replace(compute="1s").compute
+            1000.0
         """
         return replace(self, **changes)
 

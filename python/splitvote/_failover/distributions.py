@@ -5,23 +5,34 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import Time, is_several, ms, several
 from .._value import Value, read_only
-
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
 
 MOST_SAMPLES = 10**7
 
 
 @dataclass(frozen=True, init=False)
 class LogNormal(Value):
-    """A log-normal time with this median and 99th percentile."""
+    """A latency or cost that varies log-normally.
+
+    Args:
+        median: Its median, in ms or as a time such as ``"1s"``.
+        p99: Its 99th percentile, likewise.
+
+    Raises:
+        ValueError: If `median` is below 1e-6 ms, or `p99` is below `median` or over a day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.Cluster(3, latency=sv.LogNormal(median=25, p99="0.2s")).latency
+        LogNormal(median=25.0, p99=200.0)
+    """
 
     median: float
     p99: float
@@ -48,7 +59,19 @@ class LogNormal(Value):
 
 @dataclass(frozen=True, init=False, repr=False)
 class Samples(Value):
-    """A time drawn from your own measurements, each equally likely."""
+    """A latency or cost that is drawn from your own measurements, each equally likely.
+
+    Args:
+        values: Up to ten million times, in ms or such as ``"1s"``.
+
+    Raises:
+        ValueError: If there is none, or one is not from 0 to a day.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.Cluster(3, latency=1, disk=sv.Samples([2, 3, "40ms"])).disk
+        Samples([ 2.,  3., 40.])
+    """
 
     values: NDArray[np.float64]
 
@@ -74,15 +97,12 @@ DistributionLike: TypeAlias = Time | LogNormal | Samples | Iterable[Time]
 
 
 def median(time: Distribution) -> float:
-    if isinstance(time, Samples):
-        return float(np.median(time.values))
-    return time.median if isinstance(time, LogNormal) else time
+    """The median by which the simulator scales this time. Of samples, it is the nearest rank."""
+    return native(time).median()
 
 
 def p99(time: Distribution) -> float:
-    if isinstance(time, Samples):
-        return float(np.quantile(time.values, 0.99, method="inverted_cdf"))
-    return time.p99 if isinstance(time, LogNormal) else time
+    return native(time).p99()
 
 
 def median_range(time: Distribution) -> tuple[float, float] | None:

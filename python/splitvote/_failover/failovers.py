@@ -3,23 +3,21 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING
 
 from .. import _core
 from .._arguments import Whole, whole
+from .._deferred import pandas
 from .outcomes import Outcomes
 from .summary import summary
 from .trace import trace_table
 
-if TYPE_CHECKING:
-    import pandas
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Failovers(Outcomes):
-    """What `simulate_failover` returns. Each array has an entry a trial.
+    """Simulated failovers, as `simulate_failover` returns them. Print it for a summary.
 
-    Times are milliseconds from 0, and inf if they were not reached.
+    Each array has an entry for each trial. Times are ms from the start, and inf if they were not
+    reached. `plot.failover` draws them.
 
     Attributes:
         serving: When the last leader had applied its first state, and so could run the next task.
@@ -30,16 +28,36 @@ class Failovers(Outcomes):
         terms: The last term minus the term before the failure.
         term_bumps: How often a leader stood down to start a higher term.
         resends: How often a leader had to send a whole state after a diff.
-        refused_votes: How often a vote was refused because the voter was fresher.
-        events: The messages and timers that were simulated.
+        refused_votes: How often a vote was refused because the voter had a newer state.
+        events: The number of messages and timers that were simulated.
         abandoned: Whether the trial used up its allowance of events before the horizon.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> failovers = sv.simulate_failover(sv.Cluster(nodes=3, latency=25), 1000, rng=1)
+        >>> f"{(failovers.serving > 1000).mean():.0%} take over a second"
+        '31% take over a second'
     """
 
     def trace(self, i: Whole) -> pandas.DataFrame:
-        """Trial `i` replayed, with a row for each event.
+        """Replay one trial as a table of events, which `plot.timeline` draws.
 
-        The columns are ``time``, ``node``, ``event``, ``term`` (0 at the failure), ``peer`` and
-        ``detail``. Results from another `model_version` cannot be replayed, and raise ValueError.
+        Args:
+            i: The trial's index. A negative one counts from the end.
+
+        Returns:
+            A row for each event, with the columns ``time`` (ms), ``node``, ``event``, ``term`` (0
+            at the failure), ``peer`` and ``detail``.
+
+        Raises:
+            ValueError: If there is no such trial, or the results come from another `model_version`.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> failovers = sv.simulate_failover(sv.Cluster(nodes=3, latency=25), 1000, rng=1)
+            >>> slowest = failovers.trace(failovers.serving.argmax())
+            >>> slowest.event.head(3).tolist()
+            ['down', 'leader_lost', 'candidate']
         """
         if self.model_version != _core.MODEL_VERSION:
             raise ValueError(
@@ -52,9 +70,17 @@ class Failovers(Outcomes):
         return trace_table(events, self.cluster.nodes, self.cluster.data_nodes)
 
     def to_dataframe(self) -> pandas.DataFrame:
-        """The arrays as columns, with a row for each trial."""
-        import pandas
+        """Gather the arrays into a table.
 
+        Returns:
+            A column for each array, with times in ms, and a row for each trial.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> failovers = sv.simulate_failover(sv.Cluster(nodes=3, latency=25), 1000, rng=1)
+            >>> failovers.to_dataframe().groupby("terms").serving.median().round().head(3).to_dict()
+            {1: 397.0, 2: 949.0, 3: 818.0}
+        """
         names = (field.name for field in fields(self) if not field.name.startswith("_"))
         return pandas.DataFrame({name: getattr(self, name) for name in names}).rename_axis("trial")
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import warnings
 from collections.abc import Iterable
+from typing import Literal
 
 from .. import _core
 from .._arguments import Rng, Time, Whole, choice, ms, share, whole
@@ -16,7 +17,7 @@ from .wording import level_name
 
 def headroom(
     cluster: Cluster,
-    cost: str,
+    cost: Literal["compute", "disk", "apply", "processing", "latency"],
     limit: Time,
     quantile: float = 0.99,
     *,
@@ -27,21 +28,43 @@ def headroom(
     threads: Whole | None = None,
     progress: bool | None = None,
 ) -> float:
-    """How many ms `cost` may take before that `quantile` of ``serving`` first passes `limit`.
+    """How large a cost may get before failovers take longer than `limit`.
 
-    For a script it is the quantile of ``leaderless``. The answer is below the present cost if the
-    limit is passed already. It is 0, with a warning, if it is passed even without that cost, and
-    inf if it is not passed at 64 times the limit.
+    They are judged by a quantile of ``serving``, or for a script of ``leaderless``.
 
     Args:
-        cost: "compute", "disk", "apply", "processing" or "latency". The answer is its median: a
-            distribution keeps its shape, but a compute, disk or apply that was not given is taken
-            as constant. Of unequal links it is the slowest, with the others in proportion.
+        cluster: The nodes, their settings, and their other costs.
+        cost: "compute", "disk", "apply", "processing" or "latency". A distribution keeps its shape,
+            but a compute, disk or apply that was not given is taken as constant. Unequal links grow
+            in proportion.
+        limit: The longest acceptable failover, in ms or as a time such as ``"5s"``.
+        quantile: The share of failovers that must stay within it.
         trials: The most for each value that is tried. Near the answer, all are run.
-        failure, down, rng, threads, progress: As for `simulate_failover`.
+        failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
+            failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
+            within a second), "zone" (the leader's zone falls silent), or a list of `faults`.
+        down: Further nodes that crash at time 0: how many voters, or a list of indices.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        threads: By default, every core. No result depends on it.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
-    >>> 30 < headroom(Cluster(nodes=5, latency=1), "compute", limit="5s", rng=1) < 100
-    True
+    Returns:
+        The largest median of that cost in ms, to about 2%; of unequal links, that of the slowest.
+        It is below the present cost if the limit is passed already, and inf if it is not passed at
+        64 times the limit.
+
+    Raises:
+        ValueError: If `limit` is not above 0 and at most a day, `quantile` is not between 0 and 1,
+            or the failure does not suit the cluster.
+
+    Warns:
+        RuntimeWarning: If the limit is passed even without that cost. The answer is then 0.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> round(sv.headroom(sv.Cluster(nodes=3, latency=1), "disk", limit="2s", rng=1))
+        310
     """
     which = _core.GROWING.index(choice("cost", cost, _core.GROWING))
     goal = ms("limit", limit), share("quantile", quantile), whole("trials", trials, _core.FAILOVERS)

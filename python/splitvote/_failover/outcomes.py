@@ -1,27 +1,23 @@
 """The numbers of simulated failovers. Causes and summaries are read from these."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Literal, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
-from .._arguments import choice, real
+from .._arguments import choice, probability
 from .._estimate import Estimate
-from .._text import shown
 from .._value import Value, read_only
 from ..faults import Fault
 from .cluster import Cluster
 from .quantile import Quantile
-from .scenario import Scenario
+from .scenario import FailureName, Scenario
 
-if TYPE_CHECKING:
-    from numpy.typing import NDArray
-
-# Each time with its label, the headline first.
-TIMES = {
+TimeName: TypeAlias = Literal["serving", "leaderless", "detection", "first_leader", "stable_commit"]
+# How reports and plots label each time, in the order in which they list them.
+TIMES: dict[TimeName, str] = {
     "serving": "serving again",
     "leaderless": "no leader serving",
     "detection": "failure noticed",
@@ -56,52 +52,115 @@ class Outcomes(Value):
 
     @property
     def cluster(self) -> Cluster:
-        """What was simulated."""
+        """The cluster that was simulated.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.simulate_failover(sv.Cluster(3, 25), 10).cluster.nodes
+            3
+        """
         return self._scenario.cluster
 
     @property
-    def failure(self) -> str | tuple[Fault, ...]:
-        """The name of the failure, or its script."""
+    def failure(self) -> FailureName | tuple[Fault, ...]:
+        """The name of the failure, or its script as a tuple of faults.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.simulate_failover(sv.Cluster(3, 25), 10).failure
+            'crash'
+        """
         return self._scenario.failure
 
     @property
     def horizon(self) -> float:
-        """The milliseconds after which a trial counts as unsettled."""
+        """The milliseconds after which a trial counts as unsettled.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.simulate_failover(sv.Cluster(3, 25), 10, horizon="1m").horizon
+            60000.0
+        """
         return self._scenario.horizon
 
     @property
     def seed(self) -> int:
-        """Pass it as `rng` to get the same trials again."""
+        """The seed of these trials. Pass it as `rng` to get them again, also after ``rng=None``.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.simulate_failover(sv.Cluster(3, 25), 10, rng=7).seed
+            7
+        """
         return self._scenario.seed
 
     @property
     def model_version(self) -> int:
-        """That of the simulator which made these. A seed gives other trials in another version."""
+        """The version of the simulator that made these. In another, a seed gives other trials.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.simulate_failover(sv.Cluster(3, 25), 10).model_version
+            2
+        """
         return self._scenario.model_version
 
     @property
     def trials(self) -> int:
-        """How many failovers were simulated."""
+        """How many failovers were simulated.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.simulate_failover(sv.Cluster(3, 25), 10).trials
+            10
+        """
         return len(self.terms)
 
     @property
     def unsettled(self) -> int:
-        """How many of them reached no stable commit. Every quantile counts them."""
+        """How many trials reached no stable commit by the horizon. Every quantile counts them.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.simulate_failover(sv.Cluster(3, 25), 10, horizon="100ms").unsettled
+            10
+        """
         return int(np.isinf(self.stable_commit).sum())
 
     @property
     def has_quorum(self) -> bool:
-        """Whether enough voters were left to elect anybody, in any of the trials."""
+        """Whether enough voters were left to elect anybody, in any of the trials.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.simulate_failover(sv.Cluster(5, 25), 10, down=1).has_quorum
+            True
+        """
         return bool(self._has_quorum.any())
 
-    def quantile(self, q: float, of: str = "stable_commit") -> Estimate:
-        """The nearest-rank quantile of a time, or of "terms", with a distribution-free interval.
+    def quantile(self, q: float, of: Literal[TimeName, "terms"] = "stable_commit") -> Estimate:
+        """Estimate a quantile of one of the times, or of the terms.
 
-        It is inf if it falls among the unsettled trials.
+        Args:
+            q: The level, from 0 to 1, such as 0.99.
+            of: "serving", "leaderless", "detection", "first_leader", "stable_commit" or "terms".
+
+        Returns:
+            The nearest-rank quantile, in ms for a time, with a distribution-free interval. It is
+            inf if it falls among the unsettled trials.
+
+        Raises:
+            ValueError: If `q` is out of range, or the `model_version` of these results did not
+                record `of`.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> failovers = sv.simulate_failover(sv.Cluster(nodes=3, latency=25), 1000, rng=1)
+            >>> p99 = failovers.quantile(0.99, "serving")
+            >>> round(p99), [round(end) for end in p99.confidence_interval()]
+            (2260, [2149, 2815])
         """
-        level = real("q", q)
-        if not 0 <= level <= 1:
-            raise ValueError(f"q must be from 0 to 1, got {shown(q)}")
+        level = float(probability("q", q))
         values = self._column(choice("of", of, [*TIMES, "terms"]))
         return Quantile._of(values.astype(np.float64, copy=False), level, self.seed)
 
@@ -118,5 +177,5 @@ class Outcomes(Value):
         return np.asarray(getattr(self, name))
 
     @property
-    def _headline(self) -> str:
+    def _headline(self) -> TimeName:
         return "serving" if self._has("serving") else "stable_commit"

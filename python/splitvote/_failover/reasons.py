@@ -6,6 +6,7 @@ import math
 from typing import NamedTuple
 
 from .. import _core
+from .._core import Verdict
 from .._text import duration, listed
 from .advice import Margins
 from .causes import (
@@ -57,7 +58,7 @@ class Three(NamedTuple):
 
 
 class Reasons(NamedTuple):
-    verdict: str
+    verdict: Verdict
     goal: Goal
     before: Side
     after: Side
@@ -67,7 +68,7 @@ class Reasons(NamedTuple):
     def text(self) -> str:
         """A line for each paragraph."""
         words = self._verdict()
-        if self.verdict == "Change" and math.isinf(self.after.stressed):
+        if self.verdict == Verdict.change and math.isinf(self.after.stressed):
             words += self._no_margin()
         lasting = (slow_writes, slow_leader, silent_wait, stalled_publications, stall)
         # They name the publish timeout as it is now, so they must speak of trials that had it.
@@ -81,7 +82,7 @@ class Reasons(NamedTuple):
         if others and len(timeouts) > 1:
             others = f"As the settings are now, {others[0].lower()}{others[1:]}"
         paragraphs = [f"{words} {others}".rstrip()]
-        if self.verdict != "NoQuorum" and not leader_stayed(self.before.failovers):
+        if self.verdict != Verdict.no_quorum and not leader_stayed(self.before.failovers):
             paragraphs += [self._price(), self._cliff(), self._cold_start()]
             paragraphs += [self._guesses(), self._three_nodes()]
         return "\n".join(filter(None, paragraphs))
@@ -93,13 +94,13 @@ class Reasons(NamedTuple):
 
     def _verdict(self) -> str:
         before, old, new = self.before.failovers, self.before.value, self.after.value
-        if self.verdict == "NoQuorum":
+        if self.verdict == Verdict.no_quorum:
             return no_quorum(before)
         if stayed := leader_stayed(before):
             return f"Keep the current settings. {stayed}"
-        if self.verdict == "DetectionDominates":
+        if self.verdict == Verdict.detection_dominates:
             return f"Keep the election settings. {slow_detection(before)}"
-        if self.verdict == "NothingSettles":
+        if self.verdict == Verdict.nothing_settles:
             if cause := failed_probes(before) or slow_writes(before):
                 return f"Keep the election settings: election timers will not help. {cause}"
             return (
@@ -107,12 +108,12 @@ class Reasons(NamedTuple):
                 "latency and local costs, and at the probe, check and publish timeouts that they "
                 "may exceed."
             )
-        if self.verdict == "SmallGain" and math.isinf(old):
+        if self.verdict == Verdict.small_gain and math.isinf(old):
             return (
                 "Some failovers never end, but the search found no settings that end them and are "
                 "safe whatever the uncertain costs are. Give those costs, and ask again."
             )
-        if self.verdict == "SmallGain":
+        if self.verdict == Verdict.small_gain:
             return (
                 f"Keep the current settings. The search found none that are safe and shorten "
                 f"{self._measure} of {duration(old)} by at least {duration(self.goal.min_gain)} "
@@ -151,6 +152,8 @@ class Reasons(NamedTuple):
             )
         if words:
             words.append("If garbage collections take longer, ask for a longer --pause.")
+        if self._ends_a_lasting_outage and self.before.failovers._scenario.is_script:
+            words.append("Timers that end this outage may slow the failover after a crash.")
         is_silent, pause = (
             self.after.failovers._scenario.native.is_silent(),
             self.after.margins.pause,
@@ -165,7 +168,7 @@ class Reasons(NamedTuple):
 
     @property
     def _which(self) -> str:
-        return f"the {'advised' if self.verdict == 'Change' else 'current'} settings"
+        return f"the {'advised' if self.verdict == Verdict.change else 'current'} settings"
 
     def _edges(self, prefix: str = "") -> tuple[str, bool]:
         """The costs at which elections loop, if within reach, and whether one surely is."""
@@ -195,9 +198,13 @@ class Reasons(NamedTuple):
             "A longer initial_timeout moves the cliff, and slows every failover."
         )
 
+    @property
+    def _ends_a_lasting_outage(self) -> bool:
+        """Such advice for a cold start or a script may slow the failover after a crash."""
+        return self.verdict == Verdict.change and math.isinf(self.before.value)
+
     def _cold_start(self) -> str:
-        is_asked = self.before.failovers.failure == "cold_start"
-        if is_asked and self.verdict == "Change" and math.isinf(self.before.value):
+        if self._ends_a_lasting_outage and self.before.failovers.failure == "cold_start":
             return "Timers that let the cluster start may slow the failover after a crash."
         edges, is_near = self._edges("cold_start_")
         if math.isinf(self.after.margins.cold_start) and math.isfinite(self.after.value):

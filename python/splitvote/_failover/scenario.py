@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
 from .. import _core
 from .._arguments import (
@@ -31,8 +31,10 @@ from .wording import describe, other_server
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+FailureName: TypeAlias = Literal["crash", "silent", "rejoin", "cold_start", "zone"]
+# What happens in each, in words.
 FAILURES = dict(_core.FAILURES)
-FailureLike: TypeAlias = str | Fault | Iterable[Fault]
+FailureLike: TypeAlias = FailureName | Fault | Iterable[Fault]
 # A longer script is cut short in a heading.
 MOST_FAULTS_SHOWN = 4
 
@@ -40,7 +42,7 @@ MOST_FAULTS_SHOWN = 4
 @dataclass(frozen=True)
 class Scenario(Value):
     cluster: Cluster
-    failure: str | tuple[Fault, ...]
+    failure: FailureName | tuple[Fault, ...]
     down: int | tuple[int, ...]
     horizon: float
     seed: int
@@ -127,7 +129,7 @@ class Scenario(Value):
         return listed(steps) if steps else "no fault"
 
 
-def _checked(failure: object) -> str | tuple[Fault, ...]:
+def _checked(failure: object) -> FailureName | tuple[Fault, ...]:
     def fault(step: object) -> Fault:
         if not isinstance(step, Fault):
             raise wrong_type("failure", "a name, or a list of splitvote.faults", step)

@@ -36,23 +36,40 @@ def simulate_failover(
     executor: Executor | DaskClient | None = None,
     progress: bool | None = None,
 ) -> Failovers:
-    """Simulate `trials` failovers of `cluster`.
+    """Simulate failovers of `cluster`, message by message, from a failure until a leader serves.
 
     Args:
-        failure: A list of `faults`, or the name of one such script: "crash" (the leader's
-            connections close), "silent" (only timeouts reveal it), "rejoin" (a follower is cut off
-            and returns), "cold_start" (every node boots within a second) or "zone" (the leader's
-            zone falls silent).
-        down: Further nodes that crash at time 0: how many voters, or a list of nodes.
-        horizon: A trial with no stable commit by then counts as unsettled.
-        rng, threads, executor, progress: As for `estimate_contested`.
+        cluster: The nodes, their settings, and what their work costs.
+        trials: How many failovers, up to ten million.
+        failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
+            failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
+            within a second), "zone" (the leader's zone falls silent), or a list of `faults`.
+        down: Further nodes that crash at time 0: how many voters, or a list of indices.
+        horizon: A trial with no stable commit by then counts as unsettled. It is in ms, or a time
+            such as ``"10m"``.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        threads: By default every core, or one for each task of an executor. No result depends on
+            it.
+        executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
-    A RuntimeWarning says if trials are left with no quorum, and within seconds if the run will take
-    over five minutes.
+    Returns:
+        Each trial's times. Print it for their quantiles, what made them slow, and what was assumed.
 
-    >>> failovers = simulate_failover(Cluster(nodes=3, latency=25), trials=1000, rng=1)
-    >>> 500 < failovers.quantile(0.5).value < 1000
-    True
+    Raises:
+        ValueError: If a number is out of range, or the failure does not suit the cluster, as when a
+            script names a node that is not there.
+
+    Warns:
+        RuntimeWarning: If trials are left with no quorum, and within seconds if the run will take
+            over five minutes.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> failovers = sv.simulate_failover(sv.Cluster(nodes=3, latency=25), 1000, rng=1)
+        >>> f"{failovers.quantile(0.5, 'serving'):.0f} ms"
+        '843 ms'
     """
     trials = whole("trials", trials, _core.FAILOVERS)
     scenario = Scenario.of(cluster, failure, down, horizon, rng)

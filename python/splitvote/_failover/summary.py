@@ -8,7 +8,7 @@ from .._report import Report
 from .._text import apart, duration
 from .assumptions import assumptions
 from .causes import causes, vital_zones
-from .outcomes import LEVELS, TIMES, Outcomes
+from .outcomes import LEVELS, TIMES, Outcomes, TimeName
 from .wording import quantile_cells
 
 
@@ -34,13 +34,13 @@ def leader_stayed(found: Outcomes) -> str:
     return f"The leader stayed in every trial, with no election. {outage}".rstrip()
 
 
-def _shown(found: Outcomes) -> list[str]:
+def _shown(found: Outcomes) -> list[TimeName]:
     """After a single failure, the time with no leader serving mostly repeats the headline."""
     is_script = found._scenario.is_script
     return [of for of in TIMES if found._has(of) and (is_script or of != "leaderless")]
 
 
-def _row(found: Outcomes, of: str) -> list[str]:
+def _row(found: Outcomes, of: TimeName) -> list[str]:
     quantiles = [found.quantile(level, of) for level in LEVELS.values()]
     ends = quantiles[-1].confidence_interval()
     return [TIMES[of], *quantile_cells([q.value for q in quantiles], *ends)]

@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TypeAlias
 
-if TYPE_CHECKING:
-    import pandas
+from .._deferred import pandas
 
-    from .._core import _Event
-
+# One row of the table.
+Event: TypeAlias = tuple[float, int, str, int, int | None, int]
 COLUMNS = {
     "time": "float64",
     "node": "int64",
@@ -20,9 +19,7 @@ COLUMNS = {
 }
 
 
-def trace_table(events: Sequence[_Event], nodes: int, data_nodes: int) -> pandas.DataFrame:
-    import pandas
-
+def trace_table(events: Sequence[Event], nodes: int, data_nodes: int) -> pandas.DataFrame:
     table = pandas.DataFrame(list(events), columns=list(COLUMNS)).astype(COLUMNS)
     # A node may have no event at all, and a timeline still needs its lane.
     table.attrs.update(nodes=nodes, data_nodes=data_nodes)

@@ -34,18 +34,45 @@ def tune(
     threads: Whole | None = None,
     progress: bool | None = None,
 ) -> Advice:
-    """Search round values of ``cluster.election.*`` for the lowest quantile of ``serving``.
+    """Search round values of ``cluster.election.*`` for the shortest failovers.
 
-    For a script it is that of ``leaderless``, which leaves out the healthy time between faults.
-    Other settings are advised only if they gain at least `min_gain` and `min_relative_gain`, and
-    are no worse than the current ones: when latency and local costs are three times as high, after
-    a cold start, and over the whole range of each cost that was not given or came from logs.
+    It minimises a quantile of ``serving``, or for a script of ``leaderless``. Other settings are
+    advised only if they gain enough, and are no worse than the current ones: when latency and local
+    costs are three times as high, after a cold start, and over the whole range of each cost that
+    was not given or came from logs. If nodes fall silent, it also shortens the leader check and the
+    publish timeout.
 
-    If nodes fall silent, it also shortens the leader check and the publish timeout, as far as lets
-    a healthy leader survive that `pause`. The remaining arguments are those of `simulate_failover`.
+    Args:
+        cluster: The nodes, their current settings, and what their work costs.
+        quantile: The one to minimise, from 0.01 to 0.999.
+        failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
+            failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
+            within a second), "zone" (the leader's zone falls silent), or a list of `faults`.
+        down: Further nodes that crash at time 0: how many voters, or a list of indices.
+        min_gain: By how much a change must lower it, in ms or as a time such as ``"1s"``.
+        min_relative_gain: By what share of its current value a change must lower it, too.
+        pause: The longest pause, such as a garbage collection, that a healthy leader must survive,
+            in ms or as a time. It limits how far those two timeouts are shortened.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        threads: By default, every core. No result depends on it.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
-    >>> tune(Cluster(nodes=3, latency=0.5), rng=1).keep_current
-    True
+    Returns:
+        The advice, which may be to keep the settings. Print it for the reason and the lines to
+        paste.
+
+    Raises:
+        ValueError: If a number is out of range, or the failure does not suit the cluster.
+
+    Warns:
+        RuntimeWarning: Above 50 eligible nodes, where the search can take minutes.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> advice = sv.tune(sv.Cluster(nodes=3, latency=0.5), rng=1)
+        >>> advice.keep_current, round(advice.before.quantile(0.99, "serving"))
+        (True, 643)
     """
     goal = Goal(
         real("quantile", quantile),
@@ -74,7 +101,7 @@ def tune(
     before, after = read(cluster.settings, now), read(settings, advised)
     return Advice(
         settings,
-        verdict != "Change",
+        verdict != _core.Verdict.change,
         Reasons(verdict, goal, before, after, if_known, Three(*three) if three else None).text(),
         goal.quantile,
         before.failovers,

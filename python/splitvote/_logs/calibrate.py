@@ -25,14 +25,31 @@ def calibrate(
     threads: Whole | None = None,
     progress: bool | None = None,
 ) -> Calibration:
-    """The `compute`, `disk` and `apply` of `cluster`, from the `history` that `read_logs` gave.
+    """Find the `compute`, `disk` and `apply` costs of a cluster from its logs.
 
     A cost is measured where DEBUG lines state it. Otherwise its range holds each value at which
-    simulated nodes would log the gaps between lines that the real ones did. The cluster's size,
-    latency and settings are taken as given, and a cost that stays unknown is left as it was.
+    simulated nodes would log the gaps between lines that the real ones did.
 
     Args:
-        rng, threads, progress: As for `estimate_contested`.
+        history: From `read_logs`.
+        cluster: The cluster that wrote them. Its size, latency and settings are taken as given, and
+            a cost that the logs do not tell is left as it is.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        threads: By default, every core. No result depends on it.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
+
+    Returns:
+        Each cost's range in ms, and the cluster with those costs, ready for `tune`.
+
+    Raises:
+        TypeError: If `history` or `cluster` has another type.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
+        >>> round(fit.cluster.compute.median)
+        1016
     """
     instance("history", history, History)
     instance("cluster", cluster, Cluster)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -22,22 +22,29 @@ LOGGERS = {"compute": "cluster.service", "disk": "gateway", "apply": "cluster.se
 
 @dataclass(frozen=True)
 class Cost(Value):
-    """What the logs say of one cost, in milliseconds.
+    """What the logs say of one cost, in milliseconds. `Calibration.costs` holds these.
 
     Attributes:
         median: The value that the calibrated cluster has. Where the logs only cap a cost, that is
             the cluster's own, unless it lies above the cap.
-        low: The median is at least this.
+        low: The true median is at least this.
         high: And at most this, which may be inf. The range is meant to hold 19 times in 20.
-        source: "measured" if DEBUG lines state it, "inferred" from gaps between lines, or
-            "unknown" if the logs do not tell whether it is small or large.
+        source: "measured" if DEBUG lines state it, "inferred" from gaps between lines, or "unknown"
+            if the logs do not tell whether it is small or large.
         samples: How many times in the logs it rests on.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
+        >>> compute = fit.costs["compute"]
+        >>> round(compute.low), round(compute.high), compute.source
+        (928, 1113, 'inferred')
     """
 
     median: float
     low: float
     high: float
-    source: str
+    source: Literal["measured", "inferred", "unknown"]
     samples: int
 
 
@@ -55,11 +62,19 @@ class Comparison(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class Calibration(Value):
-    """What `calibrate` returns. `plot.failover` draws its observed and predicted elections.
+    """The answer of `calibrate`. Print it for the costs, and for how well they explain the logs.
+
+    `plot.failover` draws its observed and predicted elections.
 
     Attributes:
         cluster: The cluster that was given, with the costs from the logs.
         seed: Passing it as `rng` repeats this result.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
+        >>> round(sv.simulate_failover(fit.cluster, 1000, rng=1).quantile(0.5, "serving"))
+        1100
     """
 
     cluster: Cluster
@@ -71,13 +86,29 @@ class Calibration(Value):
 
     @property
     def costs(self) -> dict[str, Cost]:
-        """What the logs say of "compute", "disk" and "apply"."""
+        """What the logs say of "compute", "disk" and "apply", as a dict with a `Cost` for each.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
+            >>> {name: cost.source for name, cost in fit.costs.items()}
+            {'compute': 'inferred', 'disk': 'inferred', 'apply': 'inferred'}
+        """
         return dict(zip(LOGGERS, self._costs, strict=True))
 
     @property
     def explained(self) -> bool | None:
-        """Whether costs within their ranges give elections as long as those in the logs, and with
-        as many terms. It is None if the logs have no crash or silent failure to compare."""
+        """Whether the model, with costs in their ranges, gives elections like those in the logs.
+
+        Their lengths and their terms are compared. It is None if the logs have no crash or silent
+        failure to compare.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
+            >>> fit.explained
+            True
+        """
         return all(seen.is_explained for seen in self._comparisons) if self._comparisons else None
 
     def __repr__(self) -> str:

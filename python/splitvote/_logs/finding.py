@@ -9,13 +9,18 @@ from .._report import Cited
 
 
 class Finding(str):
-    """Something that the logs show, as text: what happened, what to do next, and the lines.
+    """One entry of `History.findings`: a string that says what happened, and what to do next.
 
     Attributes:
         kind: A name for programs, such as "loop" or "no_quorum".
         text: What happened.
         advice: What to do next, or how to learn more.
         lines: A few lines that show it, each as its file, its number and its shortened text.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> [finding.kind for finding in sv.read_logs(sv.example_logs()).findings]
+        ['crash', 'slow_compute', 'duel', 'partial']
     """
 
     kind: str

@@ -9,16 +9,15 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from .._arguments import Whole, whole
 from .._config.keys import server_title
-from .._failover.trace import trace_table
+from .._deferred import pandas
+from .._failover.trace import Event, trace_table
 from .._report import Report
 from .._text import counted, duration, listed
 from .._value import Value
 from .finding import Finding
 
 if TYPE_CHECKING:
-    import pandas
-
-    from .._core import _Event, _History
+    from .._core import _History
 
 # A summary lists the longest elections only, and names so many other files.
 MOST_ROWS = 30
@@ -36,7 +35,7 @@ class Spell(NamedTuple):
     cause: str
     # The first and last time at which the logs show it under way.
     span: tuple[int, int]
-    events: tuple[_Event, ...]
+    events: tuple[Event, ...]
 
     @property
     def duration(self) -> int | None:
@@ -49,12 +48,18 @@ class Spell(NamedTuple):
 
 @dataclass(frozen=True, repr=False)
 class History(Value):
-    """What `read_logs` returns.
+    """What a cluster's logs show, as `read_logs` returns it. Print it for a report.
 
     Attributes:
         findings: What happened and why, in words, the gravest first.
         nodes: The name of each node that the logs mention, the eligible ones first.
-        server: Its product and version, if a node started during the logs.
+        server: Its product and version, if a node started during the logs; otherwise None.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> history = sv.read_logs(sv.example_logs())
+        >>> history.nodes, len(history.elections)
+        (('node-1', 'node-2', 'node-3'), 10)
     """
 
     findings: tuple[Finding, ...]
@@ -94,13 +99,18 @@ class History(Value):
 
     @property
     def elections(self) -> pandas.DataFrame:
-        """A row for each spell without a leader. What the logs do not show is missing.
+        """A table with a row for each spell without a leader. What the logs do not show is missing.
 
         ``lost`` and ``serving`` are time stamps in UTC, and ``duration`` is the milliseconds from
         one to the other. ``old_leader`` and ``leader`` are names. ``terms`` is the last term less
         the old leader's. ``cause`` is "crash", "silent", "start", "stood_down" or "unknown".
+
+        Examples:
+            >>> import splitvote as sv
+            >>> first = sv.read_logs(sv.example_logs()).elections.loc[0]
+            >>> first.cause, first.old_leader, first.leader, float(first.duration)
+            ('crash', 'node-3', 'node-2', 1244.0)
         """
-        import pandas
 
         def column(name: str, dtype: str) -> pandas.Series:
             return pandas.Series([getattr(spell, name) for spell in self._spells], dtype=dtype)
@@ -120,10 +130,23 @@ class History(Value):
         return pandas.DataFrame(columns).rename_axis("election")
 
     def trace(self, i: Whole) -> pandas.DataFrame:
-        """Election `i` as a table of events, which `plot.timeline` draws.
+        """One real election as a table of events, which `plot.timeline` draws.
 
-        It has the columns of `Failovers.trace`, and each node's ``name``. Times count from the
-        election's start, nodes are indices into `nodes`, and terms are the server's own.
+        Args:
+            i: Its row in `elections`. A negative one counts from the end.
+
+        Returns:
+            The columns of `Failovers.trace`, and each node's ``name``. Times are ms from the
+            election's start, nodes are indices into `nodes`, and terms are the server's own.
+
+        Raises:
+            ValueError: If there is no such election.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> events = sv.read_logs(sv.example_logs()).trace(0)
+            >>> events[events.event == "leader"].name.tolist()
+            ['node-1', 'node-2']
         """
         if not (count := len(self._spells)):
             raise ValueError("i must be the number of an election, but these logs show none")

@@ -20,17 +20,29 @@ LAYOUTS = "a server log of OpenSearch or Elasticsearch, as text or JSON, plain o
 
 
 def read_logs(*logs: Source | Iterable[Source], progress: bool | None = None) -> History:
-    """The elections in the server logs of one cluster: of one node, or better of all.
+    """Find the elections in the server logs of one cluster: of one node, or better of all.
+
+    The default log level is enough. Logs may be text or JSON, plain or gzipped, from OpenSearch 1
+    to 3 or Elasticsearch 7 to 9.
 
     Args:
-        logs: Files, folders or open files, one or several, in any order. A file that is no log is
-            refused. In a folder, which is searched to any depth, it is passed over.
-        progress: As for `estimate_contested`.
+        *logs: Files, folders or open files, one or several, in any order. Folders are searched to
+            any depth, and files in them that are no logs are passed over.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
-    >>> import io
-    >>> line = "[2026-01-02T03:04:05,678][INFO ][o.o.n.Node] [node-1] started"
-    >>> read_logs(io.StringIO(line)).findings[0].text
-    'No election: the logs show none from 2026-01-02 03:04:05 to 2026-01-02 03:04:05.'
+    Returns:
+        The elections, and findings on what happened. Print it, or pass it to `calibrate`.
+
+    Raises:
+        ValueError: If a file that you name is no log, if there are no logs at all, or if they come
+            from more than one cluster.
+        OSError: If a file or folder cannot be read.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> history = sv.read_logs(sv.example_logs())
+        >>> history.elections.duration.head(3).tolist()
+        [1244.0, 1225.0, 1140.0]
     """
     sources = [source for given in logs for source in _sources(given)]
     if not sources:
@@ -38,7 +50,7 @@ def read_logs(*logs: Source | Iterable[Source], progress: bool | None = None) ->
     reader, passed_over, has_log = _core.LogReader(), [], False
     with Execution(1, None, progress, "bytes") as execution:
 
-        def read(name: str, file: IO[Any]) -> str:
+        def read(name: str, file: IO[Any]) -> _core.Content:
             def chunk() -> bytes:
                 data: bytes | str = file.read(CHUNK)
                 execution.progress.finish(len(data))
@@ -48,13 +60,13 @@ def read_logs(*logs: Source | Iterable[Source], progress: bool | None = None) ->
 
         for name, file, is_named in _opened(sources):
             content = read(name, file)
-            has_log |= content == "Log"
-            if content == "Other" and is_named:
+            has_log |= content == _core.Content.log
+            if content == _core.Content.other and is_named:
                 raise ValueError(
                     f"{name} is no log: expected {LAYOUTS}. Unpack an archive first; "
                     "to pass over other files, give their folder"
                 )
-            if content == "Other":
+            if content == _core.Content.other:
                 passed_over.append(encodable(name))
     if not has_log:
         names = [_name(source) for source in sources]

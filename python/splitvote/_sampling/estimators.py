@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from concurrent.futures import Executor
+from typing import Literal
 
 from .. import _core
 from .._arguments import (
@@ -18,16 +19,29 @@ from .._arguments import (
 )
 from .._estimate import Estimate
 from .._execution import DaskClient, Execution
-from .._timers.generators import GENERATORS
+from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
-from .experiment import METHODS, Experiment
+from .experiment import METHODS, Experiment, Method
 from .plan import Plan
 from .schedules import Adversary, BackOff, Schedule, schedule_from
 from .study import Study
 
 
-def simd_level() -> str:
-    """The vector path in use: "avx512", "avx2", "neon" or "scalar". SPLITVOTE_SIMD caps it."""
+def simd_level() -> Literal["avx512", "avx2", "neon", "scalar"]:
+    """Name the vector instructions that sampling uses on this machine. No result depends on them.
+
+    Returns:
+        "avx512", "avx2", "neon", or "scalar" for the portable path. The environment variable
+        ``SPLITVOTE_SIMD`` caps it at one of those.
+
+    Raises:
+        ValueError: If that variable holds anything else.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.simd_level() in {"avx512", "avx2", "neon", "scalar"}
+        True
+    """
     return _core.simd_level()
 
 
@@ -37,8 +51,8 @@ def estimate_contested(
     trials: Whole | None = None,
     *,
     rng: Rng = None,
-    method: str = "direct",
-    generator: str = "pcg",
+    method: Method = "direct",
+    generator: GeneratorName = "pcg",
     rel_error: float | None = None,
     max_trials: Whole | None = None,
     threads: Whole | None = None,
@@ -48,24 +62,39 @@ def estimate_contested(
     """Estimate the probability that no candidate fires at least `delta` before every other.
 
     Args:
-        round: The candidates.
-        delta: The margin.
-        trials: How many rounds to sample; a million if `rel_error` is not given either.
-        rng: What ``numpy.random.default_rng`` takes. It alone decides the result.
-        method: "direct" counts contested rounds. "conditional" is for rare events.
-        generator: "fast" has the same law as "pcg", and is several times as fast. "pcg" is the
-            default so that old seeds keep their counts. "java" gives each candidate a
-            ``java.util.Random``.
+        round: The candidates' timers.
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
+        trials: How many to sample; a million if `rel_error` is not given either.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        method: "direct" counts contested trials. "conditional" is for probabilities below about
+            1e-5.
+        generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is the
+            default so that seeds keep their counts. "java" is the server's own.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
-        max_trials: The budget for `rel_error`; by default, some seconds of work. If it runs out,
-            a RuntimeWarning says so and ``precision_reached`` is False.
-        threads: By default every core, or one for each task of an executor.
+        max_trials: The budget for `rel_error`. By default, some seconds of work.
+        threads: By default every core, or one for each task of an executor. No result depends on
+            it.
         executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
-    >>> five = Round.equal(5, "10s")
-    >>> estimate_contested(five, delta=100, trials=10**7, rng=1, generator="fast")
-    Estimate(value=0.0488031, stderr=6.8e-05, trials=10000000, hits=488031, seed=1)
+    Returns:
+        The estimate, with its error, its counts and the seed that repeats it.
+
+    Raises:
+        ValueError: If a number is out of range, if both `trials` and `rel_error` are given, or if
+            the conditional method is asked for with "java" or over 1,000 candidates.
+
+    Warns:
+        RuntimeWarning: If `max_trials` ran out before `rel_error` was reached, or a conditional
+            estimate rests on too few of its trials.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> five = sv.Round.equal(5, "10s")
+        >>> sv.estimate_contested(five, delta=100, trials=10**7, rng=1, generator="fast")
+        Estimate(value=0.0488031, stderr=6.8e-05, trials=10000000, hits=488031, seed=1)
     """
     return estimate_all_contested(
         instance("round", round, Round),
@@ -90,8 +119,8 @@ def estimate_all_contested(
     trials: Whole | None = None,
     *,
     rng: Rng = None,
-    method: str = "direct",
-    generator: str = "pcg",
+    method: Method = "direct",
+    generator: GeneratorName = "pcg",
     rel_error: float | None = None,
     max_trials: Whole | None = None,
     threads: Whole | None = None,
@@ -100,8 +129,44 @@ def estimate_all_contested(
 ) -> Estimate:
     """Estimate the probability that the first `rounds` rounds of `schedule` are all contested.
 
-    `schedule` is a `Round` to repeat, a sequence of them, a `BackOff` or an `Adversary`. For a
-    sequence, `rounds` defaults to its length. Other arguments are as for `estimate_contested`.
+    Args:
+        schedule: A `Round` to repeat, a sequence of them, a `BackOff` or an `Adversary`.
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
+        rounds: How many in a row, up to 10,000. Only for a sequence may it be left out, and is then
+            its length.
+        trials: How many to sample; a million if `rel_error` is not given either.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        method: "direct" counts contested trials. "conditional" is for probabilities below about
+            1e-5.
+        generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is the
+            default so that seeds keep their counts. "java" is the server's own.
+        rel_error: Sample until the 95% interval lies within this share of the estimate.
+        max_trials: The budget for `rel_error`. By default, some seconds of work.
+        threads: By default every core, or one for each task of an executor. No result depends on
+            it.
+        executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
+
+    Returns:
+        The estimate, with its error, its counts and the seed that repeats it.
+
+    Raises:
+        ValueError: If a number is out of range, or if both `trials` and `rel_error` are given. With
+            the conditional method, also for "java", over 1,000 candidates or a probability below
+            1e-290.
+
+    Warns:
+        RuntimeWarning: If `max_trials` ran out before `rel_error` was reached, or a conditional
+            estimate rests on too few of its trials.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> back_off = sv.BackOff(sv.Settings(), n=3)
+        >>> rare = sv.estimate_all_contested(back_off, 25, 10, 10**4, method="conditional", rng=1)
+        >>> f"{rare:.1e}"
+        '1.4e-09'
     """
     plan, delta = Plan.of(trials, rel_error, max_trials), margin(delta)
     method, generator = (

@@ -5,16 +5,17 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TypeAlias
+from typing import Literal, TypeAlias, get_args
 
 from .. import _core
 from .._execution import How
-from .._timers.generators import GENERATORS
+from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
 from .._value import Value
 from .schedules import Adversary, BackOff, Game, Schedule
 
-METHODS = ("direct", "conditional")
+Method: TypeAlias = Literal["direct", "conditional"]
+METHODS: tuple[Method, ...] = get_args(Method)
 
 # Integers that add over disjoint trials: the hits, or the conditional estimator's sums.
 Tally: TypeAlias = tuple[int, ...]
@@ -24,8 +25,8 @@ Tally: TypeAlias = tuple[int, ...]
 class Experiment(Value):
     schedule: Schedule
     rounds: int
-    method: str
-    generator: str
+    method: Method
+    generator: GeneratorName
     seed: int
 
     def check(self) -> None:

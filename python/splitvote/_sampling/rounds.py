@@ -8,18 +8,18 @@ from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import Any, overload
+from typing import overload
 
 import numpy as np
 
 from .. import _core
 from .._arguments import UINT64, Rng, Time, Whole, choice, margin, seed_from, whole
 from .._arrays import Argument, Floats, Many, each
-from .._estimate import Estimate, Mean, proportion
+from .._estimate import Estimate, Mean
 from .._execution import DaskClient, Execution, How
 from .._report import Report
 from .._text import interval
-from .._timers.generators import GENERATORS
+from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
 from .._value import Value
 from .experiment import Experiment, Pass
@@ -33,16 +33,22 @@ SUMMARISED = (1, 2, 3, 5, 10)
 
 @dataclass(frozen=True, repr=False)
 class RoundCount(Value):
-    """What `rounds_until_uncontested` returns: the distribution of the first uncontested round.
+    """The distribution of the first uncontested round, as `rounds_until_uncontested` returns it.
 
-    The first round is k = 1. Exact answers are floats, and sampled ones are `Estimate`s. An array
-    of k gives an array of floats in both cases.
+    The first round is k = 1. An exact answer is a float, and a sampled one is an `Estimate`.
+    `plot.rounds` draws it.
 
     Attributes:
         schedule: The rounds, the `BackOff` or the `Adversary`.
         delta: The margin, in ms.
         trials: How many were sampled; None if the answers are exact.
         seed: Pass it as `rng` to get the same result again; None if the answers are exact.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> found = sv.rounds_until_uncontested(sv.Round.equal(3, 100), delta=25)
+        >>> found.pmf([1, 2, 3]).round(3)
+        array([0.43 , 0.245, 0.14 ])
     """
 
     schedule: tuple[Round, ...] | BackOff | Adversary
@@ -57,8 +63,23 @@ class RoundCount(Value):
     def pmf(self, k: Whole) -> float | Estimate: ...
     @overload
     def pmf(self, k: Many) -> Floats: ...
-    def pmf(self, k: Whole | Many) -> Any:
-        """The probability that round `k` is the first uncontested one."""
+    def pmf(self, k: Whole | Many) -> float | Estimate | Floats:
+        """The probability that round `k` is the first uncontested one.
+
+        Args:
+            k: The round, counted from 1, or an array of them.
+
+        Returns:
+            A float if it is exact, and an `Estimate` if it was sampled. An array gives floats.
+
+        Raises:
+            ValueError: If `k` is negative, or beyond a `max_rounds` that a trial reached.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> round(sv.rounds_until_uncontested(sv.Round.equal(3, 100), delta=25).pmf(2), 4)
+            0.2451
+        """
         if self.trials is None:
             return each(self._native.pmf, _rounds(k))
         return each(lambda k: self._share(self._left(max(k - 1, 0)) - self._left(k)), _rounds(k))
@@ -67,8 +88,23 @@ class RoundCount(Value):
     def sf(self, k: Whole) -> float | Estimate: ...
     @overload
     def sf(self, k: Many) -> Floats: ...
-    def sf(self, k: Whole | Many) -> Any:
-        """The probability of more than `k` rounds: that the first `k` are all contested."""
+    def sf(self, k: Whole | Many) -> float | Estimate | Floats:
+        """The probability of needing more than `k` rounds: that the first `k` are all contested.
+
+        Args:
+            k: A number of rounds, or an array of them.
+
+        Returns:
+            A float if it is exact, and an `Estimate` if it was sampled. An array gives floats.
+
+        Raises:
+            ValueError: If `k` is negative, or beyond a `max_rounds` that a trial reached.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.rounds_until_uncontested(sv.BackOff(sv.Settings(), 3), delta=25, rng=1).sf(2)
+            Estimate(value=0.17146, stderr=0.0012, trials=100000, hits=17146, seed=1)
+        """
         if self.trials is None:
             return each(self._native.sf, _rounds(k))
         return each(lambda k: self._share(self._left(k)), _rounds(k))
@@ -76,8 +112,17 @@ class RoundCount(Value):
     def mean(self) -> float | Estimate:
         """The expected number of rounds, the uncontested one included.
 
-        It is inf if the contests may never end. If a sampled trial outlasted `max_rounds`, the mean
-        is unknown, and this raises ValueError.
+        Returns:
+            A float if it is exact, and an `Estimate` if it was sampled. It is inf if the contests
+            may never end.
+
+        Raises:
+            ValueError: If a sampled trial outlasted `max_rounds`, so that the mean is unknown.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> round(sv.rounds_until_uncontested(sv.Round.equal(3, 100), delta=25).mean(), 4)
+            2.3237
         """
         if self.trials is None:
             return self._native.mean()
@@ -126,7 +171,7 @@ class RoundCount(Value):
 
     def _share(self, hits: int) -> Estimate:
         trials = self._contested[0]
-        return Estimate(*proportion(hits, trials), trials, hits, self.seed)
+        return Estimate(*_core.proportion(hits, trials), trials, hits, self.seed)
 
     def _unfinished(self) -> str:
         return (
@@ -168,7 +213,7 @@ def rounds_until_uncontested(
     *,
     rng: Rng = None,
     max_rounds: Whole | None = None,
-    generator: str = "pcg",
+    generator: GeneratorName = "pcg",
     threads: Whole | None = None,
     executor: Executor | DaskClient | None = None,
     progress: bool | None = None,
@@ -176,19 +221,39 @@ def rounds_until_uncontested(
     """The distribution of the number of rounds up to and including the first uncontested one.
 
     It is exact for a `Round` or a sequence of them, whose rounds are independent. A `BackOff` or an
-    `Adversary` is sampled. The arguments that are not listed are those of `estimate_contested`.
+    `Adversary` is sampled, and only then do the arguments from `trials` on matter.
 
     Args:
-        schedule: As for `estimate_all_contested`. The last round of a sequence repeats for as long
-            as it takes.
-        delta: The margin.
-        trials: How many to sample, if the schedule needs it.
-        max_rounds: Where a sampled trial is given up, with a RuntimeWarning. By default 1,000, or
-            fewer for an adversary with over 50 candidates.
+        schedule: A `Round` to repeat, a sequence of them, a `BackOff` or an `Adversary`. The last
+            round of a sequence repeats for as long as it takes.
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
+        trials: How many to sample.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        max_rounds: Where a trial is given up. By default 1,000, or fewer for an adversary with over
+            50 candidates.
+        generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is the
+            default so that seeds keep their counts. "java" is the server's own.
+        threads: By default every core, or one for each task of an executor. No result depends on
+            it.
+        executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
-    >>> found = rounds_until_uncontested(Round.equal(3, 100), delta=25)
-    >>> round(found.sf(2), 4), round(found.mean(), 4)
-    (0.3245, 2.3237)
+    Returns:
+        The distribution, with its ``pmf``, ``sf`` and ``mean``.
+
+    Raises:
+        ValueError: If a number is out of range, or the sequence is empty.
+
+    Warns:
+        RuntimeWarning: If a trial was still contested at `max_rounds`.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> found = sv.rounds_until_uncontested(sv.Round.equal(3, 100), delta=25)
+        >>> round(found.sf(2), 4), round(found.mean(), 4)
+        (0.3245, 2.3237)
     """
     given, delta = schedule_from(schedule), margin(delta)
     trials, seed = whole("trials", trials, _core.TRIALS), seed_from(rng)

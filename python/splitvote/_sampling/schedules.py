@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arguments import (
@@ -23,17 +24,28 @@ from .._timers.round import Round
 from .._timers.settings import Settings
 from .._value import Value, read_only
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
-
-    Choose = Callable[[NDArray[np.uint64]], tuple[ArrayLike, ArrayLike]]
+Choose: TypeAlias = Callable[[NDArray[np.uint64]], tuple[ArrayLike, ArrayLike]]
 
 
 @dataclass(frozen=True, init=False)
 class BackOff(Value):
-    """The scheduler's own timeline, on `n` nodes that start together.
+    """A schedule of rounds that follows the server's own back-off, on nodes that start together.
 
-    Round k is every node's attempt k, offset by that node's previous firing plus the grace period.
+    Round k is every node's attempt k, offset by that node's previous firing plus `duration`. Pass
+    it to `estimate_all_contested` or `rounds_until_uncontested`.
+
+    Args:
+        settings: The election settings of all the nodes.
+        n: The number of nodes, up to 100,000.
+
+    Raises:
+        ValueError: If `n` is out of range.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> backing_off = sv.BackOff(sv.Settings(), n=3)
+        >>> f"{sv.estimate_all_contested(backing_off, delta=25, rounds=2, rng=1):.3f}"
+        '0.170'
     """
 
     settings: Settings
@@ -46,14 +58,28 @@ class BackOff(Value):
 
 @dataclass(frozen=True, init=False)
 class Adversary(Value):
-    """Sets each round of `n` candidates, knowing only the draws of earlier rounds.
-
-    ``choose(history)`` is called once for each batch of trials and round. It gets read-only uint64
-    draws of shape (batch, k, n), and returns ``(offsets, bounds)``: integers that broadcast to
-    (batch, n). Each row of its answer must depend on that row of the history alone.
+    """A schedule in which your function sets each round, knowing the draws of the earlier ones.
 
     The conditional method samples typical contested histories. If the answer turns on a history
     that is rare even among those, it misses that, and its estimate and error are both too low.
+
+    Args:
+        n: The number of candidates.
+        choose: It is called as ``choose(history)``, once for each batch of trials and round. It
+            gets the read-only uint64 draws of the k rounds so far, of shape (batch, k, n). It
+            returns ``(offsets, bounds)`` in ms: integers that broadcast to (batch, n). Each row of
+            its answer must depend on that row of the history alone. Its exceptions reach the
+            caller.
+
+    Raises:
+        ValueError: If `n` is not from 0 to 100,000.
+        TypeError: If `choose` is no function.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> doubling = sv.Adversary(3, lambda history: (0, 100 * 2 ** history.shape[1]))
+        >>> f"{sv.estimate_all_contested(doubling, 25, rounds=3, trials=10**5, rng=1):.3f}"
+        '0.032'
     """
 
     n: int

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .. import _core
-from .._estimate import exact_intervals, proportion, student_interval
+from .._estimate import exact_intervals
 from .._execution import Execution
 from . import tallies
 from .experiment import Experiment, Pass, Tally
@@ -47,7 +47,7 @@ class Point:
     def estimate(self) -> tuple[float, float]:
         """The value and its standard error."""
         hits = self.hits
-        return _core.summarise(*self.tally) if hits is None else proportion(hits, self.trials)
+        return _core.summarise(*self.tally) if hits is None else _core.proportion(hits, self.trials)
 
     def estimate_or_nan(self) -> tuple[float, float]:
         """NaN where the probability is too small to estimate, so that other points are kept."""
@@ -62,7 +62,8 @@ def summarise(points: Sequence[Point]) -> dict[str, NDArray[np.float64]]:
     value, stderr = np.array([point.estimate_or_nan() for point in points]).T
     trials = [point.trials for point in points]
     if points[0].hits is None:
-        low, high = student_interval(value, stderr, trials, TAIL)
+        rows = zip(value, stderr, trials, strict=True)
+        low, high = np.array([_core.weighted_interval(*row, TAIL) for row in rows]).T
     else:
         low, high = exact_intervals([point.tally[0] for point in points], trials, TAIL)
     return {"estimate": value, "low": low, "high": high, "stderr": stderr}

@@ -7,29 +7,30 @@ import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from .. import _core
 from .._arguments import Rng, Time, Whole, choice, seed_from, whole
 from .._checkpoint import Checkpoint
+from .._deferred import xarray
 from .._execution import DaskClient, Execution
 from .._progress import Progress
 from .._timers.bounds import contested_bound, linear_bound, power
-from .._timers.generators import GENERATORS
+from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
-from .experiment import METHODS, Experiment
+from .experiment import Experiment, Method
 from .grid import Grid, Offsets
 from .plan import Plan
 from .study import Point, Study, summarise
 from .tallies import LAYOUT
 
 if TYPE_CHECKING:
-    import xarray
     from numpy.typing import ArrayLike
 
-SWEEP_METHODS = (*METHODS, "exact")
+SweepMethod: TypeAlias = Literal[Method, "exact"]
+SWEEP_METHODS: tuple[SweepMethod, ...] = get_args(SweepMethod)
 DESCRIPTIONS = {
     "n": "candidates",
     "delta": "margin δ",
@@ -54,8 +55,8 @@ def sweep(
     trials: Whole | None = None,
     *,
     rng: Rng = None,
-    method: str = "direct",
-    generator: str = "pcg",
+    method: SweepMethod = "direct",
+    generator: GeneratorName = "pcg",
     rounds: Whole = 1,
     offsets: Offsets = None,
     rel_error: float | None = None,
@@ -68,28 +69,54 @@ def sweep(
     """Estimate the contested probability at every combination of `n`, `delta` and `m_min`.
 
     A point is ``Round.equal(n, m_min)``, and gets the estimate that `estimate_contested` gives it
-    for the same seed. The arguments that are not listed here are that function's.
+    for the same seed. An axis is a value, a range, a list or an array. One from ``numpy.geomspace``
+    is rounded to whole numbers, and those that then repeat are dropped.
 
     Args:
-        n, delta, m_min: The axes: each a value, range, list or array. One from ``numpy.geomspace``
-            is rounded to whole numbers, and those that then repeat are dropped.
-        method: With "exact" nothing is sampled, and the result has only ``exact`` and the bounds.
+        n: The numbers of candidates.
+        delta: The margins, in whole ms or as times such as ``"1s"``.
+        m_min: The bounds on the timers, likewise.
+        trials: How many to sample at each point; a million if `rel_error` is not given either.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        method: "direct" counts contested trials. "conditional" is for probabilities below about
+            1e-5. With "exact" nothing is sampled, and the result has only ``exact`` and the bounds.
+        generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is the
+            default so that seeds keep their counts. "java" is the server's own.
         rounds: Estimate that this many rounds in a row are all contested.
-        offsets: A stagger between consecutive candidates, a function from n to n offsets, or
-            the attribute ``offsets`` of an earlier result.
-        checkpoint: An SQLite file that keeps finished work, so that the same call resumes.
-            With ``rng=None``, an existing file supplies the seed.
+        offsets: The ms between the starts of consecutive candidates, a function from n to n
+            offsets, or the attribute ``offsets`` of an earlier result. By default all start
+            together.
+        rel_error: Sample until the 95% interval lies within this share of the estimate.
+        max_trials: The budget for `rel_error`. By default, some seconds of work.
+        threads: By default every core, or one for each task of an executor. No result depends on
+            it.
+        executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
+        checkpoint: A file that keeps finished work, so that the same call resumes. With
+            ``rng=None``, an existing file supplies the seed.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
     Returns:
         A dataset with the variables ``estimate``, ``low`` and ``high`` (95%), ``stderr``, ``hits``
         (NaN unless the method is direct), ``trials``, ``exact``, ``contested_bound`` and
         ``linear_bound``, and with `rel_error`, ``precision_reached``. Its attributes hold the seed
-        and the other arguments that decide the result. A conditional estimate below 1e-290 is
-        NaN, with a RuntimeWarning.
+        and the other arguments that decide the result. `plot.contention` draws it.
 
-    >>> ds = sweep(n=[3, 5], delta=range(10, 501, 10), m_min="10s", rng=1, generator="fast")
-    >>> ds.exact.sel(n=5, delta=100).item().__round__(6)
-    0.04877
+    Raises:
+        ValueError: If an axis is empty or has a repeated or fractional value, if there are over a
+            million points, or if the checkpoint is damaged or was made with other arguments.
+        OSError: If the checkpoint cannot be written.
+
+    Warns:
+        RuntimeWarning: If `rel_error` was not reached, or a conditional estimate is unsure. One
+            below 1e-290 is NaN.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> ds = sv.sweep(n=[3, 5], delta=range(10, 501, 10), m_min="10s", rng=1, generator="fast")
+        >>> point = ds.sel(n=5, delta=100, m_min=10_000)
+        >>> point.estimate.item(), round(point.exact.item(), 6)
+        (0.048799, 0.04877)
     """
     grid = Grid.of(n, delta, m_min, offsets)
     if isinstance(trials, int) and trials == 0:
@@ -174,8 +201,6 @@ def _observations(points: Sequence[Point]) -> dict[str, ArrayLike]:
 def _dataset(
     grid: Grid, variables: Mapping[str, ArrayLike], attributes: Mapping[str, Any]
 ) -> xarray.Dataset:
-    import xarray
-
     axes = {"n": grid.n, "delta": grid.delta, "m_min": grid.m_min}
     shape = len(grid.n), len(grid.m_min), len(grid.delta)
     dataset = xarray.Dataset(

@@ -27,9 +27,27 @@ def close_pair_bound(delta: Time, m_min: Time) -> Fraction: ...
 @overload
 def close_pair_bound(delta: Time | Many, m_min: Time | Many) -> Floats: ...
 def close_pair_bound(delta: Time | Many, m_min: Time | Many) -> Fraction | Floats:
-    """`close_pair_prob`: two timers fire less than `delta` apart with at most (2δ − 1)p.
+    """Lean's `close_pair_prob`: a bound on the chance that two timers fire under `delta` apart.
 
-    Like every bound, it is an exact fraction, or floats if any argument is an array.
+    It is (2δ − 1)p, where p = ceil(2**63 / m_min) / 2**63 is about 1 / m_min. It is
+    machine-checked, and holds for any offsets.
+
+    Args:
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
+        m_min: The smallest of the timers' bounds, likewise.
+
+    Returns:
+        An exact `Fraction`, which is not capped at 1. If any argument is an array, they broadcast
+        and give floats.
+
+    Raises:
+        ValueError: If a value is negative, fractional or too large, or arrays do not broadcast.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.close_pair_bound(delta=2, m_min=1024)
+        Fraction(3, 1024)
     """
     return contested_bound(2, delta, m_min)
 
@@ -39,12 +57,30 @@ def contested_bound(n: Whole, delta: Time, m_min: Time) -> Fraction: ...
 @overload
 def contested_bound(n: Whole | Many, delta: Time | Many, m_min: Time | Many) -> Floats: ...
 def contested_bound(n: Whole | Many, delta: Time | Many, m_min: Time | Many) -> Fraction | Floats:
-    """`contestedBound`: C(n, 2)(2δ − 1)p, the machine-checked bound on a contested round.
+    """Lean's `contestedBound`: the machine-checked bound on the chance of a contested round.
 
-    >>> contested_bound(n=3, delta=2, m_min=1024)
-    Fraction(9, 1024)
-    >>> contested_bound(n=[2, 5], delta=100, m_min="10s")
-    array([0.0199, 0.199 ])
+    It is C(n, 2)(2δ − 1)p, where p = ceil(2**63 / m_min) / 2**63 is about 1 / m_min. It holds for
+    any offsets. `contested_probability` gives the true value.
+
+    Args:
+        n: The number of candidates.
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
+        m_min: The smallest of the timers' bounds, likewise.
+
+    Returns:
+        An exact `Fraction`, which is not capped at 1. If any argument is an array, they broadcast
+        and give floats.
+
+    Raises:
+        ValueError: If a value is negative, fractional or too large, or arrays do not broadcast.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.contested_bound(n=3, delta=2, m_min=1024)
+        Fraction(9, 1024)
+        >>> sv.contested_bound(n=[2, 5], delta=100, m_min="10s")
+        array([0.0199, 0.199 ])
     """
     return _bound(_core.contested_bound, _core.contested_bounds, _arguments(n, delta, m_min))
 
@@ -54,7 +90,29 @@ def linear_bound(n: Whole, delta: Time, m_min: Time) -> Fraction: ...
 @overload
 def linear_bound(n: Whole | Many, delta: Time | Many, m_min: Time | Many) -> Floats: ...
 def linear_bound(n: Whole | Many, delta: Time | Many, m_min: Time | Many) -> Fraction | Floats:
-    """(nδ − 1)p: tighter than `contested_bound`, but proved on paper only. 0 where that is."""
+    """A tighter bound than `contested_bound` on the chance of a contested round, proved on paper.
+
+    It is (nδ − 1)p, where p is about 1 / m_min, and holds for any offsets. Like `contested_bound`,
+    it is 0 if `n` is below 2, or if `delta` or `m_min` is 0.
+
+    Args:
+        n: The number of candidates.
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
+        m_min: The smallest of the timers' bounds, likewise.
+
+    Returns:
+        An exact `Fraction`, which is not capped at 1. If any argument is an array, they broadcast
+        and give floats.
+
+    Raises:
+        ValueError: If a value is negative, fractional or too large, or arrays do not broadcast.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> float(sv.linear_bound(n=5, delta=100, m_min=2**13))
+        0.0609130859375
+    """
     return _bound(_core.linear_bound, _core.linear_bounds, _arguments(n, delta, m_min))
 
 
@@ -67,17 +125,46 @@ def all_contested_bound(
 def all_contested_bound(
     n: Whole | Many, delta: Time | Many, m_min: Time | Many, rounds: Whole | Many
 ) -> Fraction | Floats:
-    """`all_contested_prob_le`: `contested_bound` to the power `rounds`, whoever sets the rounds."""
+    """Lean's `all_contested_prob_le`: a bound on the chance that several rounds are all contested.
+
+    It is `contested_bound` to the power `rounds`. It is machine-checked, and holds even if an
+    `Adversary` sets each round from the draws of the earlier ones.
+
+    Args:
+        n: The number of candidates.
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
+        m_min: The smallest of the timers' bounds, likewise.
+        rounds: How many rounds in a row, up to 10,000.
+
+    Returns:
+        An exact `Fraction`, which is not capped at 1. If any argument is an array, they broadcast
+        and give floats.
+
+    Raises:
+        ValueError: If a value is negative, fractional or too large, or arrays do not broadcast.
+
+    Warns:
+        RuntimeWarning: If an entry of an array is too small for a float, and is given as 0.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.all_contested_bound(n=3, delta=2, m_min=1024, rounds=2)
+        Fraction(81, 1048576)
+    """
     count = Argument("rounds", rounds, partial(whole, "rounds", limit=_core.ROUNDS))
     return _bound(
-        lambda k, *rest: _core.contested_bound(*rest) ** k,
-        lambda columns: power(_core.contested_bounds(columns[1:]), columns[0]),
-        [count, *_arguments(n, delta, m_min)],
+        _core.all_contested_bound,
+        lambda columns: power(_core.contested_bounds(columns[:-1]), columns[-1]),
+        [*_arguments(n, delta, m_min), count],
     )
 
 
 def power(values: Floats, rounds: Any) -> Floats:
-    """For independent rounds. Too large a bound is infinite, which still holds; 0 would not."""
+    """Probabilities or bounds for one round, as those for that many rounds in a row.
+
+    A bound that overflows to infinity still holds. One that underflows to 0 does not, and warns.
+    """
     with np.errstate(over="ignore", under="ignore"):
         powers: Floats = values**rounds
     if ((values > 0) & (powers == 0)).any():

@@ -17,12 +17,12 @@ from .._arguments import UINT64, Time, Whole, choice, flag, instance, margin, pr
 from .._arrays import Argument, Floats, Many, each
 from .round import Round
 
-CRITERIA = {
+Criterion: TypeAlias = Literal["exact", "contested_bound", "linear_bound"]
+CRITERIA: dict[Criterion, _core.Criterion] = {
     "exact": _core.Criterion.exact,
     "contested_bound": _core.Criterion.contested_bound,
     "linear_bound": _core.Criterion.linear_bound,
 }
-Criterion: TypeAlias = Literal["exact", "contested_bound", "linear_bound"]
 Rounds: TypeAlias = Round | Many
 
 
@@ -38,20 +38,36 @@ def contested_probability(
 ) -> Floats: ...
 @overload
 def contested_probability(round: Rounds, delta: Time | Many, exact: bool) -> NDArray[Any]: ...
-def contested_probability(round: Rounds, delta: Time | Many, exact: bool = False) -> Any:
+def contested_probability(
+    round: Rounds, delta: Time | Many, exact: bool = False
+) -> float | Fraction | NDArray[Any]:
     """The true probability that no candidate fires at least `delta` before every other.
 
-    It is a float with a relative error under 1e-11, or with `exact` a Fraction. The cost does not
-    depend on the size of the bounds. A list of rounds, or an array of margins, gives an array.
+    Nothing is sampled, and the cost does not depend on the size of the bounds.
 
-    >>> contested_probability(Round([1, 1024], offsets=[100, 0]), delta=2, exact=True)
-    Fraction(3, 1024)
-    >>> contested_probability(Round.equal(5, "10s"), delta=[10, 100]).round(5)
-    array([0.00474, 0.04877])
+    Args:
+        round: The candidates' timers, or a list of such rounds.
+        delta: The margin, in whole ms or as a time such as ``"1s"``, or an array of margins.
+        exact: Whether to return a `Fraction`, which is slower for many candidates.
+
+    Returns:
+        A float with a relative error under 1e-11, or a `Fraction`. Arrays broadcast, and give an
+        array.
+
+    Raises:
+        ValueError: If `delta` is negative or fractional, or the round has so many unequal
+            candidates that the work would pass its limit.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.contested_probability(sv.Round([1, 1024], offsets=[100, 0]), delta=2, exact=True)
+        Fraction(3, 1024)
+        >>> sv.contested_probability(sv.Round.equal(5, "10s"), delta=[10, 100]).round(5)
+        array([0.00474, 0.04877])
     """
     exact = flag("exact", exact)
     compute = _core.Round.fraction if exact else _core.Round.probability
-    if isinstance(round, Round) and type(delta) is int:  # the sum takes less than `each` does
+    if isinstance(round, Round) and type(delta) is int:  # `each` would take longer than the sum
         return compute(round._native, margin(delta))
     return each(compute, *_contest(round, delta), dtype=object if exact else float)
 
@@ -70,7 +86,7 @@ def split_vote_probability(
 ) -> NDArray[Any]: ...
 def split_vote_probability(
     round: Rounds, delta: Time | Many, servers: Whole | Many, exact: bool = False
-) -> Any:
+) -> float | Fraction | NDArray[Any]:
     """The probability that a Raft election splits its vote, if every message takes `delta`.
 
     With s servers alive, it splits if s − ⌊servers/2⌋ others fire less than `delta` after the
@@ -78,17 +94,23 @@ def split_vote_probability(
     round. With no majority alive nobody can win, and the answer is 1.
 
     Args:
-        round: The timers of the live servers.
-        delta: The one-way latency.
+        round: The timers of the live servers, or a list of such rounds.
+        delta: The one-way latency, in whole ms or as a time such as ``"1s"``.
         servers: The size of the whole cluster, the dead included.
-        exact: Return a Fraction. This and arrays work as in `contested_probability`.
+        exact: Whether to return a `Fraction`.
+
+    Returns:
+        A float or a `Fraction`. Arrays broadcast, and give an array.
 
     Raises:
-        ValueError: If `round` has more timers than there are servers.
+        ValueError: If `round` has more timers than there are servers, or so many that the work
+            would pass its limit.
 
-    >>> four_alive = Round.equal(4, "10s")
-    >>> split_vote_probability(four_alive, delta=["1s", "2s"], servers=5).round(3)
-    array([0.052, 0.181])
+    Examples:
+        >>> import splitvote as sv
+        >>> four_alive = sv.Round.equal(4, "10s")
+        >>> sv.split_vote_probability(four_alive, delta=["1s", "2s"], servers=5).round(3)
+        array([0.052, 0.181])
     """
     exact = flag("exact", exact)
     compute = _core.Round.split_fraction if exact else _core.Round.split_probability
@@ -106,31 +128,35 @@ def smallest_m_min(
 ) -> NDArray[np.integer[Any]]: ...
 def smallest_m_min(
     n: Whole | Many, delta: Time | Many, target: float | Fraction | Many, using: Criterion = "exact"
-) -> Any:
-    """The least timer bound, in ms, at which a round is contested with at most `target`.
+) -> int | NDArray[np.integer[Any]]:
+    """The least timer bound at which a round is contested with a probability of at most `target`.
 
     `Settings.attempt_reaching` tells at which attempt a server's timers get there.
 
     Args:
-        n: The candidates.
-        delta: The margin.
+        n: The number of candidates.
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
         target: A probability. It is compared exactly, so a float that was rounded down from some
             bound's own probability is not met by that bound.
-        using: "exact" is the truth for candidates that start together with equal bounds.
-            "contested_bound" and "linear_bound" hold for any offsets, and any larger bounds.
+        using: "exact" is the truth for up to 1,000 candidates that start together with equal
+            bounds. "contested_bound" and "linear_bound" hold for any offsets, and any larger
+            bounds.
 
     Returns:
-        An int. Arrays broadcast, and give an array of them.
+        The bound in whole ms. Arrays broadcast, and give an array.
 
     Raises:
-        ValueError: If no bound up to 2**63 is enough.
+        ValueError: If `target` is not from 0 to 1, or no bound up to 2**63 is enough.
 
-    >>> smallest_m_min(5, delta=100, target=0.05)
-    9749
-    >>> smallest_m_min(5, delta=100, target=0.05, using="contested_bound")
-    39801
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.smallest_m_min(5, delta=100, target=0.05)
+        9749
+        >>> sv.smallest_m_min(5, delta=100, target=0.05, using="contested_bound")
+        39801
     """
-    found = each(
+    found: int | NDArray[np.uint64] = each(
         partial(_core.smallest_m_min, using=CRITERIA[choice("using", using, CRITERIA)]),
         Argument("n", n, partial(whole, "n", limit=(1, UINT64[1]))),
         Argument("delta", delta, margin),

@@ -6,9 +6,9 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arguments import (
@@ -25,18 +25,26 @@ from .._arguments import (
     whole_ms,
 )
 from .._value import Value
-from .generators import GENERATORS
-
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+from .generators import GENERATORS, GeneratorName
 
 
 @dataclass(frozen=True, init=False)
 class Round(Value):
-    """The candidates of one round. Candidate i fires 1 to ``bounds[i]`` ms after ``offsets[i]``.
+    """The timers of one round. Candidate i fires 1 to ``bounds[i]`` ms after ``offsets[i]``.
 
-    >>> Round(bounds=[100, "1s"], offsets=[0, -5])
-    Round(bounds=(100, 1000), offsets=(0, -5))
+    Args:
+        bounds: Each candidate's longest delay, in whole ms or as a time such as ``"10s"``.
+        offsets: When each candidate's timer is set, likewise. They may be negative, and are 0 by
+            default.
+
+    Raises:
+        ValueError: If a bound is not from 1 to 2**63, a time is not a whole number of ms, or the
+            lengths differ.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.Round(bounds=[100, "1s"], offsets=[0, -5])
+        Round(bounds=(100, 1000), offsets=(0, -5))
     """
 
     bounds: tuple[int, ...]
@@ -52,36 +60,103 @@ class Round(Value):
 
     @classmethod
     def equal(cls, n: Whole, bound: Time) -> Round:
-        """`n` candidates with the same bound and no offsets."""
+        """A round whose candidates start together and have the same bound.
+
+        Args:
+            n: The number of candidates, up to 100,000.
+            bound: Their longest delay, in whole ms or as a time such as ``"10s"``.
+
+        Returns:
+            The round.
+
+        Raises:
+            ValueError: If `n` is out of range, or `bound` is not from 1 to 2**63.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Round.equal(3, "1s")
+            Round(bounds=(1000, 1000, 1000), offsets=(0, 0, 0))
+        """
         return cls([whole_ms("bound", bound, _core.BOUND)] * whole("n", n, _core.CANDIDATES))
 
     @property
     def n(self) -> int:
-        """The number of candidates."""
+        """The number of candidates.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Round([100, 200]).n
+            2
+        """
         return len(self.bounds)
 
     def fire_times(self, draws: ArrayLike) -> NDArray[np.int64]:
-        """`fireTime` for unsigned 64-bit `draws` of shape (n,) or (size, n).
+        """Lean's `fireTime`: when each candidate fires, given its random draw.
 
-        A time that does not fit an int64 raises ValueError.
+        Args:
+            draws: Unsigned 64-bit integers, of shape (n,) for one trial or (size, n) for several.
+
+        Returns:
+            The times in ms, in the same shape.
+
+        Raises:
+            ValueError: If `draws` has another shape, or a time does not fit an int64.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Round([100, 100], offsets=[0, 1000]).fire_times([2**63 + 41, 2**63 + 6])
+            array([  42, 1007])
         """
         draws = self._draws(draws)
         return self._native.fire_times(draws.ravel()).reshape(draws.shape)
 
     def is_uncontested(self, draws: ArrayLike, delta: Time) -> bool | NDArray[np.bool_]:
-        """`Uncontested`: whether some candidate fires at least `delta` before every other.
+        """Lean's `Uncontested`: whether some candidate fires at least `delta` before every other.
 
-        Draws of shape (n,) give a bool, and of shape (size, n) an array.
+        Args:
+            draws: Unsigned 64-bit integers, of shape (n,) for one trial or (size, n) for several.
+            delta: The margin by which the first timer must lead, in whole ms or as a time such as
+                ``"1s"``.
+
+        Returns:
+            A bool for one trial, and an array of them for several.
+
+        Raises:
+            ValueError: If `draws` has another shape, or `delta` is negative.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Round.equal(2, 100).is_uncontested([2**63 + 41, 2**63 + 6], delta=35)
+            True
         """
         draws = self._draws(draws)
         trials = whole("the number of draws", math.prod(draws.shape[:-1]), _core.SAMPLED_TIMES)
         answers = self._native.is_uncontested(draws.ravel(), trials, margin(delta))
         return bool(answers[0]) if draws.ndim == 1 else answers
 
-    def sample(self, size: Whole, rng: Rng = None, *, generator: str = "pcg") -> NDArray[np.int64]:
-        """Fire times of shape (size, n).
+    def sample(
+        self, size: Whole, rng: Rng = None, *, generator: GeneratorName = "pcg"
+    ) -> NDArray[np.int64]:
+        """Draw fire times: the very trials that `estimate_contested` counts for the same seed.
 
-        They are the trials that `estimate_contested` counts for the same `rng` and `generator`.
+        Args:
+            size: The number of trials.
+            rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a
+                fresh one.
+            generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is
+                the default so that seeds keep their counts. "java" is the server's own.
+
+        Returns:
+            The times in ms, of shape (size, n).
+
+        Raises:
+            ValueError: If size × n is over 2**28, or a time does not fit an int64.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Round.equal(3, "1s").sample(2, rng=1, generator="fast")
+            array([[350, 420, 293],
+                   [591,  85, 529]])
         """
         size = whole("size", size, _core.SAMPLED_TIMES)
         source = GENERATORS[choice("generator", generator, GENERATORS)]

@@ -20,17 +20,40 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, init=False, repr=False)
 class Settings(Value):
-    """Settings that the server would accept. Attributes are whole milliseconds, or counts.
+    """Settings that the server would accept. The attributes are whole milliseconds, or counts.
 
-    The first four are ``cluster.election.*``. The others matter only to `simulate_failover`:
-    ``cluster.fault_detection.*``, ``cluster.publish.timeout`` and ``discovery.*``. Text is read as
-    the server reads it, so ``"1.5s"`` is refused.
+    A time is in ms, a ``timedelta``, or text that is read as the server reads it, so ``"1500ms"``
+    is accepted and ``"1.5s"`` is not. The first four settings are ``cluster.election.*``. The
+    others matter only to simulated failovers.
 
-    `server` is a product and version, such as ``"elasticsearch 8.15"``. It decides the ranges, the
-    defaults of the two probe timeouts, and the rules of the simulated protocol.
+    Args:
+        initial_timeout: The bound on the random delay of a node's first election attempt.
+        back_off_time: What each further attempt adds to that bound.
+        max_timeout: The largest that the bound may get.
+        duration: How long an attempt is given before the next one's delay begins.
+        leader_check_interval: The wait between a follower's checks on the leader. This and the next
+            five are ``cluster.fault_detection.*``.
+        leader_check_timeout: How long such a check may take.
+        leader_check_retry_count: How many must fail in a row for the leader to be given up.
+        follower_check_interval: The wait between the leader's checks on a follower.
+        follower_check_timeout: How long such a check may take.
+        follower_check_retry_count: How many must fail in a row for the follower to be removed.
+        publish_timeout: ``cluster.publish.timeout``: how long a leader waits for its members to
+            apply a new state.
+        find_peers_interval: ``discovery.find_peers_interval``: the wait between searches for other
+            nodes.
+        probe_connect_timeout: ``discovery.probe.connect_timeout``. By default, the server's own.
+        probe_handshake_timeout: ``discovery.probe.handshake_timeout``. Likewise.
+        server: A product and version, such as ``"elasticsearch 8.15"``. It decides the ranges, the
+            last two defaults, and the rules of the simulated protocol.
 
-    >>> Settings(duration="2s")
-    Settings(initial_timeout=100, back_off_time=100, max_timeout=10000, duration=2000)
+    Raises:
+        ValueError: If that server would refuse a value, or is not modelled.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.Settings(duration="2s")
+        Settings(initial_timeout=100, back_off_time=100, max_timeout=10000, duration=2000)
     """
 
     initial_timeout: int
@@ -84,30 +107,36 @@ class Settings(Value):
         """Read the settings of a cluster's eligible nodes, from the files as they are kept.
 
         That is ``opensearch.yml``; Helm values, an operator's resource, manifests or a Compose
-        file; or a saved response of ``_nodes/settings`` or ``_cluster/settings``. `provenance` and
-        every report say what was read, and `Cluster.from_file` takes the nodes too.
+        file; or a saved response of ``_nodes/settings`` or ``_cluster/settings``.
+        `Cluster.from_file` takes the nodes from them too.
 
         Args:
             path: A path or an open file.
-            more: Further ones. They combine as they do on the server.
-            server: The one that they are for. By default, that which they name.
+            *more: Further ones. They combine as they do on the server.
+            server: The product and version that they are for. By default, the one that they name.
+
+        Returns:
+            The settings. Their `provenance`, and every report on them, says what was read.
 
         Raises:
             ValueError: If the server would refuse a value, or the files leave one in doubt.
+            OSError: If a file cannot be read.
 
         Warns:
             UserWarning: If they hold none of these settings, or refer to files that are missing.
 
-        >>> import io
-        >>> values = '''
-        ... imageTag: 8.15.0
-        ... esConfig:
-        ...   elasticsearch.yml: |
-        ...     cluster.election.duration: 2s
-        ... '''
-        >>> found = Settings.from_file(io.StringIO(values))
-        >>> found.duration, found.server
-        (2000, 'elasticsearch 8.15')
+        Examples:
+            >>> import io
+            >>> import splitvote as sv
+            >>> values = '''
+            ... imageTag: 8.15.0
+            ... esConfig:
+            ...   elasticsearch.yml: |
+            ...     cluster.election.duration: 2s
+            ... '''
+            >>> found = sv.Settings.from_file(io.StringIO(values))
+            >>> found.duration, found.server
+            (2000, 'elasticsearch 8.15')
         """
         from .._config.reader import Configuration  # loads the YAML library
 
@@ -121,50 +150,113 @@ class Settings(Value):
 
     @property
     def provenance(self) -> str:
-        """Each setting that `from_file` read, where it came from, and what the files may miss.
+        """Text on each setting that `from_file` read, where it stood, and what the files may miss.
 
         It is empty for settings that came from no file. It plays no part in comparisons.
+
+        Examples:
+            >>> import io
+            >>> import splitvote as sv
+            >>> found = sv.Settings.from_file(io.StringIO("cluster.election.duration: 2s"))
+            >>> "cluster.election.duration: 2s" in found.provenance
+            True
         """
         return "\n".join(self._provenance())
 
     def replace(self, **changes: Any) -> Settings:
-        """A copy with some arguments changed. On another server, a default becomes that server's.
+        """A copy with some settings changed. On another server, a default becomes that server's.
 
-        >>> Settings(duration="1s").replace(server="elasticsearch 9").probe_connect_timeout
-        30000
+        Args:
+            **changes: Arguments of `Settings`.
+
+        Returns:
+            The new settings.
+
+        Raises:
+            ValueError: If the server would refuse them.
+            TypeError: If a name is no argument of `Settings`.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Settings(duration="1s").replace(server="elasticsearch 9").probe_connect_timeout
+            30000
         """
         kept = {spec.name: value for spec, value in self._notable()}
         return type(self)(**{**kept, "server": self.server, **changes})._from(self._origin)
 
     def to_yaml(self) -> str:
-        """Lines for ``opensearch.yml``: the election settings, and others that are not default.
+        """Write the settings as ``opensearch.yml`` takes them.
 
-        >>> print(Settings(initial_timeout=1500).to_yaml(), end="")
-        cluster.election.initial_timeout: 1500ms
-        cluster.election.back_off_time: 100ms
-        cluster.election.max_timeout: 10s
-        cluster.election.duration: 500ms
+        Returns:
+            A line for each election setting, and for each other one that is not at its default.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> print(sv.Settings(initial_timeout=1500).to_yaml(), end="")
+            cluster.election.initial_timeout: 1500ms
+            cluster.election.back_off_time: 100ms
+            cluster.election.max_timeout: 10s
+            cluster.election.duration: 500ms
         """
         return "".join(spec.line(value) for spec, value in self._notable())
 
     def max_delay(self, attempt: Whole) -> int:
-        """`maxDelay`: the bound on the random delay of an attempt, counted from 0."""
+        """Lean's `maxDelay`: the bound on the random delay of one election attempt.
+
+        Args:
+            attempt: Its number, counted from 0.
+
+        Returns:
+            ``min(max_timeout, initial_timeout + attempt * back_off_time)``, in ms.
+
+        Raises:
+            ValueError: If `attempt` is negative.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> [sv.Settings().max_delay(attempt) for attempt in (0, 1, 500)]
+            [100, 200, 10000]
+        """
         return self._native.max_delay(whole("attempt", attempt, UINT64))
 
     def attempt_reaching(self, bound: Time) -> int | None:
-        """The first attempt, counted from 0, whose `max_delay` is at least `bound`.
+        """Find the first attempt whose `max_delay` is at least `bound`.
 
-        It is None if `max_timeout` is lower, so that no attempt gets there.
+        Args:
+            bound: A delay, in whole ms or as a time such as ``"10s"``.
 
-        >>> Settings().attempt_reaching("1s")
-        9
+        Returns:
+            Its number, counted from 0, or None if `max_timeout` keeps every attempt below `bound`.
+
+        Raises:
+            ValueError: If `bound` is negative or fractional.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Settings().attempt_reaching("1s")
+            9
         """
         return self._native.attempt_reaching(whole_ms("bound", bound, UINT64))
 
     def attempt_delay(self, attempt: Whole, draw: Whole, grace: Time = 0) -> int:
-        """`attemptDelay`: how long after being scheduled an attempt fires, given a Java long.
+        """Lean's `attemptDelay`: how long after being scheduled an attempt fires.
 
-        The server's `grace` is 0 for attempt 0, and `duration` after it.
+        Args:
+            attempt: Its number, counted from 0.
+            draw: The random Java long, as from `JavaRandom.next_long`.
+            grace: A fixed wait before the random one, in ms or as a time. The server uses 0 for
+                attempt 0, and `duration` after that.
+
+        Returns:
+            The delay in ms.
+
+        Raises:
+            ValueError: If `attempt` or `grace` is negative, or `draw` does not fit a long.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Settings().attempt_delay(attempt=1, draw=1234, grace=500)
+            535
         """
         attempt, draw = whole("attempt", attempt, UINT64), whole("draw", draw, INT64)
         return self._native.attempt_delay(attempt, draw, whole_ms("grace", grace, UINT64))

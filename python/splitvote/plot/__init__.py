@@ -5,6 +5,11 @@ panels: the first is returned, and its ``figure`` holds them all.
 
 Sizes, fonts, colours and grids come from the Matplotlib style in force. The legend belongs to the
 axes that are returned, so ``ax.legend(loc=...)`` moves it.
+
+Examples:
+    >>> import splitvote as sv
+    >>> ax = sv.plot.contention(sv.sweep(5, range(10, 501, 10), "10s", method="exact"))
+    >>> legend = ax.legend(loc="lower right")
 """
 
 from ._curves import contention, tightness

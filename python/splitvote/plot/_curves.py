@@ -5,11 +5,12 @@ from __future__ import annotations
 import math
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from .._arguments import choice
+from .._deferred import matplotlib, xarray
 from ._canvas import inches, is_one_column, label_axes, wrapped
 from ._legend import key, legend
 from ._series import series_looks
@@ -31,6 +32,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from xarray import Dataset
 
+AxisName: TypeAlias = Literal["delta", "m_min", "n"]
+Bound: TypeAlias = Literal["contested_bound", "linear_bound"]
+Curve: TypeAlias = Literal["estimate", "exact", Bound]
+
 # Each curve's label and dashes.
 CURVES = {
     "estimate": ("estimate, 95% band", ""),
@@ -38,7 +43,8 @@ CURVES = {
     "contested_bound": ("contestedBound", "--"),
     "linear_bound": ("linear bound", ":"),
 }
-BOUNDS = ("contested_bound", "linear_bound")
+X_AXES: tuple[AxisName, ...] = get_args(AxisName)
+BOUNDS: tuple[Bound, ...] = get_args(Bound)
 SAYS_NOTHING = "above 1: says nothing"
 # Unless told otherwise, up to this many pieces each get a panel.
 USUAL_PANELS = 12
@@ -46,29 +52,42 @@ MARKERS_PER_INCH = 9
 
 
 def contention(
-    ds: Dataset,
-    x: str = "delta",
-    ax: Axes | None = None,
+    ds: xarray.Dataset,
+    x: AxisName = "delta",
+    ax: matplotlib.axes.Axes | None = None,
     *,
-    curves: Names = None,
+    curves: Curve | Sequence[Curve] | None = None,
     hue: Names = None,
     panels: Names = None,
-) -> Axes:
-    """A sweep's estimate with its 95% band, the exact probability and both bounds, against `x`.
+) -> matplotlib.axes.Axes:
+    """Plot a sweep's estimate with its 95% band, the exact probability and both bounds.
 
-    Above 1, where a bound says nothing, the plot is shaded. Every value of the other axes is drawn,
-    up to 24 panels and 100 colours (12 if they stand for two axes). Past that, the title and a
-    UserWarning say how many are shown.
+    Above 1, where a bound says nothing, the plot is shaded.
 
     Args:
         ds: From `sweep`, whole or sliced.
-        x: "delta", "m_min" or "n".
+        x: The horizontal axis: "delta" or "m_min", which are in ms, or "n".
         ax: Where to draw, if there is only one panel. By default, on a new figure.
         curves: Any of "estimate", "exact", "contested_bound" and "linear_bound". By default, all
             that `ds` has.
         hue: The axis or axes that colour stands for. With ``[]``, it tells the `curves` apart.
         panels: The axis or axes that panels stand for. What only one of these two leaves over goes
             to the other. By default it is panels if they fit, and otherwise colour.
+
+    Returns:
+        The axes of the first panel, whose ``figure`` holds them all.
+
+    Raises:
+        ValueError: If `ds` lacks what is to be drawn, or needs several panels while `ax` is given.
+
+    Warns:
+        UserWarning: If values are left out, beyond 24 panels or 100 colours (12 for labels or
+            combinations). The title says so too.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> ds = sv.sweep([3, 5], range(10, 501, 10), "10s", rng=1, generator="fast")
+        >>> ax = sv.plot.contention(ds, hue="n")
     """
     usual = [name for name in CURVES if name in BOUNDS or _has(ds, name)]
     shown = _curves_shown(curves, usual, CURVES)
@@ -90,18 +109,40 @@ def contention(
 
 
 def tightness(
-    ds: Dataset,
-    x: str = "delta",
-    ax: Axes | None = None,
+    ds: xarray.Dataset,
+    x: AxisName = "delta",
+    ax: matplotlib.axes.Axes | None = None,
     *,
-    curves: Names = None,
+    curves: Bound | Sequence[Bound] | None = None,
     hue: Names = None,
     panels: Names = None,
-) -> Axes:
-    """Each bound divided by the exact probability, against `x`.
+) -> matplotlib.axes.Axes:
+    """Plot each bound of a sweep divided by the exact probability.
 
-    A curve turns faint where its bound is above 1. The arguments are those of `contention`, but
-    `curves` takes only "contested_bound" and "linear_bound".
+    A curve turns faint where its bound is above 1, and so says nothing.
+
+    Args:
+        ds: From `sweep`, whole or sliced.
+        x: The horizontal axis: "delta" or "m_min", which are in ms, or "n".
+        ax: Where to draw, if there is only one panel. By default, on a new figure.
+        curves: "contested_bound", "linear_bound", or by default both.
+        hue: The axis or axes that colour stands for. With ``[]``, it tells the `curves` apart.
+        panels: The axis or axes that panels stand for. What only one of these two leaves over goes
+            to the other. By default it is panels if they fit, and otherwise colour.
+
+    Returns:
+        The axes of the first panel, whose ``figure`` holds them all.
+
+    Raises:
+        ValueError: If `ds` lacks what is to be drawn, or needs several panels while `ax` is given.
+
+    Warns:
+        UserWarning: If values are left out, beyond 24 panels or 100 colours (12 for labels or
+            combinations). The title says so too.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> ax = sv.plot.tightness(sv.sweep(range(2, 10), 100, "10s", method="exact"), x="n")
     """
     shown = _curves_shown(curves, BOUNDS, BOUNDS)
     drawn, pieces = _laid_out(ds, x, ax, ["exact", *shown], hue, panels, shown)

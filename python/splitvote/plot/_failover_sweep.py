@@ -9,8 +9,9 @@ import numpy as np
 
 from .. import _core
 from .._arguments import choice, instance, real
+from .._deferred import matplotlib, xarray
 from .._failover.outcomes import TIMES
-from .._failover.sweep.dataset import ENDS, QUANTILES_OF
+from .._failover.sweep.dataset import ENDS, QUANTILES_OF, SweptTime
 from .._failover.wording import level_name
 from .._text import duration
 from ._canvas import inches, label_axes, wrapped
@@ -30,19 +31,45 @@ MARKER_STEP = 0.025
 
 
 def failover_curve(
-    ds: Dataset,
+    ds: xarray.Dataset,
     x: str | None = None,
     *,
     quantile: float | None = None,
-    of: str = "serving",
-    ax: Axes | None = None,
+    of: SweptTime = "serving",
+    ax: matplotlib.axes.Axes | None = None,
     hue: Names = None,
     panels: Names = None,
-) -> Axes:
-    """A quantile from `sweep_failover` with its 95% band against `x`, by default the longest axis.
+) -> matplotlib.axes.Axes:
+    """Plot a quantile of a sweep of failovers along one axis, in seconds and with its 95% band.
 
-    `quantile` is by default the highest. A point whose quantile is unsettled stands at the top
-    edge. `hue` and `panels` are as for `contention`; by default, every other axis is a colour.
+    A point whose quantile is unsettled stands at the top edge.
+
+    Args:
+        ds: From `sweep_failover`, whole or sliced.
+        x: The name of the horizontal axis. By default, the one with the most values.
+        quantile: One of the sweep's. By default, the highest.
+        of: "serving", "stable_commit" or "leaderless".
+        ax: Where to draw, if there is only one panel. By default, on a new figure.
+        hue: The axis or axes that colour stands for. By default, all the others.
+        panels: The axis or axes that panels stand for. What only one of these two leaves over goes
+            to the other.
+
+    Returns:
+        The axes of the first panel, whose ``figure`` holds them all.
+
+    Raises:
+        ValueError: If `ds` lacks that axis or quantile, or needs several panels while `ax` is
+            given.
+
+    Warns:
+        UserWarning: If values are left out, beyond 24 panels or 100 colours (12 for labels or
+            combinations). The title says so too.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> axes = {"nodes": [3, 5], "latency": [1, 10, 100]}
+        >>> ds = sv.sweep_failover(sv.Cluster(3, 1), axes, trials=200, rng=1)
+        >>> ax = sv.plot.failover_curve(ds, "latency", quantile=0.9)
     """
     from ._ticks import log_ticks, named_ticks, x_scale
 
@@ -107,18 +134,39 @@ def _draw_uncertainty(
 
 
 def failover_map(
-    ds: Dataset,
+    ds: xarray.Dataset,
     x: str | None = None,
     y: str | None = None,
     *,
     quantile: float | None = None,
-    of: str = "serving",
-    ax: Axes | None = None,
-) -> Axes:
-    """That quantile as colour over `x` and `y`, by default the two longest axes.
+    of: SweptTime = "serving",
+    ax: matplotlib.axes.Axes | None = None,
+) -> matplotlib.axes.Axes:
+    """Plot a quantile of a sweep of failovers as colour over two axes.
 
     The cells in which one trial in ten loops are hatched, and those whose quantile is unsettled
     have a cross. Each combination of the other axes gets a panel.
+
+    Args:
+        ds: From `sweep_failover`, whole or sliced.
+        x: The name of the horizontal axis. By default, the one with the most values.
+        y: That of the vertical axis. By default, the one with the most of those left.
+        quantile: One of the sweep's. By default, the highest.
+        of: "serving", "stable_commit" or "leaderless".
+        ax: Where to draw, if there is only one panel. By default, on a new figure.
+
+    Returns:
+        The axes of the first panel, whose ``figure`` holds them all.
+
+    Raises:
+        ValueError: If `ds` lacks that axis or quantile, or needs several panels while `ax` is
+            given.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> axes = {"nodes": [3, 5], "latency": [1, 10, 100]}
+        >>> ds = sv.sweep_failover(sv.Cluster(3, 1), axes, trials=200, rng=1)
+        >>> ax = sv.plot.failover_map(ds, "latency", "nodes")
     """
     from matplotlib.patches import Rectangle
 
@@ -143,7 +191,7 @@ def failover_map(
 
 
 def _chosen(
-    ds: Dataset, wanted: Sequence[str | None], quantile: float | None, of: str
+    ds: Dataset, wanted: Sequence[str | None], quantile: float | None, of: SweptTime
 ) -> tuple[Dataset, list[str], str]:
     """The dataset at one quantile, the axes to draw, and a name for that quantile."""
     from xarray import Dataset

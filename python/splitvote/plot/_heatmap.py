@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal, TypeAlias
 
 import numpy as np
 
 from .._arguments import choice
+from .._deferred import matplotlib, xarray
 from ._cells import Cells
 from ._legend import key, legend
 from ._slices import Slices, checked, event_name
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from xarray import Dataset
+    pass
 
-VARIABLES = {
+Variable: TypeAlias = Literal["estimate", "exact", "low", "high", "contested_bound", "linear_bound"]
+VARIABLES: dict[Variable, str] = {
     "estimate": "estimate",
     "exact": "exact",
     "low": "lower 95% limit",
@@ -25,11 +26,28 @@ VARIABLES = {
 }
 
 
-def heatmap(ds: Dataset, variable: str = "estimate", ax: Axes | None = None) -> Axes:
-    """One of a sweep's probabilities or bounds over δ and Mmin, with a panel for each n.
+def heatmap(
+    ds: xarray.Dataset, variable: Variable = "estimate", ax: matplotlib.axes.Axes | None = None
+) -> matplotlib.axes.Axes:
+    """Plot one of a sweep's variables as colour over δ and Mmin (in ms), with a panel for each n.
 
-    A line marks where `contested_bound` passes 1. Cells that hold 0 or NaN have a cross. Of a
-    sweep that sampled nothing, the exact probability stands in for the estimate.
+    A line marks where `contested_bound` passes 1. Cells that hold 0 or NaN have a cross.
+
+    Args:
+        ds: From `sweep`, whole or sliced.
+        variable: "estimate", "low", "high", "exact", "contested_bound" or "linear_bound". Of a
+            sweep that sampled nothing, the exact probability stands in for the estimate.
+        ax: Where to draw, if there is only one panel. By default, on a new figure.
+
+    Returns:
+        The axes of the first panel, whose ``figure`` holds them all.
+
+    Raises:
+        ValueError: If `ds` lacks what is to be drawn, or needs several panels while `ax` is given.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> ax = sv.plot.heatmap(sv.sweep(5, [1, 10, 100], ["1s", "3s", "10s"], method="exact"))
     """
     variable, along = choice("variable", variable, VARIABLES), ["m_min", "delta"]
     if variable == "estimate" and getattr(ds, "attrs", {}).get("method") == "exact":

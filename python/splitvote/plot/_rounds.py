@@ -11,6 +11,7 @@ import numpy as np
 
 from .. import _core
 from .._arguments import Time, Whole, instance, whole, whole_ms
+from .._deferred import matplotlib
 from .._estimate import exact_intervals
 from .._sampling.rounds import RoundCount
 from .._sampling.schedules import Adversary, BackOff
@@ -21,8 +22,6 @@ from ._legend import key, label_for, legend
 from ._style import MARKERS, Inks, Look, literal, marker, next_colours
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-
     from .._arrays import Floats
 
 # Unless told otherwise, the plot ends when every curve is this low.
@@ -37,20 +36,30 @@ def rounds(
     *,
     upto: Whole | None = None,
     m_min: Time | None = None,
-    ax: Axes | None = None,
-) -> Axes:
-    """The probability that the first K rounds are all contested, beside `contested_bound` to the K.
+    ax: matplotlib.axes.Axes | None = None,
+) -> matplotlib.axes.Axes:
+    """Plot the probability that the first K rounds are all contested, beside its bound.
 
-    That theorem takes the smallest timer bound of all K rounds, so it ignores back-off. Where the
-    rounds differ, the product of their own bounds is drawn too, which holds but is not
+    `all_contested_bound` takes the smallest timer bound of all K rounds, so it ignores back-off.
+    Where the rounds differ, the product of their own bounds is drawn too, which holds but is not
     machine-checked. A sampled curve has its 95% band, and ends with its last contested trial.
 
     Args:
         results: From `rounds_until_uncontested`, or a dict of those by label.
         upto: The largest K. By default, where the probability falls to one in a million.
-        m_min: The smallest bound that an `Adversary` may choose. Without it, nothing is promised
-            of an adversary, and no bound is drawn for one.
+        m_min: The smallest bound that an `Adversary` may choose, in ms or as a time. Without it,
+            nothing is promised of an adversary, and no bound is drawn for one.
         ax: Where to draw. By default, on a new figure.
+
+    Returns:
+        The axes.
+
+    Raises:
+        ValueError: If `results` is empty, or `upto` is not from 1 to 10,000.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> ax = sv.plot.rounds(sv.rounds_until_uncontested(sv.Round.equal(3, "1s"), delta=75))
     """
     from ._ticks import log_ticks, whole_ticks
 

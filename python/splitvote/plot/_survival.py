@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from .._arguments import choice, is_several, wrong_type
 from .._config.keys import SPECS, Spec
+from .._deferred import matplotlib
 from .._estimate import exact_intervals
 from .._failover.advice import Advice
 from .._failover.failovers import Failovers
-from .._failover.outcomes import TIMES
+from .._failover.outcomes import TIMES, TimeName
 from .._failover.wording import other_server
 from .._logs.calibration import Calibration
 from ._canvas import canvas, inches, wrapped
@@ -21,23 +23,39 @@ from ._legend import label_for, legend
 from ._style import DASHES, literal, next_colours
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from numpy.typing import ArrayLike, NDArray
+    pass
 
 Results: TypeAlias = (
-    "Failovers | Advice | Calibration | Iterable[Failovers] | Mapping[str, Failovers | ArrayLike]"
+    Failovers | Advice | Calibration | Iterable[Failovers] | Mapping[str, Failovers | ArrayLike]
 )
 
 MOST_STEPS = 1000
 
 
-def failover(*results: Results, of: str = "stable_commit", ax: Axes | None = None) -> Axes:
-    """Survival curves with 95% bands: the share of failovers that take longer than each time.
+def failover(
+    *results: Results, of: TimeName = "stable_commit", ax: matplotlib.axes.Axes | None = None
+) -> matplotlib.axes.Axes:
+    """Plot the share of failovers that take longer than each time, with 95% bands.
 
-    Pass results, a list of them, an `Advice`, or a dict from labels to results or to your own
-    recorded times in ms. `of` is "stable_commit", "serving", "leaderless", "first_leader" or
-    "detection". A curve that ends flat has unsettled trials. A `Calibration` shows its observed
-    and predicted elections, always from the lost leader to serving.
+    A curve that ends flat has unsettled trials.
+
+    Args:
+        *results: Results of `simulate_failover` or a list of them; an `Advice`; or a dict from
+            labels to results or to your own recorded times in ms. A `Calibration` shows its
+            observed and predicted elections, always from the lost leader to serving.
+        of: "stable_commit", "serving", "leaderless", "first_leader" or "detection".
+        ax: Where to draw. By default, on a new figure.
+
+    Returns:
+        The axes. Time is in ms or s, as their label says.
+
+    Raises:
+        ValueError: If there is nothing to draw, or a recorded time is negative or NaN.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> results = {f"{n} nodes": sv.simulate_failover(sv.Cluster(n, 25), 1000) for n in (3, 5)}
+        >>> ax = sv.plot.failover(results, of="serving")
     """
     from ._ticks import log_ticks
 

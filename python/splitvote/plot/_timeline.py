@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from .._arguments import instance
+from .._deferred import matplotlib, pandas
 from .._text import counted, duration
 from ._canvas import canvas, inches, wrapped
 from ._lanes import HALF_LANE, MARKS, MODES, PLAIN_MARKS, Pens
@@ -30,13 +31,29 @@ MOST_LANES = 12
 MOST_ELECTIONS, AT_EACH_END = 20, 6
 
 
-def timeline(trace: DataFrame, ax: Axes | None = None) -> Axes:
-    """A trace from `Failovers.trace` or `History.trace`, as a lane for each node.
+def timeline(
+    trace: pandas.DataFrame, ax: matplotlib.axes.Axes | None = None
+) -> matplotlib.axes.Axes:
+    """Plot one election, with a lane for each node.
 
     Arrows run from a call for votes to each node that gave its vote. A duel shows as timers that
     fire before the first candidate's arrows arrive. A long wait, and the middle of a loop, are
-    folded into a narrow band that says what it holds. The view ends when the last leader serves;
-    to change it, use ``set_xlim`` on the result.
+    folded into a narrow band that says what it holds.
+
+    Args:
+        trace: From `Failovers.trace` or `History.trace`.
+        ax: Where to draw. By default, on a new figure.
+
+    Returns:
+        The axes, with time in ms. The view ends when the last leader serves; ``set_xlim`` changes
+        it.
+
+    Raises:
+        ValueError: If `trace` is empty, or lacks the columns of a trace.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> ax = sv.plot.timeline(sv.read_logs(sv.example_logs()).trace(0))
     """
     from pandas import DataFrame
 

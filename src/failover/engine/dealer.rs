@@ -70,7 +70,7 @@ impl<'a> Dealer<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::failover::outcome::quantile;
+    use crate::estimate::quantile::quantile;
 
     #[test]
     fn steps_from_the_deck_sum_as_independent_draws_do() {

@@ -9,7 +9,7 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::clock::{self, Time};
 use super::dealer::Deck;
 use crate::error::{Result, require};
-use crate::failover::outcome::quantile;
+use crate::estimate::quantile::quantile;
 
 /// A day: the most for a latency or a cost.
 pub(crate) const LONGEST: f64 = 86_400_000.0;
@@ -29,10 +29,11 @@ static NORMAL_QUANTILES: LazyLock<[f64; CELLS + 1]> =
 #[derive(Clone)]
 pub struct Distribution {
     shape: Shape,
+    /// Multiplies every draw. It is the median, except for samples.
     scale: f64,
     /// Where the median may lie, if it is a guess.
     range: Option<Arc<(f64, f64)>>,
-    /// Made when it is first asked for.
+    /// A table of ready-made draws, which is built when it is first needed.
     deck: Arc<OnceLock<Deck>>,
 }
 
@@ -45,11 +46,11 @@ impl fmt::Debug for Distribution {
 
 #[derive(Clone)]
 enum Shape {
-    /// With its time in the engine's units, which spares a conversion for every message.
+    /// Holds the time in the engine's own units, which spares a conversion for every message.
     Constant(Time),
-    /// With median 1.
+    /// Holds the quantiles of a log-normal whose median is 1.
     LogNormal { sigma: f64, quantiles: Arc<[f64; CELLS + 1]> },
-    /// And their median.
+    /// Holds the measurements, and their nearest-rank median.
     Samples(Arc<[f64]>, f64),
 }
 
@@ -79,7 +80,7 @@ impl Distribution {
         Self { shape, scale, range: None, deck: Arc::default() }
     }
 
-    /// Always the same time.
+    /// Always the same time. It is an error if that is not from 0 to a day, as for every time here.
     pub fn constant(millis: f64) -> Result<Self> {
         check_time("a time", millis)?;
         Ok(Self::of(Shape::Constant(clock::from_millis(millis)), millis))
@@ -115,7 +116,8 @@ impl Distribution {
         self.range.as_deref().copied()
     }
 
-    /// With this median, and the same shape if anything is known of that. Otherwise it is constant.
+    /// This distribution scaled to another median. A default cost's shape is that of an idle cluster
+    /// and says nothing about a slow one, so it becomes a constant instead.
     pub(crate) fn with_median(&self, median: f64) -> Self {
         let is_guess = self.range().is_some_and(|(low, _)| low == 0.0);
         match self.median() {
@@ -148,7 +150,7 @@ impl Distribution {
             }
     }
 
-    /// None for samples.
+    /// The table of ready-made draws. Samples have none, since they are such a table already.
     pub(super) fn deck(&self) -> Option<&Deck> {
         let sigma = match self.shape {
             Shape::Constant(_) => 0.0,

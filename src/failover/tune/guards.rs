@@ -106,9 +106,10 @@ impl Guards {
             cases.push(Case::new(Kind::Failure, boot.clone(), 1.0));
             cases.push(Case::new(Kind::Failure, boot.stressed(), LEEWAY));
         }
-        // Advice for another named failure must not slow the failover after a crash. The exception
-        // is a cold start that never ends, since being able to start at all is worth that price.
-        if is_named && !current.is(Failure::Crash) && !(is_stuck && boot.is_none()) {
+        // Advice for any other failure must not slow the failover after a crash. The exception is a
+        // cold start or a script whose outage never ends, since ending it is worth that price.
+        let is_worth_it = is_stuck && (boot.is_none() || !is_named);
+        if !current.is(Failure::Crash) && !is_worth_it {
             cases.push(Case::new(Kind::Failure, current.after(Failure::Crash), 1.0));
         }
         for cluster in other_costs(&current.cluster) {

@@ -1,4 +1,8 @@
 //! Advice on a cluster's settings: whether to change them, and to what.
+//!
+//! `ladder` lists the round values to try, `search` races them by their `score`, and `guards` rejects
+//! those that could do harm. `predict` then confirms a winner with fresh trials. `silence` shortens
+//! the timeouts that dominate a silent failure, and `three` tries the cluster with three nodes.
 
 mod guards;
 mod ladder;
@@ -21,18 +25,19 @@ use crate::run::Run;
 
 /// Advice must hold up when latency and local costs are this many times what was stated.
 pub(crate) const STRESS: f64 = 3.0;
-/// A cost that is only a guess may have a p99 of this many medians.
+/// A cost that is only a guess is assumed to have a p99 of up to this many times its median.
 const SPREAD: f64 = 4.0;
 
 /// What to minimise, and how much gain is worth a restart.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]
 pub struct Goal {
-    /// Of the outage: `serving` after a named failure, and `leaderless` under a script.
+    /// The quantile of the outage to minimise, from 0.01 to 0.999. The outage is `serving` after a
+    /// named failure, and `leaderless` under a script.
     pub quantile: f64,
-    /// In milliseconds.
+    /// The milliseconds by which a change must lower that quantile.
     pub min_gain: f64,
-    /// As a share of the current value.
+    /// The share of its current value by which a change must lower it, too.
     pub min_relative_gain: f64,
     /// The milliseconds for which a healthy leader must be able to pause. It limits how soon a
     /// silent one is given up.
@@ -66,7 +71,7 @@ impl Goal {
             && after / before <= 1.0 - self.min_relative_gain
     }
 
-    /// The longest outage that would meet it.
+    /// The longest outage that would be enough of a gain on `before`.
     fn target(&self, before: f64) -> f64 {
         if before.is_finite() {
             (before - self.min_gain).min(before * (1.0 - self.min_relative_gain))
@@ -75,7 +80,8 @@ impl Goal {
         }
     }
 
-    /// Trials enough for about `beyond` of them to lie beyond the quantile, or beyond the p99.
+    /// The number of trials at which about `beyond` of them exceed the goal's quantile, or the p99 if
+    /// that is higher.
     fn trials(&self, beyond: f64) -> f64 {
         beyond / (1.0 - self.quantile).min(0.01)
     }
@@ -109,10 +115,10 @@ pub struct Advice {
     pub before: Prediction,
     /// With [`Self::settings`].
     pub after: Prediction,
-    /// The goal's quantile with the best settings for costs that are just as guessed, if that is a
-    /// gain worth having and the guess is all that stands in its way.
+    /// What the goal's quantile could be brought to if the guessed costs were known to be right.
+    /// None unless that would be a further gain worth having.
     pub if_costs_were_known: Option<f64>,
-    /// With only three eligible nodes, if the cluster has more and could do with three.
+    /// What only three eligible nodes would give, if the cluster has more and could do with three.
     pub with_three_nodes: Option<Three>,
 }
 
@@ -122,7 +128,7 @@ pub struct Advice {
 pub struct Three {
     /// The goal's quantile, with the better of the current and the advised timers.
     pub value: f64,
-    /// Which of the two that is.
+    /// Whether the advised timers were the better ones.
     pub has_advised_timers: bool,
     /// The goal's quantile after a cold start, with the same timers.
     pub cold_start: f64,
@@ -134,7 +140,8 @@ pub struct Three {
 /// fall silent, it also shortens the leader check and the publish timeout.
 ///
 /// The horizon of `simulation` is replaced by one that suits the cluster. Work is counted in
-/// events, so the advice depends on the seed alone, and takes about as long for any cluster.
+/// events, so the advice depends on the seed alone, and takes about as long for any cluster. It is an
+/// error if a field of `goal` is out of range.
 pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice> {
     goal.check()?;
     let current = Simulation { horizon: horizon(simulation), ..simulation.clone() };

@@ -4,10 +4,11 @@
 
 use super::{Goal, STRESS};
 use crate::error::Result;
+use crate::estimate::quantile::quantile;
 use crate::failover::engine::distribution::{Distribution, LONGEST};
 use crate::failover::failure::Plot;
 use crate::failover::headroom::cliff;
-use crate::failover::outcome::{Outcome, quantile};
+use crate::failover::outcome::Outcome;
 use crate::failover::{Cluster, Cost, Failure, Fault, Simulation};
 use crate::model::settings::{Setting, Settings};
 use crate::run::Run;

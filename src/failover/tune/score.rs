@@ -1,13 +1,17 @@
-//! A quick, steady estimate of a quantile, with trials that loop stopped early.
+//! A cheap score for ranking settings: a smoothed quantile of the outage.
+//!
+//! Trials that loop are by far the most costly, so they are stopped early and their lengths are
+//! extrapolated.
 
 use crate::error::Result;
-use crate::failover::outcome::quantile_rank;
+use crate::estimate::quantile::quantile_rank;
 use crate::failover::simulation::work;
 use crate::failover::{Outcome, Simulation};
 use crate::run::Run;
 
-/// A quantile is taken no further out than where this many trials lie beyond it.
+/// A quantile needs at least this many trials beyond it. With fewer, a lower quantile stands in.
 const BEYOND: f64 = 4.0;
+/// With fewer trials than this, the smoothing reaches up to the longest outage.
 const FEW: usize = 100;
 
 #[derive(Debug, Clone, Copy)]
@@ -22,12 +26,15 @@ pub struct Score {
     pub events: u64,
 }
 
-/// How far out so many trials can show the tail.
+/// The wanted `quantile`, or the highest one that so many trials can estimate if that is lower.
 pub fn reach(quantile: f64, trials: u64) -> f64 {
     quantile.min((1.0 - BEYOND / trials as f64).max(0.5))
 }
 
-/// `level` gives the quantile to take, from the number of trials that the `effort` allowed.
+/// Scores a simulation within an `effort` of at most so many trials, and about so many events.
+///
+/// `level` picks the quantile once the number of trials is known. Sampling stops early if that
+/// quantile is clearly above `cutoff`.
 pub fn score(
     simulation: &Simulation,
     effort: (u64, u64),
@@ -35,12 +42,13 @@ pub fn score(
     cutoff: f64,
     run: &mut Run,
 ) -> Result<Score> {
-    // Under a lasting loss, any number of terms may pass with no loop.
+    // If packet loss never ends, terms pile up over separate outages, and are no sign of a loop.
     let most_terms =
         if simulation.plot.stays_lossy() { u32::MAX } else { simulation.looping_terms() };
     let simulation = Simulation { most_terms, ..simulation.clone() }.cut_off(2.0 * cutoff);
     let is_beaten = |outcomes: &[Outcome]| {
-        // A loop that was stopped might have ended in time, with the odds that `tail` gives it.
+        // A loop that was stopped might still have ended before the cutoff. So it counts as late only
+        // by the chance that it would have lasted that long, under the assumption made in `tail`.
         let stopped = outcomes.iter().filter(|outcome| outcome.abandoned).count();
         let odds = |outcome: &Outcome| {
             let spans = cutoff / (outcome.stopped - simulation.plot.onset());
@@ -68,15 +76,17 @@ pub fn score(
     })
 }
 
-/// The mean of the outages around a quantile, which jumps less between modes than it does.
+/// The mean of the outages around a quantile. Outages cluster by their number of elections, so the
+/// quantile itself jumps from cluster to cluster, and would rank settings by luck.
 fn tail(simulation: &Simulation, outcomes: &[Outcome], level: f64) -> f64 {
     let count = outcomes.len() as f64;
     let stopped: Vec<_> = outcomes.iter().filter(|outcome| outcome.abandoned).collect();
     let share = (stopped.len() as f64 / count).min(1.0 - 0.5 / count);
     let mut outages: Vec<_> =
         outcomes.iter().filter(|o| !o.abandoned).map(|o| simulation.outage(o)).collect();
-    // A loop is about as likely to end in one second as in the next. So the share that had to be
-    // stopped, and when, tell how long those would have gone on.
+    // A loop is about as likely to end in one second as in the next, so its length is exponential.
+    // The share of trials that were stopped, and when, fix the rate. Each stopped trial then gets an
+    // evenly spaced quantile of that tail.
     let since = simulation.plot.onset();
     let time =
         stopped.iter().map(|outcome| outcome.stopped - since).sum::<f64>() / stopped.len() as f64;
@@ -84,7 +94,7 @@ fn tail(simulation: &Simulation, outcomes: &[Outcome], level: f64) -> f64 {
     outages.extend((0..stopped.len()).map(|place| time * left(place).ln() / share.ln()));
     outages.sort_by(f64::total_cmp);
     let width = (1.0 - level).min(level / 2.0).min(0.1);
-    // So few trials show little of the tail, and none of what they do show may be left out.
+    // A small sample has hardly any tail, so its longest outages must not be left out.
     let top = if outages.len() < FEW && level >= reach(1.0, count as u64) {
         1.0
     } else {

@@ -1,6 +1,8 @@
 //! A race between settings: many on a few trials, then the best of those that are safe on more.
 //!
-//! Each stage has an allowance of events, and takes the likeliest settings first.
+//! A *heat* ranks a *field* of settings by their score. Between heats, a quick *screening* drops
+//! those that the guards find harmful, and a thorough *check* does the same for the finalists. Each
+//! stage has an allowance of simulated events, so it tries the most promising settings first.
 
 use super::Goal;
 use super::guards::{Demands, Guards, NOISE};
@@ -15,16 +17,19 @@ use crate::run::Run;
 const HEATS: [u64; 3] = [12_000_000, 7_000_000, 5_000_000];
 const SCREENING: u64 = 6_000_000;
 const CHECKING: u64 = 12_000_000;
-/// The trials and events for one score of a screening, and of a last check.
+/// The most trials and events for one score during a screening, and during a last check.
 const SCREEN: (u64, u64) = (200, 60_000);
 const CHECK: (u64, u64) = (3_000, 500_000);
-/// Few trials are noisy, so early stages give the benefit of this much doubt.
+/// Scores from few trials are noisy, so early stages keep settings that look this many times worse
+/// than is allowed.
 const DOUBT: f64 = 1.15;
-/// A setting keeps its current value if that costs no more than this.
+/// Each setting that differs from its current value multiplies the score by this, so that nothing is
+/// changed for a negligible gain.
 const INDIFFERENCE: f64 = 1.02;
-/// Longer timers leave more headroom, so doubling one is worth this share of `min_gain`.
+/// Longer timers tolerate slower nodes. So each doubling of `initial_timeout` or `duration` is
+/// credited with this share of `min_gain`.
 const PATIENCE: f64 = 0.02;
-/// The most settings that are put to fresh trials.
+/// The most finalists that `tune` is offered to confirm with fresh trials.
 const MOST_PROPOSALS: usize = 2;
 
 pub struct Search {
@@ -32,12 +37,12 @@ pub struct Search {
     goal: Goal,
     /// The longest outage that is worth a change.
     target: f64,
-    /// The events that a trial takes with sensible settings.
+    /// The events that one trial takes with the most promising settings, from which the heats are sized.
     trial_events: u64,
     demands: Demands,
     screen: Guards,
     check: Guards,
-    /// The best first. None before the race.
+    /// The survivors of the last heat, best first. None until the race has been run.
     finalists: Option<Vec<Settings>>,
     proposed: Vec<Settings>,
     boldest: Option<Settings>,
@@ -81,13 +86,15 @@ impl Search {
         Ok(None)
     }
 
-    /// Room under stress is only a wish. Says whether doing without it may let more settings pass.
+    /// Drops the demand for room: that new settings settle under stress even where the current ones do
+    /// not. That is preferred but not required. Returns whether more settings may pass without it.
     fn give_up_room(&mut self) -> bool {
         let has_mattered = self.screen.has_asked_for_room || self.check.has_asked_for_room;
         has_mattered && std::mem::take(&mut self.demands.room)
     }
 
-    /// The best settings for costs that are just as guessed, if any cost is a guess.
+    /// The settings that would be best if the guessed costs were exactly right. None if no cost is a
+    /// guess.
     pub fn boldest(&self) -> Option<Settings> {
         self.boldest
     }
@@ -117,7 +124,8 @@ impl Search {
         let ranked = self.heat(1, &field, self.goal.trials(15.0), run)?;
         let mut field = self.field(&ranked, 6, run)?;
 
-        // The winner with each setting as it is now, so that none is changed for nothing.
+        // Also race the winner with each of its settings in turn put back to the current value, so
+        // that no setting is changed for nothing.
         let current = self.current.cluster.settings;
         let simpler = |best: Settings| {
             TUNED.into_iter().filter_map(move |s| best.with([(s, current.get(s))]).ok())
@@ -130,7 +138,8 @@ impl Search {
         self.heat(2, &field, self.goal.trials(40.0), run)
     }
 
-    /// Those of the `field` that may meet the target, best first. All see the same seeds.
+    /// Those of the `field` that may meet the target, best first. All are run with the same seeds, so
+    /// that luck affects them alike.
     fn heat(
         &self,
         number: usize,
@@ -160,6 +169,7 @@ impl Search {
         Ok(placed.into_iter().map(|(_, settings)| settings).collect())
     }
 
+    /// The next heat's field: the first `count` of the `ranked` settings that pass screening.
     fn field(&mut self, ranked: &[Settings], count: usize, run: &mut Run) -> Result<Vec<Settings>> {
         match self.safest(ranked, self.demands, count, run)? {
             none if none.is_empty() && self.give_up_room() => {

@@ -4,11 +4,12 @@ use statrs::distribution::{Beta, ContinuousCDF};
 
 use super::{Cost, Costs};
 use crate::error::Result;
+use crate::estimate::quantile::median;
+use crate::estimate::quantile::quantile;
 use crate::failover::engine::distribution::LONGEST;
-use crate::failover::outcome::quantile;
 use crate::failover::{Cluster, Distribution, Failure, Latency, Simulation};
 use crate::logs::Cause;
-use crate::logs::evidence::{Evidence, Measure, median};
+use crate::logs::evidence::{Evidence, Measure};
 use crate::model::settings::Setting;
 use crate::run::Run;
 

@@ -10,10 +10,11 @@ use super::replay::{replay, undisturbed};
 use super::sample::p99;
 use super::{APPLY, COMPUTE, Cost, Costs, MATTERS};
 use crate::error::Result;
+use crate::estimate::quantile::median;
 use crate::failover::engine::distribution::LONGEST;
 use crate::failover::{Cluster, Distribution, Latency};
 use crate::logs::Basis;
-use crate::logs::evidence::{Evidence, Measure, median};
+use crate::logs::evidence::{Evidence, Measure};
 use crate::logs::gaps::LOOP;
 use crate::run::Run;
 

@@ -1,8 +1,8 @@
 //! Estimates the median and the spread of a duration from a few observations of it.
 
-use statrs::distribution::{Binomial, ContinuousCDF, DiscreteCDF, Normal};
+use statrs::distribution::{ContinuousCDF, Normal};
 
-use crate::logs::evidence::median;
+use crate::estimate::quantile::{median, quantile_interval};
 
 /// A few observations say little about their spread. So it is pooled with this one, which counts as
 /// one more observation. It is on a log scale, and about that of the default costs.
@@ -58,11 +58,9 @@ impl Sample {
 /// A confidence interval for the median from two order statistics, which holds for any
 /// distribution. None with under six times, where even the extremes miss too often.
 fn by_rank(times: &[f64]) -> Option<(f64, f64)> {
-    let below = Binomial::new(0.5, times.len() as u64).ok()?;
-    let rank = (0..times.len() / 2).take_while(|&rank| below.cdf(rank as u64) <= MISS).last()?;
     let mut sorted = times.to_vec();
     sorted.sort_by(f64::total_cmp);
-    Some((sorted[rank], sorted[times.len() - 1 - rank]))
+    quantile_interval(&sorted, 0.5, MISS).ok().filter(|(_, high)| high.is_finite())
 }
 
 /// The 99th percentile of a log-normal whose logarithm has the standard deviation `spread`.

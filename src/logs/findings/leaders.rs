@@ -1,9 +1,9 @@
 //! Findings on why leaders were lost.
 
 use super::{Case, length};
+use crate::estimate::quantile::median;
 use crate::logs::Cause;
 use crate::logs::entry::{Entry, Exit, Fact, Symptom};
-use crate::logs::evidence::median;
 use crate::logs::spells::Spell;
 
 type Test = fn(Fact) -> bool;

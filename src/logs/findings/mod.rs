@@ -12,10 +12,11 @@ mod reading;
 
 use super::clocks::Correction;
 use super::entry::{Entry, Fact, Node, Time, during};
-use super::evidence::{Measure, median};
+use super::evidence::Measure;
 use super::gaps::Gap;
 use super::read::Logs;
 use super::spells::{Spell, Timeline};
+use crate::estimate::quantile::median;
 
 /// The most lines that a finding cites, and the most nodes that it names.
 const MOST_LINES: usize = 4;

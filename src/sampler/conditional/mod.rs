@@ -28,20 +28,23 @@ use fixed::Proposal;
 use island::Island;
 
 pub(crate) const BATCH: u64 = 1024;
-/// So that even a short run has some independent estimates to compare.
+/// A batch is cut into at least this many islands, so that even a short run has independent
+/// estimates whose spread shows the error.
 pub(crate) const ISLANDS_AT_LEAST: usize = 8;
 pub(crate) const LARGEST_ISLAND: usize = BATCH as usize / ISLANDS_AT_LEAST;
-/// Fewer trials than this can all miss an unlikely stratum, and then agree on a wrong value.
+/// Fewer trials than this can all miss an unlikely range of first firings. They then agree on a
+/// wrong value, with a small error.
 const FEWEST_TRIALS: u64 = 1000;
 
-/// An island has a trial for each round, which keeps its variance the same however many there are.
-/// In a long schedule it cannot, so each round's estimate has to be steadier instead.
+/// An island has as many trials as there are rounds, which keeps the variance of its product the
+/// same for any number of rounds. A long schedule has more rounds than the largest island has
+/// trials, so there each round must be estimated with less noise instead.
 fn is_long(rounds: usize) -> bool {
     rounds > LARGEST_ISLAND
 }
 
-/// Whether a run that ends at this trial goes on to the end of its batch, because islands cut from
-/// a part of one would be too small to trust.
+/// Whether a run that is asked to stop at trial `end` goes on to the end of that batch. It does where
+/// islands cut from only a part of a batch would be too small to trust.
 pub(crate) fn plays_whole_batches(rounds: usize, end: u64) -> bool {
     is_long(rounds) || end < FEWEST_TRIALS
 }

@@ -15,13 +15,15 @@ use crate::limits;
 
 /// Every `f64` is a whole multiple of 2^−`SCALE`.
 const SCALE: usize = 1075;
-/// Smaller estimates would have lost precision on the way.
+/// A smaller estimate is refused, since the products behind it come close to underflow.
 pub(crate) const SMALLEST: f64 = 1e-290;
 /// The relative rounding error of a weight, which no number of trials removes.
 const ROUNDING: f64 = 1e-13;
-/// An island has a trial for each round, so its size shows when a product has this many factors.
+/// From this many rounds on, the error is widened for skew. The totals do not record the rounds, but
+/// an island has as many trials as there are rounds, so its size tells.
 const MANY_ROUNDS: u64 = 32;
-/// Up to this, 95% intervals widened by the skewness cover log-normal islands 93% of the time.
+/// Above this skewness the error is reported as infinite. Up to it, widened 95% intervals still hold
+/// the truth 93% of the time if the islands are log-normal.
 const MOST_SKEWNESS: f64 = 1.0;
 
 /// What [`Sampler::weigh`](crate::Sampler::weigh) found. Totals over disjoint trials add.
@@ -100,7 +102,8 @@ impl Weights {
     /// The relative error that may remain over a long schedule, even if all islands agree.
     fn unseen(&self) -> f64 {
         let rounding = ROUNDING * limits::ROUNDS.max as f64;
-        // If no plain try missed, about four misses could still have been due: two standard errors.
+        // Suppose that every try of a round was contested. An event that is expected about four times
+        // can still go unseen by chance, so two standard errors must reach that far.
         rounding.max(2.0 / (f64::from(TRIES) * self.trials as f64))
     }
 }

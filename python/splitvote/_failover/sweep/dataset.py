@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
@@ -19,7 +19,8 @@ if TYPE_CHECKING:
 
 Summary: TypeAlias = dict[str, Any]
 
-QUANTILES_OF = ("serving", "stable_commit", "leaderless")
+SweptTime: TypeAlias = Literal["serving", "stable_commit", "leaderless"]
+QUANTILES_OF: tuple[SweptTime, ...] = get_args(SweptTime)
 ENDS = {
     "": "",
     "_low": ", lower end of the 95% interval",

@@ -16,6 +16,7 @@ from ... import _core
 from ..._arguments import Rng, Time, Whole, share, whole
 from ..._axes import axis
 from ..._checkpoint import Checkpoint
+from ..._deferred import xarray
 from ..._execution import DaskClient, Execution, How
 from ..assumptions import only_modelled
 from ..cluster import Cluster
@@ -27,7 +28,6 @@ from .dataset import Summary, dataset, summarise
 from .grid import axes_of, points
 
 if TYPE_CHECKING:
-    import xarray
     from numpy.typing import NDArray
 
 MOST_QUANTILES = 1000
@@ -50,25 +50,53 @@ def sweep_failover(
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | None = None,
 ) -> xarray.Dataset:
-    """Simulate `trials` failovers of `cluster` at every combination of the values in `axes`.
+    """Simulate failovers of `cluster` at every combination of the values in `axes`.
 
-    A point gets the trials that `simulate_failover` gives it for the same seed. The arguments that
-    are not listed here are that function's.
+    A point gets the trials that `simulate_failover` gives it for the same seed.
 
     Args:
+        cluster: It supplies whatever the axes do not vary.
         axes: Values by the name of an argument of `Cluster` or `Settings`, or by "failure", "down"
             or "cluster". Times become coordinates in ms, and a `LogNormal` goes by its median. For
             values that are no numbers, such as matrices or whole clusters, give a dict by label.
-        checkpoint: As for `sweep`.
+        trials: How many failovers at each point.
+        quantiles: The levels to report, each between 0 and 1.
+        failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
+            failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
+            within a second), "zone" (the leader's zone falls silent), or a list of `faults`.
+        down: Further nodes that crash at time 0: how many voters, or a list of indices.
+        horizon: A trial with no stable commit by then counts as unsettled. It is in ms, or a time
+            such as ``"10m"``.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        threads: By default every core, or one for each task of an executor. No result depends on
+            it.
+        executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
+        checkpoint: A file that keeps finished work, so that the same call resumes. With
+            ``rng=None``, an existing file supplies the seed.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
     Returns:
         A dataset. ``serving``, ``stable_commit`` and ``leaderless`` are quantiles in ms, each with
         the ``_low`` and ``_high`` ends of its 95% interval. ``terms`` is a mean. ``unsettled``,
-        ``looping``, ``no_quorum`` and ``trials`` are numbers of trials.
+        ``looping``, ``no_quorum`` and ``trials`` are numbers of trials. `plot.failover_curve` and
+        `plot.failover_map` draw it.
 
-    >>> ds = sweep_failover(Cluster(3, 25), {"nodes": [3, 5], "duration": ["200ms", "2s"]}, rng=1)
-    >>> bool(ds.serving.sel(nodes=3, quantile=0.99).diff("duration").item() > 0)
-    True
+    Raises:
+        ValueError: If an axis is unknown, empty or has a repeated value, if any point is not valid,
+            or if the checkpoint is damaged or has another seed. Nothing has been run by then.
+        OSError: If the checkpoint cannot be written.
+
+    Warns:
+        RuntimeWarning: If trials are left with no quorum, and within seconds if the run will take
+            over five minutes.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> axes = {"nodes": [3, 5], "duration": ["200ms", "2s"]}
+        >>> ds = sv.sweep_failover(sv.Cluster(3, 25), axes, rng=1)
+        >>> ds.serving.sel(nodes=3, quantile=0.99).round().values
+        array([1540., 6622.])
     """
     grid, trials = axes_of(axes), whole("trials", trials, _core.FAILOVERS)
     levels = axis("quantiles", quantiles, lambda level: share("quantiles", level))

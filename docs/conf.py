@@ -28,7 +28,10 @@ napoleon_use_ivar = True
 
 html_theme = "furo"
 html_title = f"splitvote {release}"
+html_static_path = html_css_files = ["site.css"]
 html_show_copyright = html_copy_source = False
+# They would spoil the flags and strings that readers copy.
+smartquotes = False
 
 
 def setup(app):

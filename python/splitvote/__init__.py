@@ -46,6 +46,7 @@ from ._timers.round import Round
 from ._timers.settings import Settings
 
 __version__ = _core.VERSION
+# Lets pickles from earlier releases load. It patches modules, so it follows all the imports.
 _upgrade.install()
 
 __all__ = [

@@ -1,4 +1,4 @@
-"""``python -m splitvote``."""
+"""Runs the command line, for ``python -m splitvote``."""
 
 from ._cli import main
 

@@ -1,4 +1,8 @@
-"""From what users pass to what the core takes, with errors that name the argument."""
+"""Checks the arguments that users pass, and converts them to what the Rust core takes.
+
+Most functions here take the argument's name first, so that an error can name it. A wrong type
+raises TypeError, and a bad value ValueError.
+"""
 
 from __future__ import annotations
 
@@ -30,10 +34,12 @@ Time: TypeAlias = Whole | np.floating[Any] | str | timedelta | np.timedelta64
 Rng: TypeAlias = (
     int | np.integer[Any] | Sequence[int] | SeedSequence | BitGenerator | Generator | None
 )
+# The least and the greatest value allowed. The core exports its own limits in this form.
 Limit: TypeAlias = tuple[int, int]
 
 INT64: Limit = (-(2**63), 2**63 - 1)
 UINT64: Limit = (0, 2**64 - 1)
+# Floats cannot hold every integer above this, so a larger one may have been rounded.
 LARGEST_EXACT_FLOAT = 2**53
 MOST_SEED_WORDS = 10_000
 _NANOSECOND = np.timedelta64(1, "ns")
@@ -63,8 +69,13 @@ def choice(name: str, value: object, options: Collection[Option]) -> Option:
 
 
 def _number(name: str, value: object, allowed: str) -> Any:
+    """Unwraps a real number from a 0-d array or an `Estimate`, without rounding it.
+
+    A bool and a ``timedelta64`` are refused, although they count as integers elsewhere. `allowed`
+    tells the error message what the argument may be.
+    """
     if getattr(value, "dims", None) == ():
-        value = np.asarray(value)  # an entry of a dataset
+        value = np.asarray(value)  # a single entry of an xarray dataset
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value[()]
     if isinstance(value, Number):
@@ -75,6 +86,7 @@ def _number(name: str, value: object, allowed: str) -> Any:
 
 
 def real(name: str, value: object, allowed: str = "a number") -> float:
+    """A number as a float. One that is too large becomes infinite, for the caller to refuse."""
     number = _number(name, value, allowed)
     try:
         return float(number)
@@ -118,7 +130,7 @@ def whole(name: str, value: object, limit: Limit, allowed: str = "an integer") -
 
 
 def _with_unit(name: str, value: object) -> Fraction | None:
-    """The milliseconds in a value that carries its own unit."""
+    """The exact milliseconds in text or a timedelta. None for a value of any other type."""
     if isinstance(value, str):
         return _core.parse_time(name, encodable(value))
     if isinstance(value, timedelta):
@@ -152,16 +164,17 @@ def ms(name: str, value: object) -> float:
 
 
 def margin(value: object) -> int:
+    """The argument `delta`: by how many whole milliseconds the first timer must lead."""
     return whole_ms("delta", value, UINT64)
 
 
 def expanded(path: str | os.PathLike[str]) -> Path:
-    """With a leading ~ replaced. As in a shell, that of an unknown user stays."""
+    """The path with a leading ~ expanded. As in a shell, the ~name of an unknown user stays."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises RuntimeError)
 
 
 def is_several(value: object) -> bool:
-    """Whether `value` holds values, rather than being one."""
+    """Whether `value` is a collection. Text, bytes and 0-d arrays count as single values."""
     if isinstance(value, (int, str, bytes, bytearray)) or getattr(value, "ndim", 1) == 0:
         return False
     return isinstance(value, Iterable)
@@ -170,9 +183,13 @@ def is_several(value: object) -> bool:
 def several(
     name: str, values: Any, convert: Callable[[Any], T], most: int, *, ordered: bool = True
 ) -> tuple[T, ...]:
-    """Each of at most `most` values, converted."""
+    """Converts each entry of a collection, which may have at most `most` of them.
+
+    A set is accepted only if `ordered` is false. An endless iterator is refused, not exhausted.
+    """
     if not is_several(values) or isinstance(values, Mapping | Set if ordered else Mapping):
         raise wrong_type(name, "a sequence", values)
+    # A range is left to `islice`, since `len` overflows on a very long one.
     known_long = isinstance(values, Sized) and not isinstance(values, range) and len(values) > most
     taken = [] if known_long else list(itertools.islice(values, most + 1))
     if known_long or len(taken) > most:
@@ -199,7 +216,10 @@ def whole_array(name: str, values: object, dtype: type[Integer]) -> NDArray[Inte
 
 
 def check_numbers(array: NDArray[Any], check: Callable[[Any], int]) -> None:
-    """Has a check for whole numbers in a range see the only entries that could fail it."""
+    """Checks that a numeric array holds whole numbers within a range, without a Python loop.
+
+    `check` tests one entry. It need only see the first fraction, the minimum and the maximum.
+    """
     if array.dtype.kind == "f":
         for fraction in array[np.floor(array) < array][:1]:
             try:
@@ -225,7 +245,9 @@ def seed_from(rng: Rng) -> int:
         raise wrong_type("rng", allowed, rng) from None
     except ValueError:
         raise ValueError(f"rng must be {allowed}, got {shown(rng)}") from None
-    # As in SciPy, rng=1 and rng=default_rng(1) agree; and a generator always moves on.
+    # As in SciPy, rng=1 and rng=default_rng(1) give the same results, so a generator that has not
+    # been used yet stands for its own seed. It is drawn from in any case, so that passing it again
+    # gives new results.
     entropy = getattr(generator.bit_generator.seed_seq, "entropy", None)
     own_seed = int(entropy) if isinstance(entropy, int | np.integer) and entropy < 2**63 else None
     unused = generator.bit_generator.state == np.random.PCG64(own_seed).state

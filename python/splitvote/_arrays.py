@@ -18,7 +18,7 @@ Floats: TypeAlias = NDArray[np.float64]
 
 
 class Array(Protocol):
-    """Of NumPy, pandas or xarray."""
+    """An array of NumPy, pandas or xarray, described without importing the last two."""
 
     def __array__(self) -> NDArray[Any]: ...
     def __len__(self) -> int: ...
@@ -28,10 +28,13 @@ Many: TypeAlias = Array | list[Any] | tuple[Any, ...] | range
 
 
 class Argument(NamedTuple):
+    """One argument as the user passed it, which may be a single value or an array."""
+
     name: str
     value: Any
     # Checks one entry, and gives it the form that the computation takes.
     convert: Callable[[Any], Any]
+    # The type of the array that holds the converted entries.
     dtype: type = np.uint64
 
 
@@ -40,7 +43,10 @@ def any_array(*arguments: Argument) -> bool:
 
 
 def over_columns(compute: Callable[..., Any], *arguments: Argument) -> Any:
-    """Calls `compute` once, with a flat array for each argument, and shapes its result."""
+    """Broadcasts the arguments, and calls `compute` once with a flat array for each.
+
+    The result has the broadcast shape, and is a DataArray if an argument was one.
+    """
 
     def on_arrays(*values: Any) -> Any:
         arrays = [_entries(a._replace(value=v)) for a, v in zip(arguments, values, strict=True)]
@@ -59,6 +65,7 @@ def over_columns(compute: Callable[..., Any], *arguments: Argument) -> Any:
             shape
         )
 
+    # If xarray has not been imported, no value can be a DataArray, and the slow import is saved.
     values, xarray = [argument.value for argument in arguments], sys.modules.get("xarray")
     if xarray and any(isinstance(value, xarray.DataArray) for value in values):
         for name, value, *_ in arguments:
@@ -67,7 +74,8 @@ def over_columns(compute: Callable[..., Any], *arguments: Argument) -> Any:
                     f"{name} has no named axes to pair with those of the DataArray beside it: "
                     "make it a DataArray too, or pass the other's .values"
                 )
-        # The axes of a sweep pair up by name. By position, n and delta would be zipped.
+        # Broadcast by the axes' names, so that `ds.n` and `ds.delta` give a grid. As plain arrays
+        # they would be paired entry by entry.
         return xarray.apply_ufunc(on_arrays, *values, keep_attrs=False)
     return on_arrays(*values)
 
@@ -86,6 +94,7 @@ def each(
 
 
 def _entries(argument: Argument) -> NDArray[Any]:
+    """The checked and converted values of an argument, as an array of its own shape."""
     name, value, convert, dtype = argument
     if not is_several(value):
         return np.array(convert(value), dtype)

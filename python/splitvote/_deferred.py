@@ -12,6 +12,8 @@ __all__ = ["matplotlib", "pandas", "xarray"]
 
 
 class _Deferred:
+    """Stands for a module, and imports it when one of its public attributes is first looked up."""
+
     def __init__(self, module: str) -> None:
         self._module = module
 

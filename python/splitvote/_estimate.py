@@ -1,4 +1,4 @@
-"""An estimate with its uncertainty."""
+"""`Estimate`, in which sampled probabilities, means and quantiles are returned with their error."""
 
 from __future__ import annotations
 
@@ -47,7 +47,8 @@ class Estimate(Value, Number):
 
     Attributes:
         value: The estimate. That of a time is in ms.
-        stderr: Its standard error; infinite if the trials are too few to show it.
+        stderr: Its standard error. For counts it is 0 if no trial or every trial saw the event, so
+            use `confidence_interval`. Otherwise it is inf if the trials are too few to show it.
         trials: How many trials it rests on.
         hits: How many of them saw the event; None unless they were simply counted.
         seed: Pass it as `rng` to get the same result again.
@@ -114,6 +115,8 @@ class Estimate(Value, Number):
         return Interval(*self._interval((1 - share("confidence_level", confidence_level)) / 2))
 
     def _interval(self, tail: float) -> tuple[float, float]:
+        """The limits that each leave the probability `tail` outside. Subclasses override this."""
+        # Without a count of hits, the estimate comes from the conditional method.
         if self.hits is None:
             return _core.weighted_interval(self.value, self.stderr, self.trials, tail)
         return _core.exact_interval(self.hits, self.trials, tail)
@@ -126,6 +129,7 @@ class Estimate(Value, Number):
         return type(self) is type(other) and all(same)
 
     def __hash__(self) -> int:
+        # An estimate equals its plain value, so it must hash as that does.
         return hash(self.value)
 
     def __repr__(self) -> str:
@@ -137,13 +141,15 @@ class Estimate(Value, Number):
 
 
 class Mean(Estimate):
-    """The mean of a count that is at least 1."""
+    """An estimate of the mean number of rounds. Its interval is Student's, and never below 1."""
 
     def _interval(self, tail: float) -> tuple[float, float]:
         from scipy.special import stdtrit
 
+        # The factor is kept above 0, since an infinite error times 0 would be NaN.
         reach = self.stderr * max(-float(stdtrit(max(self.trials - 1, 1), tail)), math.ulp(0))
-        # Trials that all agree have no spread, but a rarer outcome may have been missed.
+        # Trials that all agree have no spread, but may have missed an outcome with a probability of
+        # up to about -ln(tail) / trials. So the interval reaches at least that far.
         reach = max(reach, -math.log(tail) / self.trials)
         return max(self.value - reach, 1), self.value + reach
 

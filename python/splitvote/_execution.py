@@ -1,4 +1,9 @@
-"""Runs numbered trials, on local threads or on an executor. How never affects the result."""
+"""Runs numbered trials on local threads or on an executor. The choice never affects the result.
+
+A *job* can run any range of its trials, whose draws depend only on the seed and their numbers. A
+*part* is a job with one such range. A *task* is a list of parts that runs as one unit: it is what
+an executor is sent, and its results are delivered, and can be checkpointed, together.
+"""
 
 from __future__ import annotations
 
@@ -13,15 +18,20 @@ from . import _core
 from ._arguments import Whole, whole, wrong_type
 from ._progress import Progress
 
-# The threads to use, and a function that is told how many trials are done.
+# How the core is to run one call: the number of threads (None for every core), and a function that
+# it tells how many of that call's trials are done.
 How: TypeAlias = tuple[int | None, Callable[[int], None] | None]
 
-# Work is counted in vector draws, of which a core makes a few billion a second. The largest task
-# bounds what a kill loses; the smallest hides the cost of sending it.
+# Work is counted in draws of the vectorised sampler, of which one CPU core makes a few billion a
+# second. The largest task limits the work that is lost if the process is killed. The smallest is
+# still large enough to be worth sending to a worker.
 LARGEST_TASK = 2**31
 SMALLEST_TASK = 2**22
+# The fixed work of a part, however few trials it has.
 CALL_COST = 2**16
+# Many tasks for each worker let the workers finish at about the same time.
 TASKS_PER_WORKER = 16
+# Only so many tasks for each worker are submitted at once, so that few are left to cancel.
 IN_FLIGHT_PER_WORKER = 3
 
 
@@ -34,12 +44,14 @@ class Job(Protocol):
 
     @property
     def cost(self) -> int:
-        """The rough work in one trial."""
+        """The rough work in one trial, in the unit of `LARGEST_TASK`."""
 
     def run(self, trials: range, how: How) -> Any: ...
 
 
 class DaskClient(Protocol):
+    """The methods of ``distributed.Client`` that are used. Dask itself is optional."""
+
     def get_executor(self, **kwargs: Any) -> Any: ...
     def nthreads(self) -> Any: ...
 
@@ -49,6 +61,8 @@ Part: TypeAlias = tuple[J, range]
 
 
 class Execution:
+    """Where one public call runs its trials, with its progress bar, which ``with`` closes."""
+
     def __init__(
         self,
         threads: Whole | None,
@@ -57,7 +71,10 @@ class Execution:
         unit: str,
         watch: Callable[[int], None] | None = None,
     ) -> None:
-        """`watch` is told, many times a second, the most trials that can have begun."""
+        """`unit` is what the progress bar counts, such as "trials".
+
+        `watch` is called many times a second with an upper limit on the trials begun so far.
+        """
         self._threads = None if threads is None else whole("threads", threads, _core.THREADS)
         self._executor: Executor | None
         self._executor, self._workers = (None, 1) if executor is None else _adopt(executor)
@@ -75,7 +92,10 @@ class Execution:
         return self._threads, self._report
 
     def _report(self, done: int, under_way: int = 0) -> None:
-        """`done` counts from the last finished task. By default one trial a thread is under way."""
+        """Updates the bar and `watch`. `done` counts the trials beyond those of finished tasks.
+
+        `under_way` is how many more may have begun: by default, one for each thread.
+        """
         self.progress.report(done)
         if self._watch:
             under_way = under_way or self._threads or os.cpu_count() or 1
@@ -84,7 +104,11 @@ class Execution:
     def run(
         self, work: Sequence[Part[J]], receive: Callable[[list[tuple[J, range, Any]]], None]
     ) -> None:
-        """Cut the work into tasks, and have `receive` take each one's results as it ends."""
+        """Cuts the work into tasks, and passes each one's results to `receive` as it ends.
+
+        `receive` runs in the calling thread, and gets a (job, trials, result) for each part. On an
+        executor, tasks may end in any order.
+        """
 
         def deliver(task: list[Part[J]], results: list[Any]) -> None:
             receive([(*part, result) for part, result in zip(task, results, strict=True)])
@@ -114,13 +138,13 @@ class Execution:
 
 
 def _adopt(executor: Executor | DaskClient) -> tuple[Executor, int]:
-    """An executor, and how many tasks it can run at once."""
+    """The caller's executor or Dask client as an `Executor`, and how many tasks it runs at once."""
     if isinstance(executor, Executor):
         return executor, getattr(executor, "_max_workers", None) or os.cpu_count() or 1
     if "distributed" in sys.modules and isinstance(executor, sys.modules["distributed"].Client):
         if executor.scheduler is None:
             raise ValueError("executor is a Dask Client that is closed, or not connected yet")
-        # A cluster may still be starting its workers.
+        # The cluster may still be starting its workers, so count on at least two threads.
         return executor.get_executor(pure=False), max(sum(executor.nthreads().values()), 2)
     raise wrong_type("executor", "a concurrent.futures executor or a Dask Client", executor)
 
@@ -131,7 +155,7 @@ def _cost(part: Part[J]) -> int:
 
 
 def _tasks(work: Iterable[Part[J]], size: int) -> Iterator[list[Part[J]]]:
-    """Large parts cut down to about `size`, and small ones bundled up to it."""
+    """Makes tasks of about `size` work each, by cutting large parts and bundling small ones."""
     task: list[Part[J]] = []
     filled = 0
     for job, trials in work:
@@ -150,6 +174,7 @@ def _tasks(work: Iterable[Part[J]], size: int) -> Iterator[list[Part[J]]]:
 def _run_task(
     task: Sequence[Part[J]], threads: int | None, report: Callable[[int], None] | None = None
 ) -> list[Any]:
+    """The result of each part. `report` is told how many trials of the whole task are done."""
     results, done = [], 0
 
     def report_task(more: int) -> None:

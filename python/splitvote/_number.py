@@ -1,4 +1,4 @@
-"""Makes a result with a `value` stand in for that number."""
+"""Lets a result such as `Estimate` be compared, formatted and calculated with like a number."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ def _plain(thing: Any) -> Any:
 
 
 def _on_values(operation: Callable[..., T]) -> Callable[..., T]:
+    """Makes a method that applies `operation` with each `Number` replaced by its value."""
+
     def method(*operands: Any) -> T:
         return operation(*map(_plain, operands))
 
@@ -30,7 +32,7 @@ def _both_ways(operation: Callable[[Any, Any], Any]) -> tuple[Callable[..., Any]
 
 
 class Number:
-    """Arithmetic gives plain floats: it does not carry the uncertainty along."""
+    """A mixin that acts as its `value`. Arithmetic gives plain numbers, with no uncertainty."""
 
     value: float
 

@@ -16,7 +16,11 @@ QUIET_SECONDS = 1.5
 
 
 class Progress:
-    """`wanted` is True for always, False for never, and None for long calls that are watched."""
+    """A bar that is created only once it is due, so that short calls print nothing.
+
+    `wanted` is True for always, and False for never. With None, the bar appears after
+    `QUIET_SECONDS`, and only in a terminal or notebook.
+    """
 
     def __init__(self, wanted: bool | None, unit: str) -> None:
         self._wanted = None if wanted is None else flag("progress", wanted)
@@ -27,12 +31,13 @@ class Progress:
         self.total: int | None = None
 
     def report(self, under_way: int) -> None:
-        """Show the finished work, and this much more."""
+        """Shows the finished work, plus `under_way` units of the current task."""
         done = self.finished + under_way
         if self._bar is not None:
             self._bar.update(done - self._bar.n)
         elif self._is_due():
-            with warnings.catch_warnings(action="ignore"):  # without ipywidgets, the bar is text
+            # In a notebook without ipywidgets, tqdm warns, and then falls back to a text bar.
+            with warnings.catch_warnings(action="ignore"):
                 from tqdm.auto import tqdm
 
             self._bar = tqdm(total=self.total, initial=done, unit=f" {self._unit}", unit_scale=True)
@@ -52,5 +57,6 @@ class Progress:
 
 
 def _is_watched() -> bool:
+    """Whether someone is likely to see a bar: in a Jupyter kernel, or if stderr is a terminal."""
     shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return hasattr(shell, "kernel") or (sys.stderr is not None and sys.stderr.isatty())

@@ -1,4 +1,4 @@
-"""A result's summary, for a terminal and for Jupyter."""
+"""Lays out a result's summary, as text for a terminal and as HTML for Jupyter."""
 
 import html
 import textwrap
@@ -10,7 +10,7 @@ from ._text import table
 
 @dataclass(frozen=True)
 class Cited:
-    """A paragraph, above lines that are shown as they stand."""
+    """A paragraph followed by quoted lines, such as those of a log, which are not wrapped."""
 
     words: str
     lines: Sequence[str]
@@ -25,6 +25,11 @@ class Cited:
 
 @dataclass(frozen=True)
 class Report:
+    """A heading, a table whose first row is its header, paragraphs, and `code` to paste.
+
+    The `cited` paragraphs come before the plain `notes`.
+    """
+
     heading: str
     rows: Sequence[Sequence[str]] = ()
     notes: Sequence[str] = ()

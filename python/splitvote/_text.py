@@ -1,4 +1,4 @@
-"""Numbers and tables as people read them."""
+"""Formats values, times, lists and tables for messages and reports."""
 
 import math
 import reprlib
@@ -23,12 +23,15 @@ def shown(value: object) -> str:
 
 
 def encodable(text: str) -> str:
-    """Text that the core can take. Bad bytes in an argument or variable arrive as surrogates."""
+    """Escapes what cannot be encoded as UTF-8, since the Rust core takes only valid text.
+
+    Python decodes bad bytes in a command line, a path or a variable to such lone surrogates.
+    """
     return text.encode(errors="backslashreplace").decode()
 
 
 def duration(millis: float, digits: int = 3) -> str:
-    """A time with its unit. An infinite one was not reached."""
+    """A time with its unit. Infinity stands for a time that a trial never reached."""
     return "unsettled" if math.isinf(millis) else _core.duration(millis, digits)
 
 
@@ -37,18 +40,18 @@ def number(value: float, digits: int = 3) -> str:
 
 
 def digits_apart(a: float, b: float, write: Callable[[float, int], str] = duration) -> int:
-    """The fewest digits, from three up, at which two values read differently, if they ever do."""
+    """The fewest significant digits, from three up, that tell two values apart; 3 if none do."""
     return next((d for d in range(3, MOST_DIGITS + 1) if write(a, d) != write(b, d)), 3)
 
 
 def apart(a: float, b: float, write: Callable[[float, int], str] = duration) -> tuple[str, str]:
-    """Two values that a sentence compares."""
+    """Writes two values with enough digits to show that they differ."""
     digits = digits_apart(a, b, write)
     return write(a, digits), write(b, digits)
 
 
 def interval(low: float, high: float, write: Callable[[float, int], str] = number) -> str:
-    """Such as "33.01 s to 33.04 s", or one value if the ends are the same."""
+    """Writes a range such as "33.01 s to 33.04 s", or one value if the ends read the same."""
     return " to ".join(dict.fromkeys(apart(low, high, write)))
 
 
@@ -57,12 +60,12 @@ def counted(count: int, thing: str) -> str:
 
 
 def listed(things: Sequence[str], word: str = "and") -> str:
-    """Such as "a, b and c"."""
+    """Joins one or more things as in "a, b and c"."""
     return f" {word} ".join(filter(None, [", ".join(things[:-1]), things[-1]]))
 
 
 def table(rows: Sequence[Sequence[str]], *, labelled: bool = True) -> str:
-    """Right-aligned columns, after one of left-aligned labels."""
+    """Lays out rows in right-aligned columns. If `labelled`, the first is left-aligned instead."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = []
     for row in rows:

@@ -1,8 +1,8 @@
-"""The one place that knows how earlier releases pickled their values.
+"""Lets values that earlier releases pickled be loaded. All such knowledge is kept here.
 
-A pickle names each class or function by its module, and holds a value's fields. So when one moves,
-add its old module to `MOVED`; and when a class gains a field, say in `install` what older values
-stand for.
+A pickle names each class or function by its module, and holds a value's fields. So when a class or
+function moves, add its old module to `MOVED`. When a class gains a field, have `install` supply
+that field for older pickles.
 """
 
 import sys
@@ -27,7 +27,10 @@ MOVED: dict[str, list[Any]] = {
 
 
 def install() -> None:
-    """Called once the package's own modules are all imported."""
+    """Makes the old names importable, and registers the fields that older pickles lack.
+
+    Call it after the package's own imports, or an empty stand-in could hide a real module.
+    """
     for name, classes in MOVED.items():
         module = sys.modules.setdefault(name, ModuleType(name))
         vars(module).update({kind.__name__: kind for kind in classes})
@@ -40,12 +43,14 @@ def install() -> None:
 
 
 def _range_of_a_default(state: dict[str, Any]) -> dict[str, Any]:
+    """An older `LogNormal` that equals a default cost gets that default's range of medians."""
     ranges = {(cost.median, cost.p99): cost._range for cost in COSTS.values()}
     return {"_range": ranges.get((state["median"], state["p99"]))}
 
 
 def _unknown_to_model_1(state: dict[str, Any]) -> dict[str, Any]:
-    # It ran no event in a trial that had no quorum.
+    """The arrays of `Failovers` that version 1 of the model did not record."""
+    # That version simulated no event in a trial without a quorum, which identifies those trials.
     ran = state["events"] > 0
     unknown = np.full(len(ran), np.nan)
     return {"serving": unknown, "leaderless": unknown, "_has_quorum": ran, "_stalled": ran & False}

@@ -1,4 +1,4 @@
-"""What the immutable classes have in common."""
+"""`Value`, the base of the package's immutable classes, and how those are pickled."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, fields
@@ -7,15 +7,21 @@ from typing import Any, TypeVar
 import numpy as np
 
 A = TypeVar("A", bound=np.ndarray[Any, Any])
-# By class, the fields that older pickles lack, given those that they have. See _upgrade.py.
+# For each class that has gained fields, a function from an older pickle's fields to values for the
+# missing ones. `_upgrade.install` fills this in.
 ADDED_FIELDS: dict[type, Callable[[dict[str, Any]], dict[str, Any]]] = {}
 
 
 @dataclass(frozen=True, eq=False)
 class Value:
-    """A frozen dataclass that pickles as its fields, without the native objects that it caches."""
+    """A frozen dataclass that pickles as its fields alone.
+
+    Many subclasses cache their counterpart in the Rust core as `_native`. That is left out of the
+    pickle, and is built again on first use.
+    """
 
     def _set(self, **values: object) -> None:
+        """Sets attributes while a value is being made, which a frozen dataclass would refuse."""
         vars(self).update(values)
 
     def __getstate__(self) -> dict[str, object]:
@@ -26,7 +32,8 @@ class Value:
             state = ADDED_FIELDS[kind](state) | state
         for name, value in state.items():
             if isinstance(value, np.ndarray):
-                # Dask hands over views of its network buffer, at any address.
+                # Dask unpickles an array as a view of its network buffer, which may not be aligned
+                # for its type. Such an array is copied.
                 value = read_only(np.require(value, requirements=["ALIGNED"]))
             vars(self)[name] = value
 

@@ -170,7 +170,7 @@ class Start(_NodeFault):
 
 
 class Exclude(_NodeFault):
-    """The nodes are excluded from voting for good, so a leader among them abdicates.
+    """The nodes lose their votes for good, so a leader among them abdicates if others can lead.
 
     Args:
         who: A node's index, a zone's name, `LEADER`, or a list of those.
@@ -341,6 +341,7 @@ class Heal(Fault):
         self._set(at=ms("at", at))
 
     def _arguments(self) -> list[str]:
+        # `Fault.__repr__` leaves out a time of 0, but `Heal` has no default for it.
         return [] if self.at else ["at=0"]
 
     def _native(self) -> _core.Fault:
@@ -348,6 +349,8 @@ class Heal(Fault):
 
 
 def _checked(argument: str, who: object) -> _Who:
+    """Checks how a fault names its nodes. Whether they exist is checked with the cluster."""
+
     def name(value: object) -> _Name:
         if isinstance(value, str | _Role):
             return value if isinstance(value, _Role) else encodable(value)
@@ -362,9 +365,11 @@ def _checked(argument: str, who: object) -> _Who:
 
 
 def _names(who: _Who) -> list[int | str | None]:
+    """The nodes as the core takes them: always a list, with None for `LEADER`."""
     names = who if isinstance(who, tuple) else [who]
     return [None if isinstance(name, _Role) else name for name in names]
 
 
 def _spelt(who: _Who) -> str:
+    """The nodes as a fault's ``repr`` shows them."""
     return shown(list(who) if isinstance(who, tuple) else who)

@@ -304,6 +304,7 @@ class PreVotingRound:
         return self._native.election_started()
 
     def _passes(self, kept: _core._Kept) -> object:
+        """Calls the user's strategy, with the core's tuples turned into nodes and responses."""
         responses = {Node(*sender): Response(*response) for sender, response in kept}
         return self._strategy is None or self._strategy(responses)
 

@@ -1,4 +1,4 @@
-"""Estimates of one probability."""
+"""The public functions that estimate one probability: of a contested round, or several in a row."""
 
 from __future__ import annotations
 
@@ -180,6 +180,7 @@ def estimate_all_contested(
 
 
 def _schedule(schedule: object, rounds: Whole | None) -> tuple[Schedule, int]:
+    """The checked schedule and its number of rounds. A sequence is cut to that length."""
     given = schedule_from(schedule)
     if not isinstance(given, tuple):
         return given, whole("rounds", rounds, _core.ROUNDS)

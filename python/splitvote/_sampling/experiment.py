@@ -1,4 +1,4 @@
-"""What is sampled: a schedule, a method and a seed."""
+"""Describes what is sampled, and calls the core's sampler for a range of its trials."""
 
 from __future__ import annotations
 
@@ -17,12 +17,16 @@ from .schedules import Adversary, BackOff, Game, Schedule
 Method: TypeAlias = Literal["direct", "conditional"]
 METHODS: tuple[Method, ...] = get_args(Method)
 
-# Integers that add over disjoint trials: the hits, or the conditional estimator's sums.
+# Integer totals that add up over disjoint ranges of trials. The direct method has one, the hits.
+# The conditional method has four: the trials, the independent groups ("islands") that they formed,
+# and the sums behind the mean and the variance.
 Tally: TypeAlias = tuple[int, ...]
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment(Value):
+    """All that decides the trials, apart from the margin. It is compared and hashed by identity."""
+
     schedule: Schedule
     rounds: int
     method: Method
@@ -30,7 +34,7 @@ class Experiment(Value):
     seed: int
 
     def check(self) -> None:
-        """Raise whatever the core has against it, by running none of its trials."""
+        """Raises any error that sampling would raise at its start, by running an empty range."""
         Pass(self, (0,)).run(range(Pass.alignment, Pass.alignment), (1, None))
 
     @cached_property
@@ -39,12 +43,12 @@ class Experiment(Value):
         return max(max((shape.n for shape in self._shapes), default=0) * self.rounds, 1)
 
     def is_fixed_up_to(self, bound: int) -> bool:
-        """Whether the rounds are known beforehand, with no bound above this."""
+        """Whether the rounds are fixed, with no back-off or adversary, and no bound is larger."""
         return self._largest_bound <= bound
 
     @cached_property
     def cost(self) -> int:
-        """The rough work in a trial, in vector draws. It sizes tasks, and moves no result."""
+        """The rough work in a trial, as `Job.cost`. It sizes tasks, and affects no result."""
         if self.method == "conditional":
             return 100 * self.draws
         in_vectors = self.generator != "java" and self.is_fixed_up_to(2**50)
@@ -52,6 +56,7 @@ class Experiment(Value):
 
     @cached_property
     def _largest_bound(self) -> float:
+        """Infinite for a back-off or an adversary, so that neither counts as fixed."""
         return max(
             (max(s.bounds, default=0) if isinstance(s, Round) else math.inf for s in self._shapes),
             default=0,
@@ -59,11 +64,12 @@ class Experiment(Value):
 
     @property
     def _shapes(self) -> tuple[Round | BackOff | Adversary, ...]:
+        """The schedule as a tuple of things that each have an `n`."""
         return self.schedule if isinstance(self.schedule, tuple) else (self.schedule,)
 
     @property
     def sampler(self) -> tuple[_core.Schedule, int, _core.Generator]:
-        """The first arguments of every call that samples."""
+        """The schedule, seed and generator, which the core's sampling functions take first."""
         return self._native, self.seed, GENERATORS[self.generator]
 
     @cached_property

@@ -1,4 +1,4 @@
-"""The points of a sweep."""
+"""Checks the axes and offsets of `sweep`, and makes the round for each `n` and `m_min`."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from .._timers.round import Round, offsets_from
 
 Offsets: TypeAlias = Time | Iterable[Time] | Callable[[int], Iterable[Time]] | None
 
-# Candidates, summed over every n and m_min.
+# The most candidates, summed over every n and m_min. A sweep holds all their rounds in memory.
 MOST_TIMERS = 2 * 10**7
 
 
@@ -24,6 +24,7 @@ class Grid:
     n: tuple[int, ...]
     delta: tuple[int, ...]
     m_min: tuple[int, ...]
+    # The candidates' offsets, for each n.
     offsets: dict[int, tuple[int, ...]]
     # The milliseconds between consecutive candidates, if the offsets were given that way.
     stagger: int | None
@@ -42,6 +43,7 @@ class Grid:
                 f"n and m_min make {timers:,} candidates in all; the limit is {MOST_TIMERS:,}"
             )
         stagger = None
+        # Such text is the JSON in an earlier result's attribute `offsets`. Other text is a time.
         if isinstance(offsets, str) and offsets.startswith("{"):
             offsets = _recorded(offsets)
         if callable(offsets):
@@ -59,7 +61,7 @@ class Grid:
         return cls(ns, deltas, bounds, by_n, stagger)
 
     def recorded_offsets(self) -> int | str:
-        """In a form that netCDF can store, and that `of` takes back."""
+        """The offsets as an attribute that netCDF can store, and that `of` takes back."""
         return json.dumps(self.offsets) if self.stagger is None else self.stagger
 
     def rounds(self) -> list[Round]:
@@ -68,7 +70,7 @@ class Grid:
 
 
 def _recorded(text: str) -> Callable[[int], Iterable[Time]]:
-    """The function of n whose answers `Grid.recorded_offsets` wrote down."""
+    """Turns the JSON from `Grid.recorded_offsets` back into a function from n to its offsets."""
     try:
         records: dict[str, list[int]] = json.loads(text)
     except (ValueError, RecursionError):

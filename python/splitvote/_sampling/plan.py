@@ -13,6 +13,11 @@ DEFAULT_TRIALS = 10**6
 
 @dataclass(frozen=True)
 class Plan:
+    """Run exactly `trials`, or, if `rel_error` is set, until that precision is reached.
+
+    In that case `trials` is the budget, and None stands for `default_budget`.
+    """
+
     trials: int | None
     rel_error: float | None
 
@@ -29,15 +34,17 @@ class Plan:
         return cls(most, share("rel_error", rel_error))
 
     def next_look(self, experiment: Experiment, done: int) -> int:
-        """The trials after which to look at the estimate next, or `done` if there are no more.
+        """The number of trials at the next *look*, where the precision is checked.
 
-        Looks are few, and fixed in advance. So the trials used do not depend on how they are run,
-        and stopping at a look barely moves the interval's coverage.
+        It is `done` if no trials are left to run. Looks are few, and fixed in advance. So the
+        trials used do not depend on how they are run, and stopping at a look barely moves the
+        interval's coverage.
         """
         step = _core.SAMPLER_ALIGNMENT
         most = self.trials or max(default_budget(experiment), step)
         if self.rel_error is None:
             return most
+        # Go about a quarter further, in whole steps, since a range of trials must start on one.
         return min(done + max(done // (4 * step), 1) * step, most)
 
 

@@ -28,6 +28,7 @@ from .schedules import Adversary, BackOff, schedule_from
 DEFAULT_TRIALS = 100_000
 # Ten times the attempts that the default back-off takes to reach its cap.
 DEFAULT_MAX_ROUNDS = 1000
+# The values of k for which a printed result shows the chance of needing more than k rounds.
 SUMMARISED = (1, 2, 3, 5, 10)
 
 
@@ -131,7 +132,8 @@ class RoundCount(Value):
             raise ValueError(
                 f"the mean is over {total / self.trials:.4g}, but {self._unfinished()}"
             )
-        # A trial of K rounds is counted at each k below K, and 1 + 3 + … + (2K − 1) is K².
+        # This sums K² over the trials, for the variance. A trial of K rounds is counted at each k
+        # below K, and 1 + 3 + … + (2K − 1) is K².
         squares = sum((2 * k + 1) * left for k, left in enumerate(self._contested))
         spread, pairs = squares * self.trials - total**2, self.trials**2 * (self.trials - 1)
         stderr = math.sqrt(spread / pairs) if pairs else math.inf
@@ -161,10 +163,11 @@ class RoundCount(Value):
 
     @property
     def _known(self) -> float:
-        """The largest k that can be answered."""
+        """The largest k that can be answered: `max_rounds` if a trial outlasted that, else inf."""
         return len(self._contested) - 1 if self._contested and self._contested[-1] else math.inf
 
     def _left(self, k: int) -> int:
+        """How many trials were still contested after `k` rounds."""
         if k > self._known:
             raise ValueError(f"k must be at most {self._known}, got {k}: {self._unfinished()}")
         return self._contested[min(k, len(self._contested) - 1)]
@@ -258,6 +261,7 @@ def rounds_until_uncontested(
     given, delta = schedule_from(schedule), margin(delta)
     trials, seed = whole("trials", trials, _core.TRIALS), seed_from(rng)
     generator = choice("generator", generator, GENERATORS)
+    # An adversary is shown every earlier draw, so its candidates × rounds are limited too.
     room = _core.HISTORY[1] // max(given.n, 1) if isinstance(given, Adversary) else _core.ROUNDS[1]
     most = max(min(room, _core.ROUNDS[1]), 1)
     max_rounds = min(DEFAULT_MAX_ROUNDS, most) if max_rounds is None else max_rounds
@@ -265,7 +269,7 @@ def rounds_until_uncontested(
     execution = Execution(threads, executor, progress, "trials")
     if isinstance(given, Round | tuple):
         exact = RoundCount(given if isinstance(given, tuple) else (given,), delta, None, None, ())
-        _ = exact._native  # refuses a round that is too large now, not at the first question
+        _ = exact._native  # so that too large a round raises here, and not later in `pmf` or `sf`
         return exact
 
     counts = np.zeros(max_rounds, np.int64)
@@ -277,6 +281,7 @@ def rounds_until_uncontested(
         execution.progress.total = trials
         job = _Count(Experiment(given, max_rounds, "direct", generator, seed), delta)
         execution.run([(job, range(trials))], receive)
+    # The counts never rise, so this keeps them up to and including the first 0.
     contested = (trials, *counts[: np.count_nonzero(counts) + 1].tolist())
     found = RoundCount(given, delta, trials, seed, contested)
     if contested[-1]:

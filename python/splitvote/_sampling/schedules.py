@@ -1,4 +1,4 @@
-"""The kinds of schedule, and those whose rounds depend on what came before."""
+"""The kinds of schedule. In `BackOff` and `Adversary`, a round depends on the earlier draws."""
 
 from __future__ import annotations
 
@@ -110,7 +110,11 @@ def schedule_from(given: object) -> Schedule:
 
 
 class Game:
-    """An adversary's play over one batch, in the flat arrays that the core passes."""
+    """Lets the core play an `Adversary` over one batch of trials, and keeps their history.
+
+    For each round the core calls `choose`, and then `reveal` if another round follows. The core's
+    arrays are flat, with n entries for each trial.
+    """
 
     def __init__(self, adversary: Adversary, rounds: int, trials: int) -> None:
         self._adversary = adversary
@@ -129,12 +133,17 @@ class Game:
         self._played += 1
 
     def inherit(self, parents: NDArray[np.uintp]) -> None:
+        """Gives trial i the history of trial ``parents[i]``.
+
+        The conditional method calls this when it replaces unlikely trials with likely ones.
+        """
         # A new array, since the adversary may have kept a view of the old one.
         history = np.empty_like(self._history)
         history[:, : self._played] = self._history[parents, : self._played]
         self._history = history
 
     def _spread(self, name: str, values: object, dtype: type[Integer]) -> NDArray[Integer]:
+        """Checks the adversary's offsets or bounds, and broadcasts them to every trial's timers."""
         array = whole_array(f"the adversary's {name}", values, dtype)
         spread = np.empty((len(self._history), self._adversary.n), dtype)
         try:

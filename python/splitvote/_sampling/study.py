@@ -1,4 +1,4 @@
-"""Samples any number of points to a plan. One estimate is a study of one point."""
+"""Samples any number of points until their `Plan` is met. One estimate is a study of one point."""
 
 from __future__ import annotations
 
@@ -24,16 +24,19 @@ if TYPE_CHECKING:
 
     from .._checkpoint import Checkpoint
 
-TAIL = (1 - 0.95) / 2  # rounded as in Estimate.confidence_interval, so that the two agree
+# Not 0.025: this rounds as `Estimate.confidence_interval` does, so that the intervals are equal.
+TAIL = (1 - 0.95) / 2
 
 
 @dataclass(slots=True)
 class Point:
-    """What has been seen so far at one margin."""
+    """The running totals of one experiment at one margin."""
 
     trials: int = 0
     tally: Tally = ()
+    # Whether `rel_error` was met at the last look. None if no precision was asked for.
     precise: bool | None = None
+    # Whether a run to a precision needs no more trials here, whatever budget is left.
     finished: bool = False
 
     def add(self, trials: range, tally: Tally) -> None:
@@ -42,6 +45,7 @@ class Point:
 
     @property
     def hits(self) -> int | None:
+        """The contested trials, or None for the conditional method, which counts none."""
         return self.tally[0] if len(self.tally) == 1 else None
 
     def estimate(self) -> tuple[float, float]:
@@ -50,7 +54,7 @@ class Point:
         return _core.summarise(*self.tally) if hits is None else _core.proportion(hits, self.trials)
 
     def estimate_or_nan(self) -> tuple[float, float]:
-        """NaN where the probability is too small to estimate, so that other points are kept."""
+        """As `estimate`, but NaN if the probability is too small, so that a sweep need not fail."""
         try:
             return self.estimate()
         except ValueError:
@@ -70,6 +74,8 @@ def summarise(points: Sequence[Point]) -> dict[str, NDArray[np.float64]]:
 
 
 class Study:
+    """Runs every experiment at every margin, reusing and extending a checkpoint if it has one."""
+
     def __init__(
         self,
         experiments: Sequence[Experiment],
@@ -95,6 +101,7 @@ class Study:
     def _run_to_precision(
         self, execution: Execution, everything: Sequence[Point], rel_error: float
     ) -> None:
+        """Takes the unfinished points from look to look, until each is precise or out of budget."""
         while True:
             before = [(point, point.trials) for point in everything if not point.finished]
             execution.run(list(self._next_work()), self._receive)
@@ -105,7 +112,10 @@ class Study:
             _judge(advanced, rel_error)
 
     def _next_work(self) -> Iterator[tuple[Pass, range]]:
-        """What is missing up to each open point's next look, after taking what is stored."""
+        """The work that brings each unfinished point to its next look.
+
+        Tallies that the checkpoint holds are added on the way, and only the gaps are yielded.
+        """
         for experiment, points in self._points.items():
             needed_by = defaultdict(list)
             for delta, point in points.items():
@@ -114,7 +124,8 @@ class Study:
                     for gap in self._take_stored(experiment, delta, trials):
                         needed_by[gap].append(delta)
             for gap, deltas in needed_by.items():
-                # Only direct counts can share their draws.
+                # The direct method counts all margins in one pass over the draws. The conditional
+                # method needs a pass for each.
                 direct = experiment.method == "direct"
                 for group in [tuple(deltas)] if direct else zip(deltas):
                     yield Pass(experiment, group), gap
@@ -144,6 +155,7 @@ class Study:
 
 
 def _judge(points: Sequence[Point], rel_error: float) -> None:
+    """Marks the points whose 95% interval lies within `rel_error` of their estimate."""
     found = summarise(points)
     value = found["estimate"]
     reach = np.maximum(found["high"] - value, value - found["low"])
@@ -168,6 +180,7 @@ def _warn_if_short(points: Sequence[Point], rel_error: float) -> None:
 
 
 def _warn_if_unsure(points: Sequence[Point]) -> None:
+    """Warns of an infinite error, by which the core says that a few trials carry the estimate."""
     unsure = [p for p in points if p.hits is None and math.isinf(p.estimate_or_nan()[1])]
     if unsure:
         warnings.warn(

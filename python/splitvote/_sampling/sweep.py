@@ -1,4 +1,4 @@
-"""Estimates over a grid, beside the exact values and the bounds."""
+"""`sweep`: estimates over a grid, gathered in a dataset with the exact values and the bounds."""
 
 from __future__ import annotations
 
@@ -70,7 +70,8 @@ def sweep(
 
     A point is ``Round.equal(n, m_min)``, and gets the estimate that `estimate_contested` gives it
     for the same seed. An axis is a value, a range, a list or an array. One from ``numpy.geomspace``
-    is rounded to whole numbers, and those that then repeat are dropped.
+    is rounded to whole numbers if it has three or more values, none below 1. Values that then
+    repeat are dropped.
 
     Args:
         n: The numbers of candidates.
@@ -109,7 +110,8 @@ def sweep(
 
     Warns:
         RuntimeWarning: If `rel_error` was not reached, or a conditional estimate is unsure. One
-            below 1e-290 is NaN.
+            below 1e-290 is NaN. Also if an exact value or a bound is too small for a float, and is
+            given as 0.
 
     Examples:
         >>> import splitvote as sv
@@ -135,7 +137,7 @@ def sweep(
         references = _references(grid, layouts, rounds, progress)
         return _dataset(grid, references, {"method": method, "rounds": rounds, **about})
 
-    # Whatever can be refused is refused now, before any file is made or any trial is run.
+    # Raise any error about the arguments here, before a file is made or a trial is run.
     largest = max(layouts, key=lambda layout: layout.n)
     Experiment(largest, rounds, method, generator, seed).check()
     references = _references(grid, layouts, rounds, progress)
@@ -164,11 +166,12 @@ def sweep(
 def _references(
     grid: Grid, layouts: Sequence[Round], rounds: int, progress: bool | None
 ) -> dict[str, ArrayLike]:
-    """The exact values and the bounds. Rounds are independent, so each is a power."""
+    """The exact values and the bounds. Rounds are independent, so K of them give a Kth power."""
     exact = np.empty((len(layouts), len(grid.delta)))
-    # Usually instant, so it gets a bar only if it turns out not to be.
+    # This is usually instant, so even with progress=True it gets a bar only if it proves slow.
     with closing(Progress(None if progress else progress, "exact values")) as bar:
         bar.total = exact.size
+        # The largest n goes first, so that a round that is too large is refused at once.
         for row, layout in sorted(enumerate(layouts), key=lambda entry: -entry[1].n):
             for column, delta in enumerate(grid.delta):
                 exact[row, column] = layout._native.probability(delta)
@@ -202,6 +205,7 @@ def _dataset(
     grid: Grid, variables: Mapping[str, ArrayLike], attributes: Mapping[str, Any]
 ) -> xarray.Dataset:
     axes = {"n": grid.n, "delta": grid.delta, "m_min": grid.m_min}
+    # The values arrive with delta changing fastest, and are transposed to (n, delta, m_min).
     shape = len(grid.n), len(grid.m_min), len(grid.delta)
     dataset = xarray.Dataset(
         {

@@ -17,6 +17,8 @@ TABLE = """CREATE TABLE tallies (
         PRIMARY KEY (n, m_min, delta, start, stop)
     ) WITHOUT ROWID"""
 TALLY = re.compile(r"[0-9a-f]+( [0-9a-f]+)*")
+# The conditional method rounds a run up to whole batches if it has few trials or many rounds. The
+# rows of such a run have this after their margin.
 WHOLE_BATCHES = " in whole batches"
 
 
@@ -24,8 +26,8 @@ def key(experiment: Experiment, delta: int, trials: range) -> Row:
     """The columns that name a point."""
     assert isinstance(experiment.schedule, Round)
     margin = str(delta)
-    # A file may hold tallies of such runs under the bare margin. They come from an estimator that
-    # is too noisy for them, and must not be added to sound ones.
+    # An older file may hold such a run under the bare margin, made without whole batches. Those
+    # tallies are too noisy to be added to these, so the suffix keeps the two apart.
     if experiment.method == "conditional" and _core.plays_whole_batches(
         experiment.rounds, trials.stop
     ):
@@ -42,11 +44,12 @@ def decode(text: str) -> Tally:
 
 
 def _is_sound(row: Row, model: Mapping[str, str]) -> bool:
+    """Whether a stored row is well formed, with totals that its range of trials could give."""
     match row:
         case (int(), str(), str(margin), int(start), int(stop), str(text)) if TALLY.fullmatch(text):
             trials, direct = stop - start, json.loads(model["method"]) == "direct"
             if margin.endswith(WHOLE_BATCHES):
-                trials += -trials % _core.CONDITIONAL_BATCH
+                trials += -trials % _core.CONDITIONAL_BATCH  # rounds up to a whole batch
             match decode(text):
                 case [hits] if direct:
                     return hits <= trials

@@ -161,9 +161,10 @@ def all_contested_bound(
 
 
 def power(values: Floats, rounds: Any) -> Floats:
-    """Probabilities or bounds for one round, as those for that many rounds in a row.
+    """Raises one round's probabilities or bounds to the power `rounds`, for that many in a row.
 
-    A bound that overflows to infinity still holds. One that underflows to 0 does not, and warns.
+    A bound that overflows to infinity still holds. One that underflows to 0 does not, so this
+    warns.
     """
     with np.errstate(over="ignore", under="ignore"):
         powers: Floats = values**rounds
@@ -178,6 +179,7 @@ def _bound(
     as_floats: Callable[..., Floats],
     arguments: list[Argument],
 ) -> Fraction | Floats:
+    """Computes a bound: as an exact fraction for single values, and as floats for arrays."""
     if not any_array(*arguments):
         return as_fraction(*(argument.convert(argument.value) for argument in arguments))
     floats: Floats = over_columns(lambda *columns: as_floats(columns), *arguments)

@@ -1,4 +1,4 @@
-"""From a 64-bit draw to a delay, as the server does it."""
+"""Turns a random 64-bit draw into a timer's delay, with the server's own arithmetic."""
 
 from __future__ import annotations
 

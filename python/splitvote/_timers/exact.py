@@ -67,7 +67,8 @@ def contested_probability(
     """
     exact = flag("exact", exact)
     compute = _core.Round.fraction if exact else _core.Round.probability
-    if isinstance(round, Round) and type(delta) is int:  # `each` would take longer than the sum
+    # A shortcut for single values, where the checks in `each` cost more than the computation.
+    if isinstance(round, Round) and type(delta) is int:
         return compute(round._native, margin(delta))
     return each(compute, *_contest(round, delta), dtype=object if exact else float)
 
@@ -163,7 +164,7 @@ def smallest_m_min(
         Argument("target", target, partial(probability, "target"), object),
         dtype=np.uint64,
     )
-    # Unsigned entries would wrap around when one answer is subtracted from another.
+    # Return signed integers if they fit: unsigned ones would wrap around in a subtraction.
     return found if isinstance(found, int) or (found >= 2**63).any() else found.astype(np.int64)
 
 

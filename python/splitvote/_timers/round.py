@@ -1,4 +1,4 @@
-"""One round of timers."""
+"""`Round`: the timers of one election round, and the times at which they fire."""
 
 from __future__ import annotations
 
@@ -168,6 +168,7 @@ class Round(Value):
             raise ValueError(
                 f"draws must have shape ({self.n},) or (size, {self.n}), got {array.shape}"
             )
+        # The core reads the array in place, so it must be contiguous ("C") and aligned ("A").
         return np.require(array, requirements=["C", "A"])
 
     @cached_property

@@ -71,7 +71,8 @@ class Settings(Value):
     probe_connect_timeout: int
     probe_handshake_timeout: int
     server: str
-    # Not a field: equal values are equal settings, and share their work in a checkpoint.
+    # The files that the values were read from, if any. This is not a dataclass field, so that
+    # settings with equal values are equal, and share their rows in a checkpoint.
     _origin = cast("Origin | None", None)
 
     def __init__(
@@ -270,6 +271,7 @@ class Settings(Value):
         return super().__getstate__() | ({"_origin": self._origin} if self._origin else {})
 
     def _from(self, origin: Origin | None) -> Settings:
+        """Records where the values were read from. Use it only on settings that were just made."""
         self._set(_origin=origin)
         return self
 
@@ -279,9 +281,11 @@ class Settings(Value):
         return [*self._origin.lines(asdict(self)), *self._origin.other_server(self.server)]
 
     def _with_values_of(self, native: _core.Settings) -> Settings:
+        """A copy with the values of the core's settings, which keeps this server and origin."""
         return self.replace(**dict(zip(SPECS, native.values(), strict=True)))
 
     def _notable(self) -> list[tuple[Spec, int]]:
+        """The settings worth showing: the four for elections, and others not at their default."""
         values = ((spec, getattr(self, name)) for name, spec in specs_on(self.server).items())
         return [(spec, v) for spec, v in values if spec.is_election or v != spec.default]
 
@@ -291,6 +295,7 @@ class Settings(Value):
 
 
 def _checked(server: str, spec: Spec, value: object) -> int:
+    """One setting's value, within its range. Text is parsed by the server's stricter rules."""
     if isinstance(value, str):
         return _core.parse_setting(server, spec.name, encodable(value), spec.name)
     return (whole if spec.is_count else whole_ms)(spec.name, value, spec.limit)

@@ -18,12 +18,16 @@ from .outcomes import LEVELS, TIMES, TimeName
 from .summary import leader_stayed
 from .wording import level_name, room
 
-# Smaller differences are not called better or worse.
+# The table calls a figure better or worse only if it changes by more than this share.
 NOTICEABLE = 0.05
 
 
 class Margins(NamedTuple):
-    """What some settings leave room for, in milliseconds. NaN was not worked out."""
+    """How much room for trouble one set of settings leaves, in ms. NaN stands for unknown.
+
+    `cold_start` is the tuned quantile after a cold start, and `pause` is the longest pause that a
+    healthy leader is sure to survive. The rest are the headrooms of `Advice.headroom_before`.
+    """
 
     cold_start: float = math.nan
     compute: float = math.nan
@@ -69,6 +73,7 @@ class Advice(Value):
     after: Failovers
     stressed_before: float
     stressed_after: float
+    # With the current settings, and with the advised ones.
     _margins: tuple[Margins, Margins]
 
     @property
@@ -77,7 +82,7 @@ class Advice(Value):
 
         "compute" and "disk" are the medians at which one election in ten loops after a crash.
         "cold_start_compute" and "cold_start_disk" are the same in a cold start. A value is inf if
-        it is over 10 s, and NaN if no quorum is left.
+        it is over 10 s, 0 if they loop even at 2 ms, and NaN if that failure leaves no quorum.
 
         Examples:
             >>> import splitvote as sv
@@ -133,7 +138,10 @@ class Advice(Value):
     def _measures(
         self, failovers: Failovers, stressed: float, margins: Margins
     ) -> dict[str, tuple[float, str]]:
-        """Each measure's value and text. Lower is better."""
+        """One column of the table: for each row's label, a value to compare and the text to show.
+
+        A lower value is better, so headrooms and the pause are negated.
+        """
         levels = sorted({0.1, *LEVELS.values(), self.quantile})
         is_script = failovers._scenario.is_script
         of = "leaderless" if is_script else failovers._headline

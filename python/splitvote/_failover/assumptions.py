@@ -14,10 +14,11 @@ from .outcomes import Outcomes
 from .scenario import Scenario
 from .wording import span
 
-# The reach of the recordings in docs/validation.md. A slowed step has its own cost on top.
+# The ranges that the recordings in docs/validation.md cover. Times are ms.
 RECORDED_NODES = range(3, 8)
 RECORDED_DATA_NODES = 2
 RECORDED_LATENCY = 100
+# The longest sleep that a recording added to each step, on top of the step's own cost.
 RECORDED_SLEEPS = {"disk": 100, "compute": 1000, "apply": 800}
 # The lowest and highest value of each setting that a recording changed.
 RECORDED_SETTINGS = {
@@ -35,12 +36,13 @@ RECORDED_SETTINGS = {
         ]
     },
 }
-# Above this many terms on average, a recording matches only once its slowed cost is shifted.
+# Where elections average more terms than this, the simulator matches a recording only if the slowed
+# cost is adjusted a little. A summary then calls its figures rough.
 SENSITIVE_TERMS = 10
 
 
 def assumptions(found: Outcomes) -> list[str]:
-    """Sentences for the end of a summary."""
+    """The sentences that end a summary: what was read and assumed, and how far it is validated."""
     scenario = found._scenario
     is_sensitive = found.terms.mean() > SENSITIVE_TERMS * max(len(scenario.faults), 1)
     cluster, is_current = scenario.cluster, scenario.model_version == _core.MODEL_VERSION
@@ -64,12 +66,13 @@ def assumptions(found: Outcomes) -> list[str]:
 
 
 def read_from(cluster: Cluster) -> list[str]:
-    """What its settings' files said, if they came from any."""
+    """Notes on the files that the settings came from, if any, and on where the cluster differs."""
     return [*cluster.settings._provenance(), *cluster._contradictions()]
 
 
 def assumed(scenario: Scenario) -> str:
     cluster = scenario.cluster
+    # Version 1 of the model had no cost for applying a state.
     names = [name for name in COSTS if name != "apply" or scenario.model_version > 1]
     costs = "; ".join(_cost(name, getattr(cluster, name)) for name in names)
     trips = counted(cluster.probe_round_trips, "round trip")
@@ -102,6 +105,7 @@ def only_modelled(scenario: Scenario) -> list[str]:
 
 
 def _is_steady(cluster: Cluster) -> bool:
+    """Whether every link has the same constant latency, as in the recordings."""
     links = link_medians(cluster.latency)
     rows = cluster.latency if isinstance(cluster.latency, tuple) else [[cluster.latency]]
     return min(links) == max(links) and all(median(t) == p99(t) for row in rows for t in row)
@@ -150,7 +154,10 @@ def _cost(name: str, cost: Distribution) -> str:
 
 
 def _not_one_a_node(name: str, cluster: Cluster) -> str:
-    """A list as long as the cluster was probably meant as one cost for each node."""
+    """A note if a cost has as many samples as there are nodes, and otherwise "".
+
+    Such a list was probably meant as one cost for each node, which is not how it is used.
+    """
     cost, sizes = getattr(cluster, name), (cluster.nodes, cluster.nodes + cluster.data_nodes)
     if not isinstance(cost, Samples) or len(cost.values) not in sizes or cluster.nodes == 1:
         return ""

@@ -1,4 +1,8 @@
-"""Why failovers are slow or never end, in words. Each cause is "" if absent."""
+"""Explains in words why failovers are slow or never end.
+
+Most functions here look for one cause in the outcomes, and return sentences on it, or "" if it is
+absent. Summaries and the reasons for advice both use them.
+"""
 
 from __future__ import annotations
 
@@ -20,20 +24,24 @@ if TYPE_CHECKING:
 
 # A cause of delay goes unmentioned if it affects a smaller share of the trials.
 LEAST_SHARE = 0.005
-# A healthy cluster seldom needs even half as many terms.
+# A summary says that a trial loops from this many terms on. A healthy cluster seldom needs half as
+# many. Sweeps and headrooms count by the core's `looping_terms`, which is higher.
 LOOPING_TERMS = 20
-# Milliseconds: a slowed leader's tasks go unmentioned if they are quicker.
+# A slowed leader is mentioned only if each of its tasks takes at least this many ms.
 SLOW_TASK = 1000
 
 
 def causes(found: Outcomes) -> list[str]:
-    """Those that are present. A probe or a write that cannot finish also makes elections loop."""
+    """The explanation of each cause that is present."""
+    # Probes or writes that time out also keep elections from ending. They are the more specific
+    # cause, so a loop is named only without them.
     never = failed_probes(found) or slow_writes(found) or loop(found)
     delays = [f(found) for f in (hasty_timers, slow_leader, silent_wait, stalled_publications)]
     return list(filter(None, [no_quorum(found), never, stall(found), *delays]))
 
 
 def _share(trials: NDArray[np.bool_]) -> str:
+    """How many trials the mask marks, in words. It gives a count if that is near 0% or 100%."""
     share = trials.mean()
     if share == 1:
         return "every trial"
@@ -64,6 +72,7 @@ def _way_to_a_quorum(scenario: Scenario) -> str:
 
 
 def vital_zones(cluster: Cluster) -> str:
+    """Names the zones whose loss leaves no quorum, or may leave none."""
     zones = cluster._native.vital_zones()
     sentences = (
         f"Losing zone {listed(names, 'or')} {verdict}."
@@ -77,6 +86,7 @@ def vital_zones(cluster: Cluster) -> str:
 
 
 def slow_detection(found: Outcomes) -> str:
+    """Says that most of the time goes on noticing a silent leader. The caller has checked that."""
     settings = found.cluster.settings
     unnoticed = found.quantile(0.5, "detection").value - found._scenario.native.onset()
     return (
@@ -94,6 +104,7 @@ def _unsettled(found: Outcomes) -> NDArray[np.bool_]:
 
 
 def failed_probes(found: Outcomes) -> str:
+    """No election starts, since a round trip is too long for the discovery probes' timeouts."""
     settings = found.cluster.settings
     limit = min(settings.probe_handshake_timeout, settings.probe_connect_timeout)
     idle = _unsettled(found) & (found.terms == 0)
@@ -107,6 +118,7 @@ def failed_probes(found: Outcomes) -> str:
 
 
 def slow_writes(found: Outcomes) -> str:
+    """A write can outlast the publish timeout, so that the leader has to stand down."""
     settings, faults = found.cluster.settings, found._scenario.faults
     disks = [fault.disk for fault in faults if isinstance(fault, Slow) and fault.disk is not None]
     longest = max(map(p99, [found.cluster.disk, *disks]))
@@ -120,6 +132,7 @@ def slow_writes(found: Outcomes) -> str:
 
 
 def hasty_timers(found: Outcomes) -> str:
+    """A node's next timer fires before the answers to its pre-vote requests can arrive."""
     settings, trip = found.cluster.settings, 2 * min(link_medians(found.cluster.latency))
     first_window = settings.duration + settings.max_delay(1)
     if trip <= first_window or not found.terms.any():
@@ -132,9 +145,11 @@ def hasty_timers(found: Outcomes) -> str:
 
 
 def slow_leader(found: Outcomes) -> str:
+    """A slowed leader stays in office, which the times alone would show as a healthy cluster."""
     slowed = (fault._costs() for fault in found._scenario.faults if isinstance(fault, Slow))
     tasks = (sum(median(cost) for cost in costs.values() if cost is not None) for costs in slowed)
     task = max(tasks, default=0)
+    # `stable_commit` is 0 in a trial whose leader stayed, so `all` means that it never did.
     if task < SLOW_TASK or found.stable_commit.all():
         return ""
     return (
@@ -145,6 +160,7 @@ def slow_leader(found: Outcomes) -> str:
 
 
 def loop(found: Outcomes) -> str:
+    """Winner after winner is deposed before it can commit."""
     faults = found._scenario.faults
     # Each fault of a script may cost an election of its own, and lost packets any number.
     strikes = sum(not isinstance(fault, Heal) for fault in faults)
@@ -164,6 +180,7 @@ def loop(found: Outcomes) -> str:
 
 
 def stall(found: Outcomes) -> str:
+    """The cluster has a quorum, but no node that could win has an election timer running."""
     stalled = found._stalled & _unsettled(found)
     if not stalled.any():
         return ""
@@ -175,6 +192,7 @@ def stall(found: Outcomes) -> str:
 
 
 def silent_wait(found: Outcomes) -> str:
+    """The new leader's first publication waits for the silent nodes until it times out."""
     settings, served = found.cluster.settings, np.isfinite(found.serving)
     if not found._scenario.native.is_silent() or not served.any():
         return ""
@@ -188,12 +206,14 @@ def silent_wait(found: Outcomes) -> str:
 
 
 def stalled_publications(found: Outcomes) -> str:
-    # A later fault would put a publish timeout between the first leader and the last one too.
+    """A term bump makes a new leader wait out the publish timeout before its stable commit."""
+    # The test below needs all faults at one moment. A later fault could also put that long between
+    # the first leader and the last.
     if not found._scenario.native.falls_silent_at_once():
         return ""
     settings = found.cluster.settings
     late = found.stable_commit >= found.first_leader + settings.publish_timeout
-    # Elections that loop are late too, for another reason.
+    # Elections that loop are late too, so count only trials that settled after a term bump.
     twice = late & np.isfinite(found.stable_commit) & (found.term_bumps > 0)
     if twice.mean() < LEAST_SHARE:
         return ""

@@ -14,10 +14,17 @@ from .._timers.settings import Settings
 
 
 class Change:
+    """Works out which settings to write and where, and words the instructions and the lines.
+
+    A *plain* change goes into ``opensearch.yml`` or its like. Otherwise it is written as excerpts
+    of the files that were read, such as Helm values.
+    """
+
     def __init__(self, old: Settings, new: Settings) -> None:
         self._new, origin = new, old._origin
         specs = specs_on(new.server).values()
-        # A value that was given in place of the file's has to be written down too.
+        # The user may have overridden a file's value for this run. The advice rests on that value,
+        # so a change must write it down too.
         in_files = {reading.key: reading.value for reading in origin.readings} if origin else {}
 
         def is_changed(spec: Spec) -> bool:
@@ -26,6 +33,7 @@ class Change:
             return bool(value != getattr(old, spec.name) or (is_unwritten and old != new))
 
         changed = list(filter(is_changed, specs))
+        # The four election settings are tuned together, so if one changes, all are written.
         has_timers = any(spec.is_election for spec in changed)
         self._specs = [s for s in specs if s in changed or (has_timers and s.is_election)]
         self._overridden = dict(origin.overridden) if origin else {}
@@ -74,16 +82,21 @@ class Change:
         return spec.format(getattr(self._new, spec.name))
 
     def _request(self, specs: Sequence[Spec]) -> dict[str, dict[str, str | None]]:
+        """The body of the ``PUT _cluster/settings`` request that sets these dynamic settings."""
         body: dict[str, dict[str, str | None]] = {
             "persistent": {s.key: self._text(s) for s in specs}
         }
-        # A transient value would go on beating the new one.
+        # A transient value overrides a persistent one, so it is cleared by setting it to null.
         if stale := [spec.key for spec in specs if self._overridden.get(spec.key) == "transient"]:
             body["transient"] = dict.fromkeys(stale)
         return body
 
     def _placed(self, targets: Sequence[Target]) -> dict[Form, dict[str, str]]:
-        """A key is changed where it now takes effect, or a stronger place would undo the change."""
+        """The keys and values to write in each place, for each pool of eligible nodes.
+
+        A key that is already set is changed where it takes effect, since that place would override
+        a value written elsewhere. Any other key goes to the pool's `home`.
+        """
         parts: dict[Form, dict[str, str]] = defaultdict(dict)
         for home, forms in targets or [Target(Form(""), ())]:
             for spec in self._specs:

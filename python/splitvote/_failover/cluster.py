@@ -1,4 +1,4 @@
-"""The cluster to simulate."""
+"""`Cluster`: the nodes to simulate, with their latency, costs and settings."""
 
 from __future__ import annotations
 
@@ -20,7 +20,9 @@ from .distributions import Distribution, DistributionLike, LogNormal, distributi
 from .latency import Matrix, checked_latency, zone_matrix
 
 DEFAULT_SETTINGS = Settings()
-# Each local cost with its default, in the order that the core takes them.
+# Each local cost with its default, in the order that the core takes them. A default is only a
+# guess, so the first three carry the range of medians that real clusters reach, for `tune`.
+# `SLOWEST` is in the order compute, disk, apply.
 COSTS = {
     "disk": LogNormal(*_core.DISK)._uncertain(0, _core.SLOWEST[1]),
     "compute": LogNormal(*_core.COMPUTE)._uncertain(0, _core.SLOWEST[0]),
@@ -36,7 +38,8 @@ class Cluster(Value):
     A latency or cost is a time (in ms, or such as ``"25ms"``), a `LogNormal`, or `Samples` (or just
     a list of samples). Every node draws from the same costs: to give one its own, use
     `faults.Slow`. The default costs are fitted to recordings of small, idle clusters, and `tune`
-    takes a cost that you leave out as unknown. `calibrate` finds them from logs.
+    takes a `disk`, `compute` or `apply` that you leave out as unknown. `calibrate` finds those from
+    logs.
 
     Args:
         nodes: How many are cluster-manager-eligible, the lost leader included; up to 100.
@@ -201,7 +204,7 @@ class Cluster(Value):
         return cluster
 
     def _contradictions(self) -> list[str]:
-        """Of the files that its settings were read from."""
+        """Notes on how its nodes and zones differ from those in the files of its settings."""
         size = Size(self.nodes, self.data_nodes, tuple(Counter(self.zones or ()).items()))
         return self.settings._origin.other_size(size) if self.settings._origin else []
 

@@ -36,7 +36,9 @@ class LogNormal(Value):
 
     median: float
     p99: float
-    # Where the median may lie, if it is a default or comes from logs. Only `tune` heeds that.
+    # The range in which the true median may lie, if this is a default or comes from logs. `tune`
+    # checks its advice over that range, and simulation ignores it. `ClassVar` keeps it out of the
+    # dataclass's fields, and so out of comparisons; `_uncertain` sets it on an instance.
     _range: ClassVar[tuple[float, float] | None] = None
 
     def __init__(self, median: Time, p99: Time) -> None:
@@ -44,6 +46,7 @@ class LogNormal(Value):
         _ = self._native  # checks them against each other
 
     def _uncertain(self, low: float, high: float) -> LogNormal:
+        """A copy that is marked as a guess, whose true median is from `low` to `high` ms."""
         guess = LogNormal.__new__(LogNormal)
         guess._set(median=self.median, p99=self.p99, _range=(low, high))
         return guess
@@ -97,7 +100,7 @@ DistributionLike: TypeAlias = Time | LogNormal | Samples | Iterable[Time]
 
 
 def median(time: Distribution) -> float:
-    """The median by which the simulator scales this time. Of samples, it is the nearest rank."""
+    """The median as the core takes it. For samples that is the nearest rank, not a mean of two."""
     return native(time).median()
 
 
@@ -117,6 +120,7 @@ def native(time: Distribution) -> _core.Distribution:
 
 
 def _measurements(name: str, values: Any) -> NDArray[np.float64]:
+    """The checked samples in ms. A numeric array needs only its extremes checked."""
     kind = getattr(getattr(values, "dtype", None), "kind", "O")
     if kind in "iuf" and values.ndim == 1 and 0 < len(values) <= MOST_SAMPLES:
         times = np.array(values, np.float64)
@@ -126,10 +130,12 @@ def _measurements(name: str, values: Any) -> NDArray[np.float64]:
         times = np.array(several(name, values, lambda value: ms(name, value), MOST_SAMPLES))
     if not times.size:
         raise ValueError(f"{name} must hold at least one sample, got none")
-    return read_only(times + 0.0)  # without -0.0, equal samples have equal bytes
+    # Adding 0.0 turns -0.0 into 0.0, so that equal samples have equal bytes, and equal hashes.
+    return read_only(times + 0.0)
 
 
 def distribution(name: str, value: object) -> Distribution:
+    """Checks a latency or cost: a time becomes a constant in ms, and a list becomes `Samples`."""
     if isinstance(value, LogNormal | Samples):
         return value
     return Samples(_measurements(name, value)) if is_several(value) else ms(name, value)

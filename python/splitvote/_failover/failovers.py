@@ -1,4 +1,4 @@
-"""Simulated failovers, as users see them."""
+"""`Failovers`: the public result of a simulation, which adds traces and a summary to `Outcomes`."""
 
 from __future__ import annotations
 
@@ -17,12 +17,12 @@ class Failovers(Outcomes):
     """Simulated failovers, as `simulate_failover` returns them. Print it for a summary.
 
     Each array has an entry for each trial. Times are ms from the start, and inf if they were not
-    reached. `plot.failover` draws them.
+    reached. If the leader stays, every time but `leaderless` is 0. `plot.failover` draws them.
 
     Attributes:
         serving: When the last leader had applied its first state, and so could run the next task.
         leaderless: For how long, within the horizon, no leader was serving.
-        detection: When enough nodes for a quorum had given up on the leader.
+        detection: When enough nodes for a quorum had given up on the leader, or had booted.
         first_leader: When a node first won an election.
         stable_commit: When the last leader committed its first state.
         terms: The last term minus the term before the failure.

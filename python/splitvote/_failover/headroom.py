@@ -1,4 +1,4 @@
-"""How large a cost or the latency may get."""
+"""`headroom`: finds how large a cost or the latency may get before failovers take too long."""
 
 from __future__ import annotations
 

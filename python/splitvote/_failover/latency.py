@@ -17,6 +17,7 @@ Matrix: TypeAlias = tuple[tuple[Distribution, ...], ...]
 
 
 def link_medians(latency: Distribution | Matrix) -> list[float]:
+    """The median latency of each link between two different nodes. The list is never empty."""
     if not isinstance(latency, tuple):
         return [median(latency)]
     rows = enumerate(latency)
@@ -24,6 +25,11 @@ def link_medians(latency: Distribution | Matrix) -> list[float]:
 
 
 def checked_latency(value: Any, *, keep_diagonal: bool) -> Distribution | Matrix:
+    """Checks a latency. A list of lists is a matrix, and anything else holds for every link.
+
+    The diagonal is set to 0 unless `keep_diagonal`. With zones, it is the latency between an
+    eligible node and the data nodes that stand beside it.
+    """
     if getattr(value, "ndim", 0) >= 2:
         value = np.asarray(value)  # a DataFrame would iterate over its labels
     elif is_several(value) and not hasattr(value, "dtype"):
@@ -43,7 +49,10 @@ def checked_latency(value: Any, *, keep_diagonal: bool) -> Distribution | Matrix
 
 
 def zone_matrix(zones: Sequence[str], within: object, between: object) -> Matrix:
-    """For nodes in these zones. A pair in `between` holds both ways, unless both are there."""
+    """The latency matrix of nodes whose zones are `zones`, in order.
+
+    A pair of zones in `between` holds in both directions, unless its reverse is given too.
+    """
     names = list(dict.fromkeys(zones))
     pairs = list(itertools.permutations(names, 2))
     if isinstance(between, Mapping):

@@ -1,4 +1,4 @@
-"""The numbers of simulated failovers. Causes and summaries are read from these."""
+"""The arrays of simulated failovers, and their quantiles."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -29,6 +29,11 @@ LEVELS = {"median": 0.5, "p90": 0.9, "p99": 0.99}
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Outcomes(Value):
+    """The data of `Failovers`, which documents the arrays.
+
+    It is a separate class so that `summary` and `causes` can use it, while `Failovers` uses them.
+    """
+
     _scenario: Scenario
     detection: NDArray[np.float64]
     first_leader: NDArray[np.float64]
@@ -42,6 +47,7 @@ class Outcomes(Value):
     serving: NDArray[np.float64]
     leaderless: NDArray[np.float64]
     _has_quorum: NDArray[np.bool_]
+    # Whether the trial ended with no leader, and no election timer on any node that could win.
     _stalled: NDArray[np.bool_]
 
     @classmethod
@@ -147,7 +153,8 @@ class Outcomes(Value):
 
         Returns:
             The nearest-rank quantile, in ms for a time, with a distribution-free interval. It is
-            inf if it falls among the unsettled trials.
+            inf if it falls among trials that never reached that moment. "leaderless" and "terms"
+            stay finite, since they are counted only as far as a trial ran.
 
         Raises:
             ValueError: If `q` is out of range, or the `model_version` of these results did not
@@ -165,7 +172,7 @@ class Outcomes(Value):
         return Quantile._of(values.astype(np.float64, copy=False), level, self.seed)
 
     def _has(self, name: str) -> bool:
-        """Results of an earlier model have NaN for the times that it did not know."""
+        """Whether that array was recorded. If an earlier model did not, it holds NaN."""
         return not np.isnan(getattr(self, name)[0])
 
     def _column(self, name: str) -> NDArray[Any]:
@@ -178,4 +185,5 @@ class Outcomes(Value):
 
     @property
     def _headline(self) -> TimeName:
+        """The time that reports lead with. Results of version 1 of the model have no `serving`."""
         return "serving" if self._has("serving") else "stable_commit"

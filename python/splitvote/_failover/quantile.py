@@ -14,6 +14,8 @@ from .._value import read_only
 
 @dataclass(frozen=True, repr=False, eq=False, kw_only=True)
 class Quantile(Estimate):
+    """An estimate of a quantile. It keeps the sorted values, for an interval at any confidence."""
+
     _level: float
     _sorted: NDArray[np.float64] = field(compare=False)
 

@@ -1,4 +1,4 @@
-"""Why the advice is what it is, in words."""
+"""Writes `Advice.reason`: the verdict of `tune`, its price, and the risks that remain."""
 
 from __future__ import annotations
 
@@ -27,12 +27,16 @@ from .latency import link_medians
 from .summary import leader_stayed
 from .wording import level_name, now, room, span
 
-# Three nodes are called better if they take at most this share of the time.
+# In the comparison with three eligible nodes, one time counts as shorter than another only if it is
+# at most this share of it.
 CLEARLY = 0.8
+# The costs that have a cliff, each with its name in a sentence.
 WORK = {"compute": "computing a state", "disk": "a write"}
 
 
 class Goal(NamedTuple):
+    """The arguments of `tune` that say what to aim for, in the order that the core takes them."""
+
     quantile: float
     min_gain: float
     min_relative_gain: float
@@ -40,7 +44,10 @@ class Goal(NamedTuple):
 
 
 class Side(NamedTuple):
-    """What the current or the advised settings give. `value` is the goal's quantile."""
+    """How the cluster fares with the current or with the advised settings.
+
+    `value` is the goal's quantile in ms, and `stressed` is the same with latency and costs tripled.
+    """
 
     failovers: Failovers
     value: float
@@ -49,7 +56,11 @@ class Side(NamedTuple):
 
 
 class Three(NamedTuple):
-    """What three eligible nodes would give. The times are the goal's quantile."""
+    """How the cluster would fare with only three eligible nodes, and the rest as data nodes.
+
+    `value` and `cold_start` are the goal's quantile, after the failure and after a cold start. They
+    use the better of the current and the advised timers, and `has_advised_timers` says which.
+    """
 
     value: float
     has_advised_timers: bool
@@ -58,26 +69,32 @@ class Three(NamedTuple):
 
 
 class Reasons(NamedTuple):
+    """What the core's search found. Most methods word one paragraph, or give "" if it is moot."""
+
     verdict: Verdict
     goal: Goal
     before: Side
     after: Side
+    # The quantile that could be reached if the guessed costs were known to be right. None unless
+    # that would be a further gain worth having.
     if_costs_were_known: float | None
     three: Three | None
 
     def text(self) -> str:
-        """A line for each paragraph."""
+        """The whole reason, with each paragraph on one line."""
         words = self._verdict()
         if self.verdict == Verdict.change and math.isinf(self.after.stressed):
             words += self._no_margin()
+        # These causes of delay can remain after the advice, so they are named along with it.
         lasting = (slow_writes, slow_leader, silent_wait, stalled_publications, stall)
-        # They name the publish timeout as it is now, so they must speak of trials that had it.
+        # Their sentences quote the publish timeout as "now ...". So if the advice changes it, they
+        # must describe the trials with the current settings.
         timeouts = {
             side.failovers.cluster.settings.publish_timeout for side in (self.before, self.after)
         }
         found = (self.after if len(timeouts) == 1 else self.before).failovers
         causes = filter(None, (cause(found) for cause in lasting))
-        # The verdict may have named one already.
+        # Leave out a cause that the verdict has named already.
         others = " ".join(cause for cause in causes if cause not in words)
         if others and len(timeouts) > 1:
             others = f"As the settings are now, {others[0].lower()}{others[1:]}"
@@ -125,6 +142,7 @@ class Reasons(NamedTuple):
         return f"Change the settings: {self._measure} falls from {span(old, new)}."
 
     def _no_margin(self) -> str:
+        """Warns that even the advised settings do not settle with latency and costs tripled."""
         words = (
             f" Take care: if all is {_core.STRESS:g} times slower, failovers may not settle with "
             "the current or the advised settings, so no margin of safety was shown."
@@ -136,6 +154,7 @@ class Reasons(NamedTuple):
         return words
 
     def _price(self) -> str:
+        """What the advice gives up, such as a leader's tolerance of long pauses."""
         old, new = (side.failovers.cluster.settings for side in (self.before, self.after))
         words = []
         if new.leader_check_timeout < old.leader_check_timeout:
@@ -171,7 +190,12 @@ class Reasons(NamedTuple):
         return f"the {'advised' if self.verdict == Verdict.change else 'current'} settings"
 
     def _edges(self, prefix: str = "") -> tuple[str, bool]:
-        """The costs at which elections loop, if within reach, and whether one surely is."""
+        """Words on each cliff that a cost may reach, and whether a cost is known to be near one.
+
+        A cliff is near if it is under `STRESS` times the cost's median. It may be reached if it is
+        under `STRESS` times the top of a range from logs, or within the range of a cost that was
+        not given. `prefix` is "cold_start_" for a cold start's cliffs, and "" for a crash's.
+        """
         edges, is_near = [], False
         for name, work in WORK.items():
             cost = getattr(self.after.failovers.cluster, name)
@@ -189,6 +213,7 @@ class Reasons(NamedTuple):
         return listed(edges, "or") if edges else "", is_near
 
     def _cliff(self) -> str:
+        """Warns if slightly slower nodes would make elections loop after a crash."""
         edges, is_near = self._edges()
         where = f"{'is' if is_near else 'may be'} close to a cliff"
         if math.isinf(self.after.value):
@@ -200,10 +225,14 @@ class Reasons(NamedTuple):
 
     @property
     def _ends_a_lasting_outage(self) -> bool:
-        """Such advice for a cold start or a script may slow the failover after a crash."""
+        """Whether the advice ends an outage that never ends with the current settings.
+
+        For a cold start or a script, such advice may slow the failover after a crash.
+        """
         return self.verdict == Verdict.change and math.isinf(self.before.value)
 
     def _cold_start(self) -> str:
+        """Warns if a restart of all nodes at once may never settle, or is close to a cliff."""
         if self._ends_a_lasting_outage and self.before.failovers.failure == "cold_start":
             return "Timers that let the cluster start may slow the failover after a crash."
         edges, is_near = self._edges("cold_start_")
@@ -213,7 +242,8 @@ class Reasons(NamedTuple):
                 f"{edges and f', since its elections loop {edges}'}. That is only modelled. "
                 "Before you restart all nodes at once, tune with --failure cold_start."
             )
-        # The table has the figures, so a cliff that was named already needs no second warning.
+        # The table has the figures. So after a warning from `_cliff`, warn again only if the cold
+        # start's cliff is known to be near while the crash's is not.
         if not edges or (self._cliff() and self._edges()[1] >= is_near):
             return ""
         return (
@@ -222,6 +252,7 @@ class Reasons(NamedTuple):
         )
 
     def _guesses(self) -> str:
+        """Says which costs are uncertain, how that limits the advice, and how to learn them."""
         cluster = self.before.failovers.cluster
         costs = {name: getattr(cluster, name) for name in COSTS}
         ranges = {name: ends for name, cost in costs.items() if (ends := median_range(cost))}
@@ -249,6 +280,7 @@ class Reasons(NamedTuple):
         return f"{words} {learn}" if absent else words
 
     def _three_nodes(self) -> str:
+        """Suggests three eligible nodes, if they would be clearly faster or avoid a cliff."""
         if self.three is None:
             return ""
         three, gains = self.three, []
@@ -271,4 +303,5 @@ class Reasons(NamedTuple):
 
 
 def _is_not_given(name: str, cost: Distribution) -> bool:
+    """Whether the cost is still the default, which its range of medians reveals."""
     return median_range(cost) == median_range(COSTS[name])

@@ -32,17 +32,20 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 FailureName: TypeAlias = Literal["crash", "silent", "rejoin", "cold_start", "zone"]
-# What happens in each, in words.
+# For each named failure, the words that describe it in a report's heading.
 FAILURES = dict(_core.FAILURES)
 FailureLike: TypeAlias = FailureName | Fault | Iterable[Fault]
-# A longer script is cut short in a heading.
+# A report's heading lists only this many faults of a script.
 MOST_FAULTS_SHOWN = 4
 
 
 @dataclass(frozen=True)
 class Scenario(Value):
+    """All that decides a simulation's trials. It is pickled for workers, and with results."""
+
     cluster: Cluster
     failure: FailureName | tuple[Fault, ...]
+    # Further nodes that crash at time 0: how many, or which.
     down: int | tuple[int, ...]
     horizon: float
     seed: int
@@ -73,7 +76,7 @@ class Scenario(Value):
         rng: Rng,
         nodes: int = _core.NODES[1],
     ) -> Scenario:
-        """Each argument is sound, but they need not fit together: a sweep may replace some."""
+        """Checks each argument alone, but not that they fit together: a sweep may replace some."""
         instance("cluster", cluster, Cluster)
 
         def index(value: object) -> int:
@@ -105,9 +108,11 @@ class Scenario(Value):
 
     @property
     def cost(self) -> int:
+        """The rough work in a trial, as `Job.cost`. Each eligible node talks to every node."""
         return 10_000 * self.cluster.nodes * (self.cluster.nodes + self.cluster.data_nodes)
 
     def run(self, trials: range, how: How) -> dict[str, NDArray[Any]]:
+        # On an executor this runs in a worker, whose splitvote may be another release.
         if self.model_version != _core.MODEL_VERSION:
             raise ValueError(
                 f"executor has a worker with version {_core.MODEL_VERSION} of the failover model, "

@@ -27,7 +27,8 @@ def summary(found: Outcomes) -> Report:
 
 
 def leader_stayed(found: Outcomes) -> str:
-    """Empty unless it did in every trial."""
+    """Says so if the leader stayed in every trial, and is otherwise ""."""
+    # `stable_commit` is 0 in a trial whose leader stayed.
     if found.stable_commit.any():
         return ""
     outage = _outage(found) if (found.leaderless > 0).any() else ""
@@ -35,7 +36,7 @@ def leader_stayed(found: Outcomes) -> str:
 
 
 def _shown(found: Outcomes) -> list[TimeName]:
-    """After a single failure, the time with no leader serving mostly repeats the headline."""
+    """The times that get a row. Without a script, `leaderless` would mostly repeat `serving`."""
     is_script = found._scenario.is_script
     return [of for of in TIMES if found._has(of) and (is_script or of != "leaderless")]
 
@@ -47,7 +48,11 @@ def _row(found: Outcomes, of: TimeName) -> list[str]:
 
 
 def _headlines(found: Outcomes) -> list[str]:
-    """`serving` is the length of an outage only if that began at 0, and was the only one."""
+    """The sentences that open the notes, on how long the cluster was without a leader.
+
+    `serving` is that length only for a single outage that began at 0. For a script with later
+    faults or a lasting loss, they give `leaderless` instead.
+    """
     scenario = found._scenario
     if scenario.native.stays_lossy():
         recur = (
@@ -96,7 +101,7 @@ def _terms(found: Outcomes) -> str:
 
 
 def _shortfalls(found: Outcomes) -> list[str]:
-    """Trials with no quorum have been explained already."""
+    """Counts the trials that did not finish, by why. `causes` covers those with no quorum."""
     unsettled, horizon = np.isinf(found.stable_commit), duration(found.horizon)
     late = unsettled & found._has_quorum & ~found.abandoned
     unnoticed = late & np.isinf(found.detection)

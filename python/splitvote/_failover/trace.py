@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from .._deferred import pandas
 
-# One row of the table.
+# One row of the table, in the order of `COLUMNS`. docs/failover.md lists the events.
 Event: TypeAlias = tuple[float, int, str, int, int | None, int]
 COLUMNS = {
     "time": "float64",
@@ -21,6 +21,6 @@ COLUMNS = {
 
 def trace_table(events: Sequence[Event], nodes: int, data_nodes: int) -> pandas.DataFrame:
     table = pandas.DataFrame(list(events), columns=list(COLUMNS)).astype(COLUMNS)
-    # A node may have no event at all, and a timeline still needs its lane.
+    # A timeline needs a lane even for a node that has no event, so record how many there are.
     table.attrs.update(nodes=nodes, data_nodes=data_nodes)
     return table

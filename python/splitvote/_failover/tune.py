@@ -1,4 +1,4 @@
-"""Searches for better settings."""
+"""`tune`: has the core search for better settings, and turns its answer into `Advice`."""
 
 from __future__ import annotations
 

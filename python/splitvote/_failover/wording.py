@@ -13,7 +13,7 @@ from .latency import link_medians
 
 
 def describe(cluster: Cluster) -> str:
-    """Such as "5 nodes, 25 ms one way"."""
+    """The cluster in a few words, such as "5 nodes, 25 ms one way"."""
     nodes, links = counted(cluster.nodes, "node"), link_medians(cluster.latency)
     if cluster.data_nodes:
         nodes = f"{cluster.nodes} eligible and {counted(cluster.data_nodes, 'data node')}"
@@ -26,13 +26,13 @@ def describe(cluster: Cluster) -> str:
 
 
 def other_server(settings: Settings) -> str:
-    """What to add to a label if the server is not the one that was recorded."""
+    """A suffix for a label that names the server, unless it is the one that was recorded."""
     is_recorded = settings.server == _core.SERVER
     return "" if is_recorded else f", {server_title(settings.server)} (only modelled)"
 
 
 def now(settings: Settings, name: str) -> str:
-    """Such as "cluster.publish.timeout (now 30s)"."""
+    """A setting's key with its current value, such as "cluster.publish.timeout (now 30s)"."""
     return f"{SPECS[name].key} (now {SPECS[name].format(getattr(settings, name))})"
 
 
@@ -41,23 +41,27 @@ def level_name(level: float) -> str:
 
 
 def room(headroom: float) -> str:
-    """The search for a headroom is only good to two digits."""
+    """A headroom as text, to the two digits that its search is good for.
+
+    An infinite one lies beyond the largest cost that the search tries.
+    """
     if math.isinf(headroom):
         return f"over {duration(_core.CLIFF_STEPS[-1])}"
     return duration(float(f"{headroom:.2g}")) if headroom else "0 ms"
 
 
 def span(low: float, high: float) -> str:
-    """An interval of times, whose ends may not have been reached."""
+    """A range of times as text. It is "over ..." if `high` is infinite, and "" if both ends are."""
     if math.isinf(high):
         return "" if math.isinf(low) else f"over {duration(low)}"
     return interval(low, high, duration)
 
 
 def quantile_cells(quantiles: Sequence[float], low: float, high: float) -> list[str]:
-    """A row of rising quantiles, and the interval of the last.
+    """The table cells for rising quantiles, and for the last one's interval from `low` to `high`.
 
-    After a long wait they all begin with the same digits, so each gets enough to show the rest.
+    After a long fixed wait, such as a timeout, the times differ only in their later digits. So all
+    get enough digits to show the difference.
     """
     digits = max(digits_apart(quantiles[0], quantiles[-1]), digits_apart(low, high))
     if math.isinf(high):

@@ -33,7 +33,7 @@ def calibrate(
     Args:
         history: From `read_logs`.
         cluster: The cluster that wrote them. Its size, latency and settings are taken as given, and
-            a cost that the logs do not tell is left as it is.
+            a cost that the logs do not tell is left as it is, unless they show it to be too high.
         rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
             one.
         threads: By default, every core. No result depends on it.
@@ -66,9 +66,12 @@ def fit(
     kept: Collection[str] = (),
     guesses: Sequence[str] = (),
 ) -> Calibration:
-    """If the latency is a guess, `longest_latency` is the most that it may be. The costs named in
-    `kept` were given by the user, and stay whatever the logs say. `guesses` says what else was
-    not given."""
+    """Does the work of `calibrate`, with further options for the command line.
+
+    If the cluster's latency is only a guess, `longest_latency` is the most that it may be, in ms.
+    The costs named in `kept` were given by the user, and stay whatever the logs say. `guesses` are
+    sentences for the report on what else had to be assumed.
+    """
     with execution:
         found, compared = _core.calibrate(
             history._evidence, cluster._native, longest_latency, seed, execution.how
@@ -77,6 +80,7 @@ def fit(
     for name, (low, high, fitted, source, samples) in zip(LOGGERS, found, strict=True):
         own = getattr(cluster, name)
         value = own if fitted is None else LogNormal(*(float(f"{ms:.4g}") for ms in fitted))
+        # A fitted or default cost takes the logs' range along, over which `tune` checks its advice.
         if isinstance(value, LogNormal) and (fitted or value._range) and math.isfinite(high):
             value = value._uncertain(low, min(high, _core.LONGEST))
         costs[name] = Cost(min(max(median(value), low), high), low, high, source, samples)
@@ -99,6 +103,7 @@ def fit(
 
 
 def _mismatches(history: History, cluster: Cluster) -> list[str]:
+    """Warnings for the report, if the logs show more eligible nodes or another server."""
     notes, server = [], cluster.settings.server
     if history._size > cluster.nodes:
         notes.append(
@@ -106,7 +111,7 @@ def _mismatches(history: History, cluster: Cluster) -> list[str]:
             f"but the cluster was given {cluster.nodes}."
         )
     logged = history.server or history._product
-    # Either may leave out the last parts, as "opensearch 2" does.
+    # Compare only the parts that both names have: "opensearch 2" agrees with "opensearch 2.19".
     parts = zip(*(re.split("[ .]", name) for name in (logged, server)), strict=False)
     if any(ours != theirs for ours, theirs in parts):
         notes.append(

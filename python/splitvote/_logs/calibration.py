@@ -49,7 +49,10 @@ class Cost(Value):
 
 
 class Comparison(NamedTuple):
-    """The elections after one kind of failure. One that did not end has the length inf."""
+    """The logged elections after one kind of failure, beside simulated ones.
+
+    `observed` and `predicted` are their lengths in ms, with inf for one that did not end.
+    """
 
     cause: str
     observed: tuple[float, ...]
@@ -115,7 +118,7 @@ class Calibration(Value):
         return self._text(with_files=True)
 
     def _text(self, *, with_files: bool) -> str:
-        """Above another report, what the settings' files said is left to that one."""
+        """The report. If another follows that lists the settings' files, `with_files` is false."""
         return "\n\n".join(report.text() for report in self._reports(with_files))
 
     def _repr_html_(self) -> str:
@@ -137,7 +140,9 @@ class Calibration(Value):
         rows = [["", "elections", "shortest", "median", "longest", "terms, median"]]
         for seen in self._comparisons:
             rows.append(_row(f"{seen.cause}, in the logs", seen.observed, seen.observed_terms, 0))
-            # As far out as so many observed ones would lie.
+            # The extremes of many simulated elections would lie far beyond those of a few real
+            # ones. So show the quantiles at which the shortest and longest of that few are
+            # expected.
             tail = 1 / (len(seen.observed) + 1)
             rows.append(
                 _row(f"{seen.cause}, predicted", seen.predicted, seen.predicted_terms, tail)
@@ -177,6 +182,7 @@ def _cells(cost: Cost) -> list[str]:
 
 
 def _row(label: str, times: tuple[float, ...], terms: tuple[float, ...], tail: float) -> list[str]:
+    """A row of the comparison. Its shortest and longest are the quantiles `tail` from each end."""
     levels = np.quantile(times, [tail, 0.5, 1 - tail], method="inverted_cdf")
     typical = f"{np.quantile(terms, 0.5, method='inverted_cdf'):,.0f}" if terms else "?"
     return [label, f"{len(times):,}", *map(duration, levels), typical]

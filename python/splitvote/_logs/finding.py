@@ -1,4 +1,4 @@
-"""One thing that the logs show."""
+"""`Finding`: one diagnosis drawn from the logs, with the lines that support it."""
 
 from __future__ import annotations
 

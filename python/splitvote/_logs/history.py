@@ -1,4 +1,4 @@
-"""A cluster's logs, as users see them."""
+"""`History`: the elections and findings in a cluster's logs, as tables and as a report."""
 
 from __future__ import annotations
 
@@ -19,13 +19,17 @@ from .finding import Finding
 if TYPE_CHECKING:
     from .._core import _History
 
-# A summary lists the longest elections only, and names so many other files.
+# The most elections that a report lists. It picks the longest.
 MOST_ROWS = 30
+# The most entries in a report's list of the files that were not logs.
 MOST_NAMES = 3
 
 
 class Spell(NamedTuple):
-    """Times are milliseconds since 1970. What the logs do not show is None."""
+    """One stretch without a leader, which is a row of `History.elections`.
+
+    Times are milliseconds since 1970. What the logs do not show is None.
+    """
 
     lost: int | None
     serving: int | None
@@ -43,6 +47,7 @@ class Spell(NamedTuple):
 
     @property
     def seen(self) -> int:
+        """For how many ms the logs show it under way. This is known even if `duration` is not."""
         return self.span[1] - self.span[0]
 
 
@@ -66,13 +71,17 @@ class History(Value):
     nodes: tuple[str, ...]
     server: str | None
     _spells: tuple[Spell, ...]
+    # How many of `nodes` are eligible to lead.
     _eligible: int
-    # How many of those were members at the last election.
+    # How many eligible nodes were members at the last election, so without any that were replaced.
     _size: int
+    # "opensearch" or "elasticsearch", which the logs show even if they name no version.
     _product: str
+    # Whether any time stamp named its time zone.
     _is_zoned: bool
+    # The files in the given folders that were not logs.
     _passed_over: tuple[str, ...]
-    # The times that `calibrate` goes by.
+    # The durations in ms that `calibrate` fits the costs to, by what each measures.
     _evidence: dict[str, tuple[float, ...]] = field(hash=False)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""From paths and open files to a history. The core reads what is in them."""
+"""Opens the files that `read_logs` is given, and streams their bytes to the core's reader."""
 
 from __future__ import annotations
 
@@ -79,6 +79,8 @@ def _is_source(value: object) -> bool:
 
 
 def _sources(given: Any) -> tuple[Source, ...]:
+    """The paths or open files in one argument of `read_logs`, which may be one or a collection."""
+
     def checked(value: Any) -> Any:
         if not _is_source(value):
             raise wrong_type("logs", "files, folders or open files", value)
@@ -96,7 +98,10 @@ def _name(source: Source) -> str:
 
 
 def _opened(sources: Iterable[Source]) -> Iterator[tuple[str, IO[Any], bool]]:
-    """Each file once, with its name and whether the user named it."""
+    """Opens each file once, however often it is given or linked to.
+
+    It yields the name, the open file, and whether the user named it rather than its folder.
+    """
     seen = set()
     for source in sources:
         if not isinstance(source, str | os.PathLike):

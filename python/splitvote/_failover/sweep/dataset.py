@@ -1,4 +1,4 @@
-"""From the trials of each point to a labelled dataset."""
+"""Sums up each point's trials, and gathers those summaries into an xarray dataset."""
 
 from __future__ import annotations
 
@@ -17,10 +17,12 @@ if TYPE_CHECKING:
     import xarray
     from numpy.typing import NDArray
 
+# One point's value of each variable of the dataset. A time has an entry for each quantile.
 Summary: TypeAlias = dict[str, Any]
 
 SweptTime: TypeAlias = Literal["serving", "stable_commit", "leaderless"]
 QUANTILES_OF: tuple[SweptTime, ...] = get_args(SweptTime)
+# The suffixes of a time's three variables, each with the words that end its description.
 ENDS = {
     "": "",
     "_low": ", lower end of the 95% interval",
@@ -73,7 +75,7 @@ def dataset(
     }
     attributes = {
         "seed": base.seed,
-        # What the axes do not vary.
+        # The arguments as they were given. They hold wherever no axis replaces them.
         "base_cluster": repr(base.cluster),
         "base_failure": base._story() if base.is_script else base.failure,
         "base_down": str(base.down),

@@ -17,6 +17,7 @@ from ..distributions import LogNormal, distribution
 from ..scenario import Scenario
 
 MOST_POINTS = 10**5
+# The names that an axis may have, by the kind of its values and by what it replaces.
 COUNTS = ("nodes", "data_nodes", "probe_round_trips", "down")
 TIMES = ("latency", *COSTS)
 OF_SETTINGS = (*SPECS, "server")
@@ -26,6 +27,8 @@ NAMES = (*OF_CLUSTER, *OF_SETTINGS, "cluster", "failure", "down")
 
 @dataclass(frozen=True)
 class Axis:
+    """One axis: the `values` that are simulated, and the `labels` that are their coordinates."""
+
     name: str
     labels: tuple[Hashable, ...]
     values: tuple[Any, ...]
@@ -34,6 +37,7 @@ class Axis:
     def of(cls, name: object, given: object) -> Axis:
         name = _known(name)
         if isinstance(given, Mapping):
+            # Labels stay numbers if all are numbers that a float can hold. Otherwise all are text.
             is_numeric = all(type(key) in (int, float) and abs(key) < 2**53 for key in given)
             keys = [key if is_numeric else encodable(str(key)) for key in given]
             return cls(name, axis(name, keys, lambda key: key), tuple(given.values()))
@@ -42,13 +46,14 @@ class Axis:
         values = axis(name, given, lambda value: _plain(name, value))
         if all(isinstance(value, int | float) for value in values):
             return cls(name, values, values)
-        # A log-normal goes by its median, if that tells the values apart.
+        # A log-normal is labelled by its median, unless two values would then share a label.
         medians = tuple(getattr(value, "median", value) for value in values)
         is_numeric = all(isinstance(m, float) for m in medians) and len(set(medians)) == len(values)
         return cls(name, medians if is_numeric else tuple(map(str, values)), values)
 
     @property
     def is_time(self) -> bool:
+        # "within" is the command line's axis for the latency inside a zone.
         is_setting = self.name in SPECS and not SPECS[self.name].is_count
         return (is_setting or self.name in (*TIMES, "within")) and not isinstance(
             self.labels[0], str
@@ -68,7 +73,10 @@ def _known(name: object) -> str:
 
 
 def _plain(name: str, value: Any) -> Hashable:
-    """In the one form that makes "2s" and 2000 the same coordinate."""
+    """One value of an axis in canonical form, so that "2s" and 2000 are the same coordinate.
+
+    A value that cannot be a coordinate, such as a matrix, is refused: it needs a label.
+    """
     if name in SPECS:
         return (whole if SPECS[name].is_count else whole_ms)(name, value, UINT64)
     is_count = name in COUNTS or (name == "leader" and value is not None)
@@ -94,7 +102,7 @@ def axes_of(axes: object) -> tuple[Axis, ...]:
 
 
 def points(base: Scenario, axes: tuple[Axis, ...]) -> Iterator[Scenario]:
-    """With the last axis changing fastest. Each is checked as it is made."""
+    """The checked scenario of each point, with the last axis changing fastest."""
     names = [each.name for each in axes]
     for values in itertools.product(*(each.values for each in axes)):
         point = dict(zip(names, values, strict=True))

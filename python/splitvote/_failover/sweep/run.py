@@ -1,4 +1,4 @@
-"""Runs each point of a grid, with what a checkpoint does not hold yet."""
+"""`sweep_failover`: runs each point of a grid, apart from the trials that a checkpoint holds."""
 
 from __future__ import annotations
 
@@ -31,7 +31,8 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
 MOST_QUANTILES = 1000
-# A trial that loops costs far more than a usual one, so tasks are cut this much finer.
+# A trial that loops costs far more than `Scenario.cost` says, and a sweep often has such points. So
+# the cost is multiplied by this, which cuts the work into smaller tasks.
 FINER = 32
 
 
@@ -103,7 +104,7 @@ def sweep_failover(
     if len(levels) > MOST_QUANTILES:
         raise ValueError(f"quantiles must have at most {MOST_QUANTILES:,} entries")
     base = Scenario.unchecked(cluster, failure, down, horizon, rng)
-    # Whatever can be refused is refused now, before any file is made or any trial is run.
+    # Making the points checks them, so a bad one raises before a file is made or a trial is run.
     scenarios = list(points(base, grid))
     total = trials * len(scenarios)
     pace = Pace(total, f"{total:,} trials", "Ask for fewer points or trials, or a shorter horizon.")
@@ -128,7 +129,7 @@ def sweep_failover(
 
 @dataclass(frozen=True)
 class _Point:
-    """A `Job`. Equal scenarios are told apart by their place in the grid."""
+    """The `Job` for one point. `place`, its index in the grid, tells equal scenarios apart."""
 
     place: int
     scenario: Scenario
@@ -143,7 +144,7 @@ class _Point:
 
 
 class _Study:
-    """A point's trials are kept only until they are all there."""
+    """Runs the points, and sums each up as soon as it is complete, to free its trials' memory."""
 
     def __init__(
         self,

@@ -18,7 +18,7 @@ from ..scenario import Scenario
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-# This is part of the format, byte order and all.
+# The record of one trial. Checkpoints hold these very bytes, so any change is a new file format.
 TRIAL = np.dtype(
     [
         ("stable_commit", "<f8"),
@@ -35,11 +35,15 @@ TABLE = """CREATE TABLE failovers (
 
 
 def kept(columns: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
+    """Packs the columns that a sweep needs into a `TRIAL` record for each trial."""
     return np.asarray(np.rec.fromarrays([columns[name] for name in TRIAL.names or ()], TRIAL))
 
 
 def key(scenario: Scenario) -> Row:
-    """A digest of all that decides the trials, the version of the model included."""
+    """Names a point in a checkpoint, by a digest of its scenario and the model's version.
+
+    The names of the classes and their fields go into it, so renaming one orphans stored rows.
+    """
 
     def plain(value: Any) -> object:
         if is_dataclass(value):
@@ -59,6 +63,7 @@ def decode(text: str) -> NDArray[np.void]:
 
 
 def _is_sound(row: Row, _: Mapping[str, str]) -> bool:
+    """Whether a stored row decodes to one record for each trial of its range."""
     match row:
         case (str(), int(start), int(stop), str(text)):
             try:

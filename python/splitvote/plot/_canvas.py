@@ -1,4 +1,4 @@
-"""The figure and its panels."""
+"""Makes a figure and its panels, and measures and wraps text to fit them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-# In inches: what a panel gets if the size is ours to choose, and the least that stays readable.
+# A panel's width and height in inches: where the figure may grow, and the least that is readable.
 ROOMY_PANEL, SMALLEST_PANEL = (3.0, 2.4), (2.0, 1.9)
 # The width of an average character, as a share of the font's size.
 CHARACTER = 0.55
@@ -23,8 +23,9 @@ def canvas(
 ) -> list[Axes]:
     """The caller's axes, or `count` panels of a new figure, row by row.
 
-    A style that sets the figure's size has a page in mind, so then the width is kept, and panels
-    wrap. Otherwise the figure grows to fit them, and to at least `size`.
+    A style that sets the figure's size is taken to be for a printed page, so its width is kept, and
+    panels wrap into more rows. Otherwise the figure grows to fit them. `size` then gives its least
+    width and its height, in inches, with 0 for no preference.
     """
     from matplotlib import rcParams, rcParamsDefault
     from matplotlib.axes import Axes
@@ -57,7 +58,7 @@ def is_one_column() -> bool:
 
 
 def label_axes(panels: Sequence[Axes], x: str, y: str) -> None:
-    """Along the left and bottom edges only, even if the last row is short."""
+    """Labels the first panel of each row, and the lowest of each column."""
     columns = panels[0].get_gridspec().ncols if len(panels) > 1 else 1  # type: ignore[union-attr]
     for index, panel in enumerate(panels):
         if index % columns == 0:
@@ -81,7 +82,10 @@ def inches(ax: Axes) -> tuple[float, float]:
 
 
 def wrapped(text: str, width: float, size: str = "axes.labelsize") -> str:
-    """In even lines of at most `width` inches, in the font size that the style has for `size`."""
+    """Wraps text to about `width` inches, in lines of similar length.
+
+    `size` is the key in ``rcParams`` of the text's font size.
+    """
     most = max(int(72 * width / (CHARACTER * points(size))), 16)
 
     def evenly(line: str) -> str:
@@ -93,6 +97,7 @@ def wrapped(text: str, width: float, size: str = "axes.labelsize") -> str:
 
 
 def points(size: str) -> float:
+    """The font size in points for a key of ``rcParams``, whose value may be such as "large"."""
     from matplotlib import rcParams
     from matplotlib.font_manager import FontProperties
 

@@ -18,12 +18,15 @@ if TYPE_CHECKING:
 
 
 class Cells:
+    """The panels of a map. Cells are placed by index, so they are all the same size."""
+
     def __init__(self, slices: Slices, ax: Axes | None) -> None:
         filled = slices.panels(ax)
         self.panels = [panel for panel, _ in filled]
         self.pieces = [piece for _, [piece] in filled]
         self.inks = Inks.of(self.panels[0])
-        # A blank cell would pass for one end of a grey colour map.
+        # A cell with no value gets a cross that fits it. Left blank, it would look like one end of
+        # a grey colour map.
         cell = min(inches(self.panels[0])) / max(slices.ds.sizes[name] for name in slices.along)
         size = min(scaled("markersize", 1), 50 * cell)
         self.cross: Look = marker("x") | {
@@ -34,7 +37,10 @@ class Cells:
         self._slices = slices
 
     def paint(self, values: Sequence[NDArray[np.float64]], label: str) -> Colorbar:
-        """On one logarithmic scale. A cell that has no place on it gets a cross."""
+        """Colours each panel's cells by its array in `values`, on one shared logarithmic scale.
+
+        A cell whose value is 0, infinite or NaN has no place on that scale, and gets a cross.
+        """
         from matplotlib.colors import LogNorm
 
         from ._ticks import cell_ticks, log_ticks
@@ -65,7 +71,7 @@ class Cells:
         from matplotlib.collections import LineCollection
         from matplotlib.patheffects import withStroke
 
-        # Ink edged with paper shows on every colour of any map.
+        # A line of ink with a border of paper is visible on every colour of any colour map.
         edged = [withStroke(linewidth=scaled("linewidth", 2), foreground=self.inks.paper)]
         look = {"color": self.inks.ink, "linestyle": "-", "path_effects": edged}
         for panel, inside in zip(self.panels, regions, strict=True):

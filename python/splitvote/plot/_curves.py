@@ -1,4 +1,4 @@
-"""A sweep's estimates, exact values and bounds along one axis."""
+"""`contention` and `tightness`: a sweep's estimates, exact values and bounds along one axis."""
 
 from __future__ import annotations
 
@@ -46,7 +46,8 @@ CURVES = {
 X_AXES: tuple[AxisName, ...] = get_args(AxisName)
 BOUNDS: tuple[Bound, ...] = get_args(Bound)
 SAYS_NOTHING = "above 1: says nothing"
-# Unless told otherwise, up to this many pieces each get a panel.
+# By default each piece gets a panel, up to this many. Beyond that, the longest axis becomes the
+# hue.
 USUAL_PANELS = 12
 MARKERS_PER_INCH = 9
 
@@ -96,7 +97,8 @@ def contention(
     drawn, pieces = _laid_out(ds, x, ax, variables, hue, panels, shown)
     for piece in pieces:
         _draw_contention(piece, shown)
-    # A bound may be astronomical, and its height above 1 tells nothing more.
+    # The vertical limits follow the data, but only up to 20: a bound may be astronomical, and says
+    # nothing once it is above 1.
     values = np.concatenate([p.ds[name].values for p in pieces for name in {*variables} - {"low"}])
     values = np.clip(values[values > 0], 1e-300, 20)
     if values.size:
@@ -164,7 +166,7 @@ def tightness(
 
 
 def shown_so_far(ax: object) -> list[float]:
-    """The vertical limits to keep, if these axes, or others that share them, are in use."""
+    """The vertical limits that an earlier plot on `ax`, or on axes that share its y, needs kept."""
     from matplotlib.axes import Axes
 
     if not isinstance(ax, Axes):
@@ -174,6 +176,7 @@ def shown_so_far(ax: object) -> list[float]:
 
 
 def shade_above_one(ax: Axes, *, explain: bool) -> None:
+    """Shades the region where a bound on a probability says nothing. `explain` adds a key."""
     from matplotlib.patches import Rectangle
 
     look: Look = {"facecolor": Inks.of(ax).tint(0.12), "linewidth": 0}
@@ -196,7 +199,7 @@ class _Piece:
         look = self.looks[name] | changes
         if len(self.xs) == 1 and look["linestyle"]:  # a line through one point would not show
             look |= marker("_", 2.5) | {"markevery": 1}
-        # A log scale has no place for the rest.
+        # Leave gaps for values that a log scale cannot show. Callers pass 0 to hide a point.
         self.ax.plot(self.xs, np.where((ys > 0) & (ys < 1e100), ys, np.nan), **look)
 
 
@@ -220,6 +223,7 @@ def _laid_out(
     panels: Names,
     shown: Sequence[str],
 ) -> tuple[list[Axes], list[_Piece]]:
+    """Checks the dataset, sets up the panels and their scales, and returns them with the pieces."""
     from ._ticks import log_ticks, x_scale
 
     ds = checked(ds, [choice("x", x, SYMBOLS)], variables, "sweep")
@@ -263,7 +267,7 @@ def _looks(
         }
         return
     for series in series_looks(panels, slices):
-        # In grey, a few hollow markers say which series a line belongs to.
+        # Hollow markers on a few points tell the series apart when printed without colour.
         hollow = {"markevery": max(points // 4, 1), "markerfacecolor": inks.paper}
         on_exact = {"marker": ""} if "estimate" in shown else hollow
         extras: dict[str, Look] = {"estimate": {}, "exact": on_exact}
@@ -281,6 +285,7 @@ def _draw_contention(piece: _Piece, shown: Sequence[str]) -> None:
     ax, colour = piece.ax, piece.looks["estimate"]["color"]
     estimate, low, high = (piece.ds[name].values for name in ("estimate", "low", "high"))
     ax.fill_between(piece.xs, low, high, color=colour, alpha=0.25, linewidth=len(piece.xs) == 1)
+    # An estimate of 0 cannot be drawn on a log scale, so mark the top of its interval instead.
     if (estimate == 0).any():
         piece.draw("estimate", np.where(estimate == 0, high, 0), marker="v", label=None)
         look = {"marker": "v", "markersize": scaled("markersize", 0.6), "color": Inks.of(ax).ink}

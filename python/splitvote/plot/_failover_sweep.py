@@ -118,7 +118,11 @@ def _draw_uncertainty(
     looks: Sequence[Look],
     as_band: bool,
 ) -> None:
-    """Unsettled points, and intervals with no upper end, go to the top edge as it now stands."""
+    """Draws the intervals, and marks unsettled points at the top edge.
+
+    Call it once the axes are scaled: it fixes their vertical limits, and cuts endless intervals
+    there.
+    """
     top, stacked = ax.set_ylim(ax.get_ylim())[1], np.zeros(len(xs), int)
     for (value, low, high), look in zip(curves, looks, strict=True):
         high, colour = np.where(np.isfinite(value), high.clip(max=top), np.nan), look["color"]
@@ -162,6 +166,9 @@ def failover_map(
         ValueError: If `ds` lacks that axis or quantile, or needs several panels while `ax` is
             given.
 
+    Warns:
+        UserWarning: If values are left out, beyond 24 panels. The title says so too.
+
     Examples:
         >>> import splitvote as sv
         >>> axes = {"nodes": [3, 5], "latency": [1, 10, 100]}
@@ -173,6 +180,8 @@ def failover_map(
     ds, [x, y], title = _chosen(ds, [x, y], quantile, of)
     ds = checked(ds, [y, x], [of, "looping", "trials"], "sweep_failover")
     cells = Cells(Slices.of(ds, [y, x], []), ax)
+    # A time of 0, where the leader stayed, is drawn as 1 ms. It would otherwise get the cross that
+    # means unsettled.
     bar = cells.paint([piece[of].values.clip(1) for piece in cells.pieces], title)
     bar.ax.yaxis.set_major_formatter(lambda millis, _: duration(millis))
     loops = [(piece["looping"] >= _core.LOOPING * piece["trials"]).values for piece in cells.pieces]
@@ -193,7 +202,10 @@ def failover_map(
 def _chosen(
     ds: Dataset, wanted: Sequence[str | None], quantile: float | None, of: SweptTime
 ) -> tuple[Dataset, list[str], str]:
-    """The dataset at one quantile, the axes to draw, and a name for that quantile."""
+    """The dataset at one quantile, the names of the axes to draw, and a label for the quantile.
+
+    Each None in `wanted` becomes the longest axis that is not taken.
+    """
     from xarray import Dataset
 
     choice("of", of, QUANTILES_OF)

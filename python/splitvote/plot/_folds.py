@@ -16,16 +16,20 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import ArrayLike, NDArray
 
-# A wait is folded if it is this long, and this many times as long as all shorter ones together.
+# A wait between events is folded if it lasts at least `SHORTEST_WAIT` ms, and over `DWARFS` times
+# as long as all shorter waits together. Any longer wait is then folded too.
 SHORTEST_WAIT = 1500
 DWARFS = 2
 MOST_WAITS = 12
-# As shares of the time that is drawn to scale: what is kept around a wait, and a band's width.
+# As shares of the time that is drawn to scale: how much of a wait stays unfolded at each end, and
+# the widths of the bands for a wait and for a loop.
 MARGIN, WAIT_WIDTH, LOOP_WIDTH = 0.04, 0.09, 0.3
 MOST_TICKS = 9
 
 
 class Fold(NamedTuple):
+    """A stretch from `start` to `end` ms, drawn as a band of `width`, such as `WAIT_WIDTH`."""
+
     start: float
     end: float
     label: str
@@ -33,7 +37,10 @@ class Fold(NamedTuple):
 
 
 def waits(times: NDArray[np.float64], loop: Fold | None) -> list[Fold]:
-    """The stretches between these sorted times that would squeeze all the rest together."""
+    """Folds for the gaps between these sorted times that would squeeze all the rest together.
+
+    Gaps that overlap `loop` are left out, since that is folded already.
+    """
     gaps = np.diff(times)
     if loop:
         gaps[(times[1:] > loop.start) & (times[:-1] < loop.end)] = 0
@@ -50,7 +57,11 @@ def waits(times: NDArray[np.float64], loop: Fold | None) -> list[Fold]:
 
 
 def fold(ax: Axes, folds: Sequence[Fold], view: tuple[float, float], size: float) -> None:
-    """Data keep their own times, so ``set_xlim`` still takes milliseconds. `size` is a font's."""
+    """Gives `ax` a piecewise linear time scale that narrows each fold, and labels the bands.
+
+    Only the scale changes, so data and ``set_xlim`` still use milliseconds. `view` is the range of
+    times that will be shown, and `size` is the labels' font size.
+    """
     folds = sorted(folds)
     to_scale = max(view[1] - view[0] - sum(end - start for start, end, *_ in folds), 1)
     edges = np.array([edge for start, end, *_ in folds for edge in (start, end)])
@@ -76,7 +87,7 @@ def fold(ax: Axes, folds: Sequence[Fold], view: tuple[float, float], size: float
 
 
 class _BetweenFolds(Locator):
-    """Round times in the stretches that are to scale, far enough apart to be read."""
+    """Puts ticks at round times outside the folds, far enough apart to be read."""
 
     def __init__(self, edges: NDArray[np.float64]) -> None:
         self._edges = edges

@@ -45,6 +45,9 @@ def heatmap(
     Raises:
         ValueError: If `ds` lacks what is to be drawn, or needs several panels while `ax` is given.
 
+    Warns:
+        UserWarning: If values of n are left out, beyond 24 panels. The title says so too.
+
     Examples:
         >>> import splitvote as sv
         >>> ax = sv.plot.heatmap(sv.sweep(5, [1, 10, 100], ["1s", "3s", "10s"], method="exact"))

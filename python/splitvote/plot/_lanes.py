@@ -1,4 +1,4 @@
-"""How each mode and event of a timeline looks."""
+"""The colours and marks of a timeline, in which each node has a horizontal bar: its *lane*."""
 
 from __future__ import annotations
 
@@ -11,8 +11,10 @@ from ._style import Colour, Inks, Look, marker, next_colours
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+# Half the height of a bar, where the centres of neighbouring lanes are 1 apart.
 HALF_LANE = 0.22
-# By the event that begins each mode: its colour and strength. The strengths differ even in grey.
+# For each mode of a node, named by the event that begins it: a key of `Pens.colours`, and how
+# strongly the bar is tinted. The strengths differ so that the modes can be told apart in grey.
 MODES = {
     "follower": ("vote", 0.35),
     "candidate": ("trouble", 0.16),
@@ -37,7 +39,8 @@ MARKS = {
     "healed": ("is healed", "+", "ink", 11),
     "deposed": ("is deposed before it commits", "x", "trouble", 13),
 }
-# For a trace with no calls for votes, as from default logs. Beside those, these would crowd it.
+# Further marks for a trace with no `election` events, as from logs at the default level. They would
+# crowd a full trace.
 PLAIN_MARKS = {
     "leader_lost": ("gives up on the leader", "|", "ink", 12),
     "leader": ("has won (term)", "^", "vote", 7),
@@ -50,9 +53,11 @@ FULL_WIDTH, FULL_LANE = 6, 0.4
 
 @dataclass(frozen=True)
 class Pens:
+    """The looks of the modes and marks, in one timeline's style and at its size."""
+
     inks: Inks
     colours: dict[str, Colour]
-    # How much marks shrink to fit.
+    # The factor, from 0.5 to 1, by which marks and text shrink on small axes.
     scale: float
 
     @classmethod

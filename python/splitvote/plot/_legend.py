@@ -1,4 +1,4 @@
-"""An ordinary legend, made from the labels of what is on the axes, and kept small."""
+"""Makes an ordinary Matplotlib legend, and shrinks it or makes room so that it hides no data."""
 
 from __future__ import annotations
 
@@ -23,12 +23,15 @@ TIGHT = {"labelspacing": 0.25, "handletextpad": 0.5, "columnspacing": 0.9, "bord
 
 
 def label_for(text: str) -> str:
-    """Text as an artist's label. Matplotlib leaves out one that begins with an underscore."""
+    """Makes the user's text safe as a label. A legend would skip one that begins with "_"."""
     return literal(f" {text}" if text.startswith("_") else text)
 
 
 def key(ax: Axes, label: str, look: Look) -> None:
-    """An entry that stands for no one curve. It is an empty artist, so ``ax.legend`` finds it."""
+    """Adds a legend entry that belongs to no single curve, unless the label is there already.
+
+    The entry is an empty artist on the axes, so it survives if the user calls ``ax.legend`` again.
+    """
     if label in ax.get_legend_handles_labels()[1]:
         return
     if "facecolor" in look:
@@ -38,12 +41,12 @@ def key(ax: Axes, label: str, look: Look) -> None:
 
 
 def legend(ax: Axes, texts: Iterable[str] = (), *, strip: float = 0) -> None:
-    """Call it last, once the axes have their labels and limits.
+    """Draws the largest legend that fits. Call it last, once the axes have labels and limits.
 
     Args:
-        texts: What was passed to `label_for`. The legend holds these as they were given.
-        strip: For axes that are full: extend them downwards, for a legend of up to this share of
-            their height.
+        texts: The labels that went through `label_for`. The legend shows them without its escapes.
+        strip: For a map or a timeline, which has no free corner. If above 0, the axes are extended
+            downwards by a strip for the legend, which should take at most this share of the height.
     """
     entries = len(ax.get_legend_handles_labels()[1])
     if not entries:
@@ -64,7 +67,7 @@ def legend(ax: Axes, texts: Iterable[str] = (), *, strip: float = 0) -> None:
         box = make(**options).get_window_extent()
         share = box.transformed(to_shares)
         fits = share.y1 < strip if strip else share.width * share.height < MOST_AREA
-        # Dodging a curve is worth a smaller font, but not one that is hard to read.
+        # Shrink the legend to keep it clear of the curves, but only until its font is hard to read.
         is_small = options.get("fontsize", math.inf) < READABLE_FONT
         if fits and share.width < 0.98 and (strip or is_small or _is_clear(ax, box)):
             break
@@ -75,7 +78,7 @@ def legend(ax: Axes, texts: Iterable[str] = (), *, strip: float = 0) -> None:
 
 
 def _make_room(ax: Axes) -> None:
-    """A little at a time, while the legend looks for the best place. It may be in vain."""
+    """Extends the axes downwards in steps until the legend is clear, or else restores them."""
     limits, drawn = ax.get_ylim(), ax.get_legend()
     assert drawn is not None
     for _ in range(4):
@@ -86,19 +89,23 @@ def _make_room(ax: Axes) -> None:
 
 
 def _extend_downwards(ax: Axes, share: float) -> None:
-    """Until what is shown now takes up this share of the height."""
+    """Lowers the bottom limit, so that the range shown so far takes this share of the height."""
     scale = ax.yaxis.get_transform()
     bottom, top = scale.transform(np.array(ax.get_ylim()))
     ax.set_ylim(*scale.inverted().transform(np.array([top + (bottom - top) / share, top])))
 
 
 def _is_clear(ax: Axes, box: Bbox) -> bool:
+    """Whether no line passes through `box`, which is in display coordinates."""
     paths = (line.get_transform().transform_path(line.get_path()) for line in ax.lines)
     return not any(len(path) and path.intersects_bbox(box, filled=False) for path in paths)
 
 
 def _ever_smaller(entries: int, in_strip: bool) -> Iterable[dict[str, Any]]:
-    """The style's own legend first, then tighter ones. A strip takes as many columns as fit."""
+    """Options for ``ax.legend`` to try in turn: the style's own, then ever tighter and smaller.
+
+    In a strip, each size is tried with the most columns first, since that takes the least height.
+    """
     columns = range(min(entries, 5), 0, -1) if in_strip else [1 + (entries > 8)]
     place, size = {"loc": "lower center"} if in_strip else {}, points("legend.fontsize")
     yield from ({"ncols": count, **place} for count in columns)
@@ -107,5 +114,5 @@ def _ever_smaller(entries: int, in_strip: bool) -> Iterable[dict[str, Any]]:
         if size <= SMALLEST_FONT:
             break
         size = max(0.88 * size, SMALLEST_FONT)
-    if in_strip:  # nothing fitted, and one column is the worst of all
+    if in_strip:  # nothing fitted; do not end on a single column, which is the tallest
         yield {"ncols": min(entries, 2), "fontsize": size, **place, **TIGHT}

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 # Unless told otherwise, the plot ends when every curve is this low.
 LOWEST = 1e-6
 FEWEST_ROUNDS = 5
+# The label and dashes of each kind of bound.
 POWER: tuple[str, Look] = ("contestedBound$^K$", {"linestyle": "--"})
 PRODUCT: tuple[str, Look] = ("product of bounds", {"linestyle": ":"})
 
@@ -46,7 +47,8 @@ def rounds(
 
     Args:
         results: From `rounds_until_uncontested`, or a dict of those by label.
-        upto: The largest K. By default, where the probability falls to one in a million.
+        upto: The largest K. By default, where the probability falls below one in a million, but at
+            least 5.
         m_min: The smallest bound that an `Adversary` may choose, in ms or as a time. Without it,
             nothing is promised of an adversary, and no bound is drawn for one.
         ax: Where to draw. By default, on a new figure.
@@ -90,7 +92,7 @@ def rounds(
             ax.fill_between(k[1:], low[1:], high[1:], color=colour, alpha=0.25, linewidth=0)
         lowest = min(lowest, left[-1])
         for (label, dashes), values in _bounds(found, last, least):
-            # In grey, a few hollow markers say which curve a bound belongs to.
+            # Hollow markers on a few points match a bound to its curve when printed without colour.
             hollow = {"markerfacecolor": Inks.of(ax).paper, "markevery": max(last // 4, 1)}
             own = look | dashes | (hollow if len(named) > 1 else {"marker": ""})
             ax.plot(np.where(values > 0, values, np.nan), **own)
@@ -108,6 +110,7 @@ def rounds(
 
 
 def _end(found: RoundCount) -> int:
+    """The default last K: the first with a probability below `LOWEST`, as far as that is known."""
     candidates = range(int(min(found._known, _core.ROUNDS[1])))
     return max(bisect.bisect(candidates, False, key=lambda k: found.sf(k) < LOWEST), FEWEST_ROUNDS)
 
@@ -115,7 +118,11 @@ def _end(found: RoundCount) -> int:
 def _bounds(
     found: RoundCount, last: int, m_min: int | None
 ) -> list[tuple[tuple[str, Look], Floats]]:
-    """For K from 0 to `last`."""
+    """The bounds to draw, each as its label and look, and its values for K from 0 to `last`.
+
+    The theorem's bound takes the most candidates and the smallest timer bound of the first K
+    rounds. If the rounds differ, the product of their own bounds is added.
+    """
     match found.schedule:
         case Adversary(n):
             shapes = [] if m_min is None else [(n, m_min)]

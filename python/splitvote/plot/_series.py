@@ -1,4 +1,4 @@
-"""Tells apart the curves that colour stands for: in the legend, or on a bar if they are many."""
+"""Gives each value of the hue its colour, explained in the legend or, for many, on a colour bar."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ MOST_IN_LEGEND = 6
 
 
 def series_looks(panels: Sequence[Axes], slices: Slices) -> list[Look]:
-    """A colour and a marker for each. They are explained on the way."""
+    """A look for each value of the hue. It also adds their legend entries, or the colour bar."""
     labels = slices.labels()
     if len(labels) > MOST_IN_LEGEND and is_graded(slices.ds, list(slices.hue)):
         colours = Inks.of(panels[0]).gradient(len(labels))

@@ -1,4 +1,4 @@
-"""A sweep's dataset, perhaps sliced or reloaded, cut into panels and the curves in each."""
+"""Cuts a sweep's dataset, which may have been sliced or reloaded, into panels and their curves."""
 
 from __future__ import annotations
 
@@ -25,15 +25,17 @@ Names: TypeAlias = str | Sequence[str] | None
 SYMBOLS = {"n": "$n$", "delta": r"$\delta$", "m_min": r"$M_\mathrm{min}$"}
 WORDS = {"n": "candidates", "delta": "margin", "m_min": "timer bound"}
 MOST_PANELS = 24
-# Curves that a legend names, and that a colour bar does. The bar needs one axis of numbers.
+# The most colours that are drawn with a legend, and with a colour bar, which needs a numeric hue.
 MOST_NAMED, MOST_GRADED = 12, 100
 
 
 @dataclass(frozen=True)
 class Slices:
+    """How a dataset's axes are shared out between the plot's own axes, colours and panels."""
+
     ds: Dataset
     along: Sequence[str]
-    # The axes that colour stands for, and the others, with the places of the values to show.
+    # The axes that colour stands for, and those that panels do, each with the indices to show.
     hue: dict[str, list[int]]
     panel: dict[str, list[int]]
     # Says what was left out, if anything.
@@ -41,7 +43,10 @@ class Slices:
 
     @classmethod
     def of(cls, ds: Dataset, along: Sequence[str], hue: Sequence[str]) -> Slices:
-        """Pieces of a `checked` dataset that vary only `along` these axes."""
+        """Shares out the axes of a `checked` dataset. Those not in `along` or `hue` get panels.
+
+        If there would be too many colours or panels, it picks evenly spaced values, and warns.
+        """
         rest = [name for name in others(ds, along, fixed=True) if name not in hue]
         most = MOST_GRADED if is_graded(ds, hue) else MOST_NAMED
         hues, panels = _at_most(ds, hue, most), _at_most(ds, rest, MOST_PANELS)
@@ -56,12 +61,14 @@ class Slices:
         return cls(ds, along, hues, panels, caveat)
 
     def panels(self, ax: Axes | None) -> list[tuple[Axes, list[Dataset]]]:
-        """Each with its title, and with a piece for each colour."""
+        """Makes and titles the panels, and returns each with its data: a piece for each colour."""
         sizes = [len(shown) for shown in self.panel.values() if len(shown) > 1]
         if sizes and ax is not None:
             name = next(name for name, shown in self.panel.items() if len(shown) > 1)
             raise ValueError(f"ax holds one panel: select one {name} first, with ds.sel")
         count = math.prod(sizes)
+        # With several axes, the last gives the columns if it is short. Otherwise the panels fill
+        # even rows of up to four.
         is_grid = len(sizes) > 1 and sizes[-1] <= 6
         columns = sizes[-1] if is_grid else math.ceil(count / math.ceil(count / 4))
         drawn, found = canvas(ax, count, columns), []
@@ -79,13 +86,16 @@ class Slices:
         return found
 
     def labels(self) -> list[str]:
-        """One for each colour."""
+        """The legend's label for each colour."""
         pieces = (self.ds.isel(at) for at in _places(self.hue))
         return [", ".join(_value(piece, name) for name in self.hue) for piece in pieces]
 
 
 def checked(ds: Dataset, along: Sequence[str], variables: Sequence[str], maker: str) -> Dataset:
-    """Just these variables, with numeric axes in order, and any selected value as an axis again."""
+    """Checks that `ds` comes from the function `maker`, and reduces it to `variables`.
+
+    Numeric axes are sorted. An n, delta or m_min that ``ds.sel`` made a scalar is an axis again.
+    """
     from xarray import Dataset
 
     instance("ds", ds, Dataset)
@@ -101,20 +111,20 @@ def checked(ds: Dataset, along: Sequence[str], variables: Sequence[str], maker: 
 
 
 def others(ds: Dataset, along: Sequence[str], *, fixed: bool = False) -> list[str]:
-    """The axes that are not drawn along; with `fixed`, those with a single value too."""
+    """The axes that are not in `along`. Those with a single value count only if `fixed` is true."""
     names = dict.fromkeys([*(name for name in SYMBOLS if name in ds.dims), *map(str, ds.dims)])
     return [name for name in names if name not in along and (fixed or ds.sizes[name] > 1)]
 
 
 def chosen(argument: str, given: Names, allowed: Collection[str]) -> list[str]:
-    """None, one name or several, as a list without repeats."""
+    """Checks an argument that is None, one name or several, and lists its distinct names."""
     listed = [] if given is None else given if is_several(given) else [given]
     found = several(argument, listed, lambda name: choice(argument, name, allowed), 32)
     return list(dict.fromkeys(found))
 
 
 def hue_axes(ds: Dataset, x: str, hue: Names, panels: Names, usual: list[str]) -> list[str]:
-    """What colour stands for. An axis that the caller gave to neither goes to the other."""
+    """The axes that colour stands for: `hue`, or else those that `panels` leaves, or `usual`."""
     allowed = others(ds, [x], fixed=True)
     colours, apart = chosen("hue", hue, allowed), chosen("panels", panels, allowed)
     if both := [name for name in colours if name in apart]:
@@ -125,6 +135,7 @@ def hue_axes(ds: Dataset, x: str, hue: Names, panels: Names, usual: list[str]) -
 
 
 def is_graded(ds: Dataset, hue: Sequence[str]) -> bool:
+    """Whether the hue is a single numeric axis, so that a colour bar can stand for it."""
     return len(hue) == 1 and ds[hue[0]].dtype.kind in "iuf"
 
 
@@ -134,7 +145,7 @@ def axis_label(ds: Dataset, name: str) -> str:
 
 
 def coordinate(value: Any, long: float = np.inf) -> str:
-    """From `long` on, a number is rounded."""
+    """A coordinate as text. A number of at least `long` is rounded to two digits."""
     if isinstance(value, str):
         return value
     return (
@@ -148,7 +159,7 @@ def event_name(ds: Dataset) -> str:
 
 
 def _at_most(ds: Dataset, names: Sequence[str], most: int) -> dict[str, list[int]]:
-    """Evenly spaced places along each axis, with no more combinations than this."""
+    """Evenly spaced indices along each named axis, which make at most `most` combinations."""
     counts = {name: min(ds.sizes[name], most) for name in names}
     while math.prod(counts.values()) > most:
         counts[max(counts, key=counts.__getitem__)] -= 1
@@ -157,11 +168,13 @@ def _at_most(ds: Dataset, names: Sequence[str], most: int) -> dict[str, list[int
 
 
 def _places(axes: dict[str, list[int]]) -> list[dict[str, int]]:
+    """Every combination of the indices, each in the form that ``ds.isel`` takes."""
     return [dict(zip(axes, place, strict=True)) for place in itertools.product(*axes.values())]
 
 
 def _fits(ax: Axes, title: str) -> bool:
-    as_drawn = re.sub(r"\\mathrm|elta\$|[\\${}_]", "", title)  # without the markup of its symbols
+    # Strip the markup of `SYMBOLS` to get the length as drawn. "$\delta$" leaves just its "d".
+    as_drawn = re.sub(r"\\mathrm|elta\$|[\\${}_]", "", title)
     return "\n" not in wrapped(as_drawn, 1.1 * inches(ax)[0], "axes.titlesize")
 
 

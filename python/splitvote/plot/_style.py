@@ -18,8 +18,8 @@ Colour: TypeAlias = Any
 # Keywords for a line, or for a patch if they have a facecolor.
 Look: TypeAlias = dict[str, Any]
 
-# Colour never works alone, so that a figure survives being printed in grey. Triangles that point
-# up or down are kept for values beyond the edge.
+# Series differ in marker or dashes as well as colour, so that a figure can be printed in grey.
+# Triangles that point up or down are left out, since they mark values beyond the plot's edge.
 MARKERS = "osDPX<>ph*dH"
 DASHES = ("-", "--", "-.", ":", (0, (6, 1, 1, 1, 1, 1)))
 # The least difference in lightness, from 0 to 1, at which a thin line shows.
@@ -29,7 +29,7 @@ _TEX = {"\\": r"\textbackslash{}", "^": r"\^{}", "~": r"\~{}", "<": "$<$", ">": 
 
 @dataclass(frozen=True)
 class Inks:
-    """What stands in for black and white."""
+    """The style's foreground and background, used for black and white so that dark styles work."""
 
     ink: Colour
     paper: Colour
@@ -41,12 +41,13 @@ class Inks:
         ink = np.array(to_rgb(ax.xaxis.label.get_color()))
         grounds = (to_rgba(layer.get_facecolor()) for layer in (ax, figure_of(ax)))
         paper = next((np.array(ground[:3]) for ground in grounds if ground[3]), 1 - ink)
-        if abs(_lightness(ink) - _lightness(paper)) < CONTRAST:  # only the background was changed
+        # If only the background was changed, the text's colour may not show: use black or white.
+        if abs(_lightness(ink) - _lightness(paper)) < CONTRAST:
             ink = np.full(3, float(_lightness(paper) < 0.5))
         return cls(tuple(ink.tolist()), tuple(paper.tolist()))
 
     def tint(self, strength: float, colour: Colour = None) -> Colour:
-        """So far from the paper towards `colour`, which is by default the ink."""
+        """A blend from the paper, at `strength` 0, to `colour` or by default the ink, at 1."""
         from matplotlib.colors import to_rgb
 
         full = to_rgb(self.ink if colour is None else colour)
@@ -65,7 +66,8 @@ def _lightness(rgb: Any) -> Any:
 
 
 def next_colours(ax: Axes, count: int) -> list[Colour]:
-    """From the axes' own cycle, which moves on as it would for so many calls of ``plot``."""
+    """Takes the next colours from the axes' cycle, as `count` calls of ``plot`` would."""
+    # Matplotlib has no public way to advance the cycle, so draw empty lines and remove them.
     probes = [ax.plot([], [])[0] for _ in range(count)]
     for probe in probes:
         probe.remove()
@@ -86,7 +88,10 @@ def scaled(key: str, factor: float) -> float:
 
 
 def marker(shape: str, size: float = 0.6) -> Look:
-    """Some styles draw no edges, and a cross or a hollow marker is nothing else."""
+    """The look of a marker, with `size` as a multiple of the style's.
+
+    It always has an edge. Some styles draw none, which would hide a cross or a hollow marker.
+    """
     edge = max(scaled("markeredgewidth", 1), 0.8)
     return {"marker": shape, "markersize": scaled("markersize", size), "markeredgewidth": edge}
 
@@ -98,7 +103,7 @@ def uses_tex() -> bool:
 
 
 def literal(text: str) -> str:
-    """Escaped, so that neither Matplotlib's maths nor LaTeX reads anything into it."""
+    """Escapes text, so that neither Matplotlib's maths nor LaTeX takes any of it for markup."""
     if uses_tex():
         return re.sub(r"[\\^~<>|{}$&#%_]", lambda c: _TEX.get(c[0], f"\\{c[0]}"), text)
     return text.replace("$", r"\$")

@@ -1,4 +1,4 @@
-"""The share of failovers that are not over yet, against time."""
+"""`failover`: plots the share of failovers that are not over yet, against time."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ Results: TypeAlias = (
     Failovers | Advice | Calibration | Iterable[Failovers] | Mapping[str, Failovers | ArrayLike]
 )
 
+# A curve is thinned to about this many evenly spaced ranks, and as many again for its tail.
 MOST_STEPS = 1000
 
 
@@ -67,7 +68,8 @@ def failover(
     ends = [times[np.isfinite(times)].max(initial=0) for _, times in curves]
     end = 1.05 * max(ends) or 1000
     unit, millis = ("s", 1000) if end >= 2000 else ("ms", 1)
-    # A wide legend can shrink to fit. In one column of a page, its labels must wrap.
+    # On wide axes a label may be overlong, since the legend can shrink to fit. On narrow ones, as
+    # in one column of a page, labels must wrap.
     labels, width = [], inches(ax)[0]
     room = 1.4 * width if width > 4 else width - 0.6
     for (label, times), colour, dashes in zip(
@@ -102,6 +104,10 @@ def failover(
 
 
 def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
+    """Flattens the arguments of `failover` into a label and a result for each curve.
+
+    Results without a label are named by their scenario, and by the settings in which they differ.
+    """
     unnamed = []
     for given in results:
         if isinstance(given, Advice):

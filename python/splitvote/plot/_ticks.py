@@ -1,4 +1,4 @@
-"""Ticks that a reader would choose. This module loads Matplotlib."""
+"""Chooses round, readable ticks. It loads Matplotlib, so import it only inside functions."""
 
 from __future__ import annotations
 
@@ -22,11 +22,12 @@ from ._style import literal, uses_tex
 
 # Outside this range, numbers are written with a power of ten.
 PLAIN = (1e-3, 1e5)
-# Up to this many cells are named by their own values.
+# A map's axis with up to this many cells is always labelled with the cells' own values.
 FEW_CELLS = 8
 
 
 def x_scale(ax: Axes, xs: NDArray[Any]) -> None:
+    """Makes the x axis logarithmic if `xs` are spaced that way, or gives integers whole ticks."""
     if _is_geometric(xs):
         ax.set_xscale("log")
         log_ticks(ax.xaxis)
@@ -39,16 +40,16 @@ def whole_ticks(axis: Axis) -> None:
 
 
 def log_ticks(axis: Axis) -> None:
-    """They are chosen at each drawing, so they still suit after a change of limits or of size."""
+    """Gives a log axis round ticks. They are chosen at each drawing, so they follow a zoom."""
     axis.set_major_locator(_RoundNumbers())
     axis.set_major_formatter(_Plain(minor_thresholds=(math.inf, math.inf)))
     axis.set_minor_formatter(NullFormatter())
 
 
 def cell_ticks(axis: Axis, values: NDArray[Any]) -> None:
-    """For a map with a cell for each value: as many of them as there is room to write."""
+    """Labels an axis whose cell i stands for ``values[i]``, with as many labels as fit."""
     if len(values) > FEW_CELLS and values.dtype.kind in "iuf" and _is_geometric(values):
-        # Such values are seldom round, so round ones are placed between them.
+        # Geometrically spaced values are seldom round, so put ticks at round numbers between them.
         subs = (1, 2, 5) if values[-1] < 30 * values[0] else (1,)
         ticks = LogLocator(subs=subs, numticks=6).tick_values(values[0], values[-1])
         inside = [tick for tick in ticks if values[0] <= tick <= values[-1]]
@@ -63,13 +64,14 @@ def cell_ticks(axis: Axis, values: NDArray[Any]) -> None:
     steps = range(least, least + min(least // 2, 50) + 1)
     choices = (range(start, len(values), step) for step in steps for start in range(min(step, 50)))
     digits = [len(label.replace(",", "").rstrip("0")) for label in labels]
-    # The roundest, so 100, 200, 300 and not 10, 110, 210.
+    # Take the evenly spaced labels with the fewest significant digits: 100, 200, 300 rather than
+    # 10, 110, 210.
     places = min(filter(None, choices), key=lambda places: np.mean([digits[i] for i in places]))
     named_ticks(axis, places, [labels[i] for i in places])
 
 
 def named_ticks(axis: Axis, places: ArrayLike, names: Iterable[str]) -> None:
-    """The names stay text, whatever is in them."""
+    """Sets ticks with these names, which are never read as maths or LaTeX."""
     axis.set_ticks(
         places, [literal(name) if uses_tex() else name for name in names], parse_math=False
     )
@@ -81,7 +83,7 @@ def _is_geometric(values: NDArray[Any]) -> bool:
 
 
 class _RoundNumbers(LogLocator):
-    """Powers of ten, with 2 and 5 or 3 between them if there are few."""
+    """Ticks at powers of ten. A short axis also gets 2 and 5, or 3, times each, or even steps."""
 
     def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
         low, high = sorted([vmin, vmax])
@@ -99,11 +101,13 @@ class _RoundNumbers(LogLocator):
 
 
 class _Plain(LogFormatterSciNotation):
+    """Writes numbers within `PLAIN` in full, and others with a power of ten."""
+
     def __call__(self, x: float, pos: int | None = None) -> str:
         return f"{x:,.10g}" if PLAIN[0] <= x <= PLAIN[1] else super().__call__(x, pos)
 
     def format_ticks(self, values: list[float]) -> list[str]:
-        """One notation for the whole axis."""
+        """Uses powers of ten for every tick if any needs them, so that an axis has one notation."""
         self.set_locs(values)
         is_plain = all(PLAIN[0] <= value <= PLAIN[1] for value in values)
         write = self if is_plain else super().__call__

@@ -1,4 +1,4 @@
-"""One failover, with a lane for each node."""
+"""`timeline`: plots the events of one failover, with a lane for each node."""
 
 from __future__ import annotations
 
@@ -21,13 +21,13 @@ if TYPE_CHECKING:
     from ._folds import Fold
 
 COLUMNS = ("time", "node", "event", "term", "peer")
-# The events of a script that name the leader of the time.
+# The events that faults cause. Their `peer` is the node that led at that moment.
 FAULTS = ["down", "cut", "lossy", "slow", "excluded"]
-# A wait is no less of one for these.
+# These events go on while the cluster waits, so they do not keep a wait from being folded.
 ROUTINE = ["schedule", "pre_vote_refused", "follower_lost"]
 # With more nodes than this, those that take no part in elections get no lane.
 MOST_LANES = 12
-# Of more elections than this, only so many at each end are drawn to scale.
+# With more than `MOST_ELECTIONS`, all but `AT_EACH_END` first and last ones are folded.
 MOST_ELECTIONS, AT_EACH_END = 20, 6
 
 
@@ -74,12 +74,14 @@ def timeline(
     [ax] = canvas(ax, size=(10, min(2.2 + 0.55 * len(nodes), 24)))
     pens = Pens.of(ax, len(nodes))
 
-    # Default logs have no calls for votes, so there the wins stand for them.
+    # The event that marks an election. Logs at the default level show no calls for votes, only
+    # wins.
     call = "election" if (shown["event"] == "election").any() else "leader"
     loop, time = _loop(shown, call), shown["time"]
     start, end = min(time.min(), 0), _end(shown)
     news = time[(time <= end) & ~shown["event"].isin(ROUTINE)]
     folds = [*waits(np.unique([start, *news, end]), loop), *filter(None, [loop])]
+    # Events inside a fold get no marks or arrows, which would pile up there.
     apart = shown
     for band in folds:
         apart = apart[~apart["time"].between(band.start, band.end)]
@@ -87,7 +89,7 @@ def timeline(
 
     _draw_modes(ax, pens, shown, nodes, (start, max(end, time.max())))
     _draw_marks(ax, pens, apart, call)
-    _draw_votes(ax, pens, apart[apart["node"] < eligible])  # a data node's counts for nothing
+    _draw_votes(ax, pens, apart[apart["node"] < eligible])  # a data node's vote does not count
     if loop:
         inside = shown[(shown["event"] == call) & time.between(loop.start, loop.end)]
         thin: Look = pens.mark("|", "vote", 5) | {"markeredgewidth": 0.5}
@@ -108,6 +110,7 @@ def timeline(
 
 
 def _origin(trace: DataFrame) -> str:
+    """The time axis's label, which says what time 0 is. Only traces from logs have names."""
     if "name" in trace.columns:
         return "time since the election began"
     is_late = (trace["time"][trace["event"].isin(FAULTS)] > 0).any()
@@ -123,11 +126,12 @@ def _names(trace: DataFrame, nodes: range, eligible: int) -> list[str]:
 
 
 def _lanes(trace: DataFrame) -> range:
-    """Eligible nodes are numbered first, so the rest can be left off the end."""
+    """The nodes that get a lane. Data nodes come last, and are dropped if there are too many."""
     if eligible := trace.attrs.get("nodes"):
         count = eligible + trace.attrs["data_nodes"]
         return range(count if count <= MOST_LANES else eligible)
-    # A trace that was saved as CSV has lost its attributes.
+    # A trace that was saved as CSV has lost its attributes, so infer the nodes from its events.
+    # Only eligible nodes set election timers or lead.
     count = int(max(trace["node"].max(), trace["peer"].fillna(0).max())) + 1
     timers = trace["node"][trace["event"] == "schedule"]
     if count <= MOST_LANES or timers.empty:
@@ -137,7 +141,7 @@ def _lanes(trace: DataFrame) -> range:
 
 
 def _loop(trace: DataFrame, call: str) -> Fold | None:
-    """The middle of the longest run of elections, if there are too many to draw."""
+    """A fold over all but the first and last few elections, if there are too many to draw."""
     from ._folds import LOOP_WIDTH, Fold
 
     calls = trace[trace["event"] == call]
@@ -151,8 +155,12 @@ def _loop(trace: DataFrame, call: str) -> Fold | None:
 
 
 def _end(trace: DataFrame) -> float:
-    """When the last leader serves, or failing that the last event. Later faults count too."""
+    """Where the view ends: when the last leader serves, or at the script's last step if later.
+
+    If no new leader serves, it is the time of the last event.
+    """
     time, event = trace["time"], trace["event"]
+    # A leader serves once it has applied its own state.
     is_own = (event == "apply") & (trace["peer"].fillna(-1) == trace["node"])
     serving = time[is_own & (trace["term"] == trace["term"].max())]
     if serving.empty or not (event == "leader").any():
@@ -163,17 +171,19 @@ def _end(trace: DataFrame) -> float:
 def _draw_modes(
     ax: Axes, pens: Pens, trace: DataFrame, nodes: range, span: tuple[float, float]
 ) -> None:
-    # The first fault names the leader of the time. Without it, a node's first mode is unknown.
+    # The first fault's `peer` is the leader at the start, so the others start as followers. Without
+    # it, a lane stays empty until the node first changes its mode.
     leaders = set(trace["peer"][trace["event"].isin(FAULTS)].dropna()[:1])
     changes, seen = trace[trace["event"].isin([*MODES, "up"])], set()
     for node in nodes:
         own = changes[changes["node"] == node]
         times, modes = list(own["time"]), list(own["event"])
-        # Of a real node that has no line, nothing is known.
+        # In a trace from logs, a node with no change of mode may have no log, so its lane stays
+        # empty.
         if leaders and (modes or "name" not in trace.columns):
             times, modes = [span[0], *times], ["leader" if node in leaders else "follower", *modes]
         for place, mode in enumerate(modes):
-            if mode == "up":  # back in the mode that it had
+            if mode == "up":  # draw it in the mode that it had before it went down
                 earlier = (mode for mode in reversed(modes[:place]) if mode != "down")
                 modes[place] = next(earlier, "candidate")
         spells = list(zip(modes, times, np.diff([*times, span[1]]), strict=True))
@@ -191,7 +201,8 @@ def _draw_marks(ax: Axes, pens: Pens, trace: DataFrame, call: str) -> None:
     ).items():
         rows = trace[trace["event"] == event]
         if len(rows):
-            layer = 2 if event in ("term_bump", "deposed") else 3  # another comes at that moment
+            # These two coincide with another event, so they are drawn beneath its mark.
+            layer = 2 if event in ("term_bump", "deposed") else 3
             ax.plot(
                 rows["time"],
                 rows["node"],
@@ -207,6 +218,7 @@ def _draw_marks(ax: Axes, pens: Pens, trace: DataFrame, call: str) -> None:
 
 
 def _draw_votes(ax: Axes, pens: Pens, trace: DataFrame) -> None:
+    """Draws an arrow from each call for votes to each other node's vote in that term."""
     calls = trace[trace["event"] == "election"].drop_duplicates(["node", "term"])
     votes = trace[trace["event"] == "vote"].merge(
         calls, left_on=["peer", "term"], right_on=["node", "term"], suffixes=("", "_called")

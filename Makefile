@@ -45,6 +45,7 @@ test: install lint
 	$(BIN)/$(PYTEST)
 
 # Each dependency at the lowest version that pyproject.toml allows. Those have wheels for Python 3.11.
+# The oldest Matplotlib uses names that the newest pyparsing has deprecated.
 OLDEST := .venv/oldest
 TESTS ?= -m "not slow"
 test-oldest: install .venv/group-test
@@ -52,7 +53,8 @@ test-oldest: install .venv/group-test
 	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct --no-deps \
 		--all-extras pyproject.toml --output-file $(OLDEST)/lowest.txt
 	$(BIN)/uv pip install --python $(OLDEST) --requirement $(OLDEST)/lowest.txt --group pytest
-	PYTHONPATH="$(CURDIR)/python" $(OLDEST)/bin/$(PYTEST) $(TESTS)
+	PYTHONPATH="$(CURDIR)/python" $(OLDEST)/bin/$(PYTEST) $(TESTS) \
+		-W ignore::pyparsing.PyparsingDeprecationWarning
 
 ARM := --locked --target aarch64-unknown-linux-gnu --target-dir target/arm
 test-arm: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER = aarch64-linux-gnu-gcc

@@ -69,11 +69,12 @@ class Execution:
         executor: Executor | DaskClient | None,
         progress: bool | None,
         unit: str,
-        watch: Callable[[int], None] | None = None,
+        watch: Callable[[int, int], None] | None = None,
     ) -> None:
         """`unit` is what the progress bar counts, such as "trials".
 
-        `watch` is called many times a second with an upper limit on the trials begun so far.
+        `watch` is called many times a second with an upper limit on the trials begun so far, and
+        the number that are to be run in all.
         """
         self._threads = None if threads is None else whole("threads", threads, _core.THREADS)
         self._executor: Executor | None
@@ -97,9 +98,9 @@ class Execution:
         `under_way` is how many more may have begun: by default, one for each thread.
         """
         self.progress.report(done)
-        if self._watch:
+        if self._watch and self.progress.total:
             under_way = under_way or self._threads or os.cpu_count() or 1
-            self._watch(self.progress.finished + done + under_way)
+            self._watch(self.progress.finished + done + under_way, self.progress.total)
 
     def run(
         self, work: Sequence[Part[J]], receive: Callable[[list[tuple[J, range, Any]]], None]

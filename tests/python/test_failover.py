@@ -109,3 +109,10 @@ def test_a_trace_is_its_trial():
         commits = found.trace(trial).query("event == 'commit' and term == @row.terms")
         assert commits.time.iloc[0] == row.stable_commit
     assert "<table>" in found._repr_html_()
+
+
+def test_a_leader_that_serves_long_after_its_commit_is_followed_to_the_horizon():
+    cluster = sv.Cluster(3, 1, sv.Settings(publish_timeout="20m"))
+    found = sv.simulate_failover(cluster, 8, failure="silent", horizon="2h", rng=1)
+    # Its first publication waits for the silent node until that times out.
+    assert np.allclose(found.serving - found.stable_commit, 20 * 60_000, rtol=0.001)

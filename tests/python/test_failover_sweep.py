@@ -260,3 +260,12 @@ def test_a_requirement_that_is_missed_exits_with_3(flags, why, run):
 @pytest.mark.parametrize("wish", ["p99", "p99>=5s", "p0<=5s", "p999<=5s", "p99<=soon", "p99<=-1"])
 def test_a_requirement_that_cannot_be_read_is_refused(wish, run):
     assert "--require" in run(f"failover --nodes 3 --ping 2 --require '{wish}'", 2)
+
+
+def test_a_resumed_sweep_is_paced_by_the_trials_that_are_left(tmp_path, monkeypatch):
+    grid = {"cluster": sv.Cluster(3, 1), "axes": {"disk": [1, 2]}, "checkpoint": tmp_path / "a.db"}
+    sv.sweep_failover(**grid, trials=80, rng=1)
+    monkeypatch.setattr(sv._failover.pace, "FIRST_LOOK", 0)
+    monkeypatch.setattr(sv._failover.pace, "LONG", -1)
+    with pytest.warns(RuntimeWarning, match="At this pace 16 trials"):
+        sv.sweep_failover(**grid, trials=88, rng=1)

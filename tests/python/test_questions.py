@@ -161,3 +161,9 @@ def test_trials_that_outlast_max_rounds_leave_the_mean_unknown():
     for question in (found.mean, lambda: found.sf(4), lambda: found.pmf(4)):
         with pytest.raises(ValueError, match="max_rounds=3"):
             question()
+
+
+def test_a_warning_from_deep_within_points_at_the_callers_line():
+    with pytest.warns(RuntimeWarning, match="given as 0") as caught:
+        sv.all_contested_bound(2, 1, [10**9], 100)
+    assert caught[0].filename == __file__

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import copy
-import warnings
 from collections.abc import Iterable, Sequence
 
 from .._text import listed, shown
+from .._warn import warn
 from . import combine, formats, servers, strays
 from .document import load
 from .keys import KEYS, server_title, specs_on
@@ -77,7 +77,7 @@ class Configuration:
             tuple((key, overrides[key].form.style) for key in KEYS if key in overrides),
         )
         for doubt in dict.fromkeys([*remarks.doubts, *origin.other_server(server)]):
-            warnings.warn(doubt, UserWarning, stacklevel=4)
+            warn(doubt, UserWarning)
         return with_defaults(found, server), server, origin
 
     def _server(self, given: str | None, remarks: Remarks) -> tuple[str, str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -16,6 +15,7 @@ from .._config.source import Source
 from .._text import encodable
 from .._timers.settings import Settings
 from .._value import Value
+from .._warn import warn
 from .distributions import Distribution, DistributionLike, LogNormal, distribution, native
 from .latency import Matrix, checked_latency, zone_matrix
 
@@ -200,7 +200,7 @@ class Cluster(Value):
             known["zones"] = [zone for zone, count in zones for _ in range(count)]
         cluster = cls(latency=latency, settings=settings, **known | keywords)
         for contradiction in cluster._contradictions():
-            warnings.warn(contradiction, UserWarning, stacklevel=2)
+            warn(contradiction, UserWarning)
         return cluster
 
     def _contradictions(self) -> list[str]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from typing import Literal
 
@@ -10,6 +9,7 @@ from .. import _core
 from .._arguments import Rng, Time, Whole, choice, ms, share, whole
 from .._execution import Execution
 from .._text import duration
+from .._warn import warn
 from .cluster import Cluster
 from .scenario import FailureLike, Scenario
 from .wording import level_name
@@ -77,5 +77,5 @@ def headroom(
         )
         if not scenario.run(range(1), execution.how)["has_quorum"][0]:
             words = "no quorum is left, whatever the costs are"
-        warnings.warn(words, RuntimeWarning, stacklevel=2)
+        warn(words)
     return found

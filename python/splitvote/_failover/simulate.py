@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any
@@ -12,6 +11,7 @@ import numpy as np
 from .. import _core
 from .._arguments import Rng, Time, Whole, whole
 from .._execution import DaskClient, Execution
+from .._warn import warn
 from .causes import no_quorum
 from .cluster import Cluster
 from .failovers import Failovers
@@ -82,11 +82,11 @@ def simulate_failover(
                     columns[name] = np.empty(trials, array.dtype)
                 columns[name][part.start : part.stop] = array
 
-    pace = Pace(trials, f"{trials:,} trials", "Ask for fewer trials or a shorter horizon.")
+    pace = Pace("Ask for fewer trials or a shorter horizon.")
     with Execution(threads, executor, progress, "failovers", pace) as execution:
         execution.progress.total = trials
         execution.run([(scenario, range(trials))], receive)
     failovers = Failovers._of(scenario, columns)
     if words := no_quorum(failovers):
-        warnings.warn(words, RuntimeWarning, stacklevel=2)
+        warn(words)
     return failovers

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from .. import _core
 from .._arguments import Rng, Time, Whole, ms, real
 from .._execution import Execution
 from .._timers.settings import Settings
+from .._warn import warn
 from .advice import Advice, Margins
 from .cluster import Cluster
 from .failovers import Failovers
@@ -82,11 +82,9 @@ def tune(
     )
     scenario = Scenario.of(cluster, failure, down, "1d", rng)  # the core picks its own horizon
     if cluster.nodes > MANY_NODES:
-        warnings.warn(
+        warn(
             f"A search for {cluster.nodes} eligible nodes can take minutes, and rests on few "
-            "trials. If most of them only hold data, count those as data_nodes.",
-            RuntimeWarning,
-            stacklevel=2,
+            "trials. If most of them only hold data, count those as data_nodes."
         )
     with Execution(threads, None, progress, "failovers") as execution:
         execution.progress.report(0)

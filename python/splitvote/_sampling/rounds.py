@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import warnings
 from collections.abc import Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -22,6 +21,7 @@ from .._text import interval
 from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
 from .._value import Value
+from .._warn import warn
 from .experiment import Experiment, Pass
 from .schedules import Adversary, BackOff, schedule_from
 
@@ -286,5 +286,5 @@ def rounds_until_uncontested(
     found = RoundCount(given, delta, trials, seed, contested)
     if contested[-1]:
         message = f"{found._unfinished()}, so the mean and later rounds are unknown"
-        warnings.warn(message, RuntimeWarning, stacklevel=2)
+        warn(message)
     return found

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import operator
-import warnings
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -15,6 +14,7 @@ import numpy as np
 from .. import _core
 from .._estimate import exact_intervals
 from .._execution import Execution
+from .._warn import warn
 from . import tallies
 from .experiment import Experiment, Pass, Tally
 from .plan import Plan
@@ -170,12 +170,10 @@ def _warn_if_short(points: Sequence[Point], rel_error: float) -> None:
     short = [point for point in points if not point.finished]
     if short:
         remedy = "" if short[0].hits is None else ', or use method="conditional"'
-        warnings.warn(
+        warn(
             f"the precision rel_error={rel_error:g} was not reached{_where(short, points)} within "
             f"the budget of {max(point.trials for point in short):,} trials: raise max_trials"
-            f"{remedy}",
-            RuntimeWarning,
-            stacklevel=5,
+            f"{remedy}"
         )
 
 
@@ -183,11 +181,9 @@ def _warn_if_unsure(points: Sequence[Point]) -> None:
     """Warns of an infinite error, by which the core says that a few trials carry the estimate."""
     unsure = [p for p in points if p.hits is None and math.isinf(p.estimate_or_nan()[1])]
     if unsure:
-        warnings.warn(
+        warn(
             f"the conditional estimate{_where(unsure, points)} rests on too few of its trials, and "
-            "may be far too low, so its interval is 0 to 1: use more trials or fewer rounds",
-            RuntimeWarning,
-            stacklevel=4,
+            "may be far too low, so its interval is 0 to 1: use more trials or fewer rounds"
         )
 
 

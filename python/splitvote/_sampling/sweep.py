@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
@@ -20,6 +19,7 @@ from .._progress import Progress
 from .._timers.bounds import contested_bound, linear_bound, power
 from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
+from .._warn import warn
 from .experiment import Experiment, Method
 from .grid import Grid, Offsets
 from .plan import Plan
@@ -185,11 +185,9 @@ def _references(
 def _observations(points: Sequence[Point]) -> dict[str, ArrayLike]:
     found = summarise(points)
     if lost := np.isnan(found["estimate"]).sum():
-        warnings.warn(
+        warn(
             f"at {lost} of {len(points)} points the probability is below "
-            f"{_core.SMALLEST_ESTIMATE:g}, too small to estimate, so the estimate there is NaN",
-            RuntimeWarning,
-            stacklevel=3,
+            f"{_core.SMALLEST_ESTIMATE:g}, too small to estimate, so the estimate there is NaN"
         )
     observed: dict[str, ArrayLike] = {
         **found,

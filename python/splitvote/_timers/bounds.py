@@ -9,7 +9,6 @@ Single values give an exact fraction. If any argument is an array, they broadcas
 # A single value also fits the overload for arrays, which may mix the two. The first match wins.
 # mypy: disable-error-code="overload-overlap"
 
-import warnings
 from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
@@ -20,6 +19,7 @@ import numpy as np
 from .. import _core
 from .._arguments import UINT64, Time, Whole, margin, whole, whole_ms
 from .._arrays import Argument, Floats, Many, any_array, over_columns
+from .._warn import warn
 
 
 @overload
@@ -170,7 +170,7 @@ def power(values: Floats, rounds: Any) -> Floats:
         powers: Floats = values**rounds
     if ((values > 0) & (powers == 0)).any():
         message = "over so many rounds, some values are below 1e-323, and are given as 0"
-        warnings.warn(message, RuntimeWarning, stacklevel=4)
+        warn(message)
     return powers
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -11,9 +11,6 @@ from .._deferred import matplotlib, xarray
 from ._cells import Cells
 from ._legend import key, legend
 from ._slices import Slices, checked, event_name
-
-if TYPE_CHECKING:
-    pass
 
 Variable: TypeAlias = Literal["estimate", "exact", "low", "high", "contested_bound", "linear_bound"]
 VARIABLES: dict[Variable, str] = {

@@ -5,7 +5,6 @@ from __future__ import annotations
 import itertools
 import math
 import re
-import warnings
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from .._arguments import choice, instance, is_several, several
+from .._warn import warn
 from ._canvas import canvas, inches, wrapped
 from ._style import literal
 
@@ -57,7 +57,7 @@ class Slices:
         ]
         caveat = f"Showing {' and '.join(left_out)}" if left_out else ""
         if caveat:
-            warnings.warn(f"{caveat}: choose your own with ds.sel", UserWarning, stacklevel=4)
+            warn(f"{caveat}: choose your own with ds.sel", UserWarning)
         return cls(ds, along, hues, panels, caveat)
 
     def panels(self, ax: Axes | None) -> list[tuple[Axes, list[Dataset]]]:

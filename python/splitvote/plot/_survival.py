@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,9 +21,6 @@ from .._logs.calibration import Calibration
 from ._canvas import canvas, inches, wrapped
 from ._legend import label_for, legend
 from ._style import DASHES, literal, next_colours
-
-if TYPE_CHECKING:
-    pass
 
 Results: TypeAlias = (
     Failovers | Advice | Calibration | Iterable[Failovers] | Mapping[str, Failovers | ArrayLike]

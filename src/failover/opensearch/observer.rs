@@ -17,7 +17,7 @@ pub struct Reign {
     pub term: u64,
     pub commit: f64,
     /// When the leader had applied the first state of its term, or infinity until then.
-    applied: f64,
+    pub applied: f64,
     /// When the leader began the publication under way, if there is one.
     publishing: Option<f64>,
 }

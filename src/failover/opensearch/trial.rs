@@ -188,7 +188,10 @@ impl<'a> Trial<'a> {
             if is_over { self.observer.stable_reign() } else { self.observer.lasting_reign() };
         match reign.filter(|reign| reign.commit <= horizon && !stays_lossy) {
             Some(reign) => {
-                is_over && now > reign.commit.max(self.simulation.plot.end()) + LONG_ENOUGH
+                // However long the commit has stood, the leader may still come to serve in time.
+                let may_yet_serve = reign.applied.is_infinite() && now <= horizon;
+                let has_lasted = now > reign.commit.max(self.simulation.plot.end()) + LONG_ENOUGH;
+                is_over && has_lasted && !may_yet_serve
             }
             None => now > horizon,
         }

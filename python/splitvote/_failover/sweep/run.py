@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
@@ -18,6 +17,7 @@ from ..._axes import axis
 from ..._checkpoint import Checkpoint
 from ..._deferred import xarray
 from ..._execution import DaskClient, Execution, How
+from ..._warn import warn
 from ..assumptions import only_modelled
 from ..cluster import Cluster
 from ..outcomes import LEVELS
@@ -106,8 +106,7 @@ def sweep_failover(
     base = Scenario.unchecked(cluster, failure, down, horizon, rng)
     # Making the points checks them, so a bad one raises before a file is made or a trial is run.
     scenarios = list(points(base, grid))
-    total = trials * len(scenarios)
-    pace = Pace(total, f"{total:,} trials", "Ask for fewer points or trials, or a shorter horizon.")
+    pace = Pace("Ask for fewer points or trials, or a shorter horizon.")
     with (
         Execution(threads, executor, progress, "failovers", pace) as execution,
         ExitStack() as stack,
@@ -122,7 +121,7 @@ def sweep_failover(
         summaries = _Study(scenarios, trials, levels, store).run(execution)
     if lost := sum(bool(summary["no_quorum"]) for summary in summaries):
         words = f"No quorum is left in some trials at {lost} of {len(summaries)} points."
-        warnings.warn(words, RuntimeWarning, stacklevel=2)
+        warn(words)
     beyond = dict.fromkeys(what for scenario in scenarios for what in only_modelled(scenario))
     return dataset(base, grid, levels, summaries).assign_attrs(only_modelled="; ".join(beyond))
 

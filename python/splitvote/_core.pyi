@@ -256,6 +256,7 @@ class Simulation:
     def end(self) -> float: ...
     def stays_lossy(self) -> bool: ...
     def run(self, trials: tuple[int, int], how: _How) -> _Columns: ...
+    def sample(self, most: int, events: int, how: _How) -> _Columns: ...
     def trace(self, trial: int) -> list[Event]: ...
     def looping_terms(self) -> int: ...
     def headroom(
@@ -269,7 +270,12 @@ _Election: TypeAlias = tuple[
     int | None, int | None, int | None, int | None, int | None, str, tuple[int, int], list[Event]
 ]
 _Cost: TypeAlias = tuple[
-    float, float, tuple[float, float] | None, Literal["measured", "inferred", "unknown"], int
+    float,
+    float,
+    tuple[float, float] | None,
+    Literal["measured", "inferred", "unknown"],
+    int,
+    tuple[float, float] | None,
 ]
 _Comparison: TypeAlias = tuple[str, list[list[float]], float, bool]
 

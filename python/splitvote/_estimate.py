@@ -102,7 +102,8 @@ class Estimate(Value, Number):
             confidence_level: The chance that such an interval holds the truth.
 
         Returns:
-            Its ``low`` and ``high`` ends, in the units of `value`.
+            Its ``low`` and ``high`` ends, in the units of `value`. A quantile has the upper end inf
+            if the trials are too few to bound it: a p99 at 95% needs 368.
 
         Raises:
             ValueError: If the level is not above 0 and below 1.
@@ -134,6 +135,8 @@ class Estimate(Value, Number):
 
     def __repr__(self) -> str:
         parts = [f"value={self.value:.6g}", f"stderr={self.stderr:.2g}"]
+        if self.hits == 0:  # a value and an error of 0 would read as a certain zero
+            parts.append(f"high={self.confidence_interval().high:.2g}")
         for name in ("trials", "hits", "seed", "precision_reached"):
             if getattr(self, name) is not None:
                 parts.append(f"{name}={getattr(self, name)}")

@@ -11,6 +11,7 @@ use super::opensearch::voters_among;
 use crate::error::{Result, require};
 use crate::limits::{self, Limit};
 use crate::model::settings::Setting;
+use crate::model::time_value::TimeValue;
 
 /// The nodes of a cold start boot within this many milliseconds.
 const BOOT_SPREAD: f64 = 1_000.0;
@@ -243,7 +244,13 @@ fn check_who(who: &Who, cluster: &Cluster) -> Result<()> {
             let zones = cluster.zone_sizes().into_iter().map(|(zone, _)| format!("{zone:?}"));
             let zones = zones.reduce(|all, zone| format!("{all}, {zone}"));
             let is_role = zone.eq_ignore_ascii_case("leader");
-            let hint = if is_role { "; for the leader, use faults.LEADER" } else { "" };
+            let hint = if is_role {
+                "; for the leader, use faults.LEADER"
+            } else if TimeValue::parse("at", zone).is_ok() {
+                "; for a time, write at= before it"
+            } else {
+                ""
+            };
             require!(
                 cluster.zones.contains(zone),
                 "failure names the zone {:?}, but the cluster has {:.200}{hint}",

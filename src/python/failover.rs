@@ -119,6 +119,17 @@ impl Simulation {
         columns(py, &how.run(py, |run| self.0.run(trials.0..trials.1, run))?)
     }
 
+    /// The first trials, as many of `most` as take about that many `events`.
+    fn sample<'py>(
+        &self,
+        py: Python<'py>,
+        most: u64,
+        events: u64,
+        how: How,
+    ) -> PyResult<Bound<'py, PyDict>> {
+        columns(py, &how.run(py, |run| self.0.sample((most, events), run, |_| false))?)
+    }
+
     fn trace(&self, py: Python, trial: u64) -> Result<Vec<EventFields>> {
         let events = How::default().run(py, |run| self.0.trace(trial, run))?;
         Ok(rows(&events))

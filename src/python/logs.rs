@@ -11,6 +11,7 @@ use super::cluster::Cluster;
 use super::failover::rows;
 use super::{How, add_functions, call_back, mirror_enum};
 use crate::error::Result;
+use crate::failover::Distribution;
 use crate::logs::evidence::{Evidence, Measure};
 use crate::logs::{self, Basis, Cost, Election, Finding};
 
@@ -90,8 +91,9 @@ impl LogReader {
     }
 }
 
-/// Low, high, the fitted median and p99, the source, and the number of samples.
-type CostFields = (f64, f64, Option<(f64, f64)>, &'static str, usize);
+/// Low, high, the fitted median and p99, the source, the number of samples, and the range that the
+/// calibrated cluster's cost carries.
+type CostFields = (f64, f64, Option<(f64, f64)>, &'static str, usize, Option<(f64, f64)>);
 /// The cause, lengths and terms as observed and as predicted, the horizon, and whether they agree.
 type ComparisonFields = (&'static str, [Vec<f64>; 4], f64, bool);
 
@@ -113,10 +115,17 @@ fn calibrate(
         Basis::Inferred => "inferred",
         Basis::Unknown => "unknown",
     };
-    let cost = |c: Cost| (c.low, c.high, c.fitted, source(c.source), c.samples);
+    let cost = |c: Cost, own: &Distribution| {
+        (c.low, c.high, c.fitted, source(c.source), c.samples, own.range())
+    };
+    let costs = [
+        cost(fit.compute, &fit.cluster.compute),
+        cost(fit.disk, &fit.cluster.disk),
+        cost(fit.apply, &fit.cluster.apply),
+    ];
     let comparisons = fit.comparisons.into_iter().map(|c| {
         let columns = [c.observed, c.observed_terms, c.predicted, c.predicted_terms];
         (c.cause.name(), columns, c.horizon, c.is_explained)
     });
-    Ok(([fit.compute, fit.disk, fit.apply].map(cost), comparisons.collect()))
+    Ok((costs, comparisons.collect()))
 }

@@ -8,6 +8,7 @@ import pytest
 
 import splitvote as sv
 from logs import LOGS, between, kinds, only, read, shifted, texts
+from splitvote._cli import main
 from validation import written
 from validation.slowed import PATIENT, SLOWED, at_default_level
 
@@ -175,3 +176,23 @@ def test_clocks_that_were_set_by_each_other_make_no_cost():
         cost.low < 2 < cost.high
         for cost in sv.calibrate(history, sv.Cluster(3, 25), rng=1).costs.values()
     )
+
+
+@pytest.mark.slow
+def test_old_logs_are_fitted_under_the_settings_that_wrote_them(run, tmp_path):
+    (tmp_path / "old.yml").write_text("cluster.election.initial_timeout: 100ms")
+    asked = f"failover --logs {LOGS / LOOP} --ping 2 --seed 1 --trials 8 --json"
+    then = json.loads(run(asked))
+    now = json.loads(run(f"{asked} --logs-config old.yml --initial-timeout 1s --nodes 3"))
+    assert now["calibration"]["costs"] == then["calibration"]["costs"]
+    assert now["cluster"]["compute"] == then["cluster"]["compute"]
+    assert (now["cluster"]["nodes"], now["cluster"]["settings"]["initial_timeout"]) == (3, 1000)
+    assert "needs --logs" in run("tune --nodes 3 --ping 2 --logs-config old.yml", 2)
+
+
+@pytest.mark.filterwarnings("default")
+@pytest.mark.parametrize("failure", ["crash", "silent"])
+def test_an_answer_for_a_crash_says_if_the_logs_show_silent_leaders(failure, capsys):
+    logs = str(LOGS / "h13_n3_d1_silent_info")
+    assert main(["failover", "--logs", logs, "--ping=2", "--trials=8", "--failure", failure]) == 0
+    assert ("show 3 silent failures" in capsys.readouterr().err) == (failure == "crash")

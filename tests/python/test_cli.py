@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 import splitvote as sv
+from splitvote._cli import main
 from support import DATA
 
 CONTENTION = "contention --n 3 --delta 10:30:10 --m-min 1s --trials 1e4 --seed 1"
@@ -151,3 +152,26 @@ def test_an_error_is_one_line_that_names_the_cause(line, status, cause, run):
     [error] = run(line, status).splitlines()
     assert error.startswith("splitvote: error: ")
     assert cause in error
+
+
+@pytest.mark.parametrize(
+    ("flags", "warning"),
+    [
+        ("--nodes 3 --nodes 5", "only the last --nodes counts"),
+        ("--zones a=2,b=1 --zones a=1,b=1,c=1", "only the last --zones counts"),
+        ("--nodes 3 5 --publish-timeout 30", "--publish-timeout 30 is 30ms"),
+        ("--nodes 3 --publish-timeout 30ms --leader-check-timeout 3000", ""),
+    ],
+)
+def test_a_likely_slip_is_warned_of_once(flags, warning, capsys):
+    assert main(f"failover --ping 1 --trials 8 --horizon 5s {flags}".split()) == 0
+    lines = capsys.readouterr().err.splitlines()
+    assert [warning in line for line in lines] == [True] * bool(warning)
+
+
+@pytest.mark.slow
+def test_a_costly_cluster_gets_the_first_trials_that_its_budget_allows(run):
+    asked = "failover --nodes 5 --latency 1 --compute 150 --seed 1 --json"
+    answer = json.loads(run(asked))
+    assert 32 < answer["trials"] < 10_000
+    assert answer == json.loads(run(f"{asked} --trials {answer['trials']}"))

@@ -132,3 +132,7 @@ def test_an_impossible_event_ends_at_the_budget_and_says_so():
     with pytest.warns(RuntimeWarning, match="not reached.*100,000 trials"):
         found = sv.estimate_contested(apart, 5, rel_error=0.01, max_trials=10**5, rng=1)
     assert (found.precision_reached, found.hits, found.trials) == (False, 0, 10**5)
+
+
+def test_no_hits_do_not_print_as_a_certain_zero():
+    assert f"high={1 - 0.025 ** (1 / 10**5):.2g}" in repr(sv.Estimate.from_counts(0, 10**5))

@@ -267,5 +267,14 @@ def test_a_resumed_sweep_is_paced_by_the_trials_that_are_left(tmp_path, monkeypa
     sv.sweep_failover(**grid, trials=80, rng=1)
     monkeypatch.setattr(sv._failover.pace, "FIRST_LOOK", 0)
     monkeypatch.setattr(sv._failover.pace, "LONG", -1)
-    with pytest.warns(RuntimeWarning, match="At this pace 16 trials"):
-        sv.sweep_failover(**grid, trials=88, rng=1)
+    with pytest.warns(RuntimeWarning, match="At this pace 16 trials"), ThreadPoolExecutor() as pool:
+        sv.sweep_failover(**grid, trials=88, rng=1, executor=pool)
+
+
+@pytest.mark.parametrize(("trials", "is_open"), [(367, True), (368, False)])
+def test_a_quantile_with_no_upper_limit_is_marked_and_not_shaded(trials, is_open):
+    ds = sv.sweep_failover(sv.Cluster(3, 1), {"disk": [1, 2]}, trials, rng=1)
+    ax = sv.plot.failover_curve(ds)
+    assert any("no upper limit" in label for label in ax.get_legend_handles_labels()[1]) == is_open
+    band_top = ax.collections[-1].get_paths()[0].vertices[:, 1].max()
+    assert (band_top == ds.serving.max() / 1000) == is_open

@@ -27,3 +27,17 @@ def test_a_wrong_type_is_a_type_error(value):
 def test_a_bad_value_is_a_value_error(value):
     with pytest.raises(ValueError, match="delta"):
         sv.contested_bound(3, value, 100)
+
+
+@pytest.mark.parametrize(
+    ("call", "hint"),
+    [
+        (lambda c: sv.contested_probability(5, 100, 10_000), "Round.equal"),
+        (lambda c: sv.Round(5, "10s"), "Round.equal"),
+        (lambda c: sv.plot.timeline(sv.simulate_failover(c, 1)), r"\.trace\(i\)"),
+        (lambda c: sv.simulate_failover(c, failure=[sv.faults.Partition(0, 1, "5s")]), "at="),
+    ],
+)
+def test_a_newcomers_slip_is_told_the_way_out(call, hint):
+    with pytest.raises((TypeError, ValueError), match=hint):
+        call(sv.Cluster(3, 1))

@@ -295,3 +295,20 @@ def test_a_history_is_immutable_hashable_and_picklable():
     assert len(history.elections) == 5
     with pytest.raises(AttributeError):
         history.findings[0].kind = "other"
+
+
+@pytest.mark.parametrize("kind", ["tar", "gztar", "zip"])
+def test_an_archive_is_refused_rather_than_read_in_part(kind, tmp_path):
+    (tmp_path / "logs").mkdir()
+    (tmp_path / "logs/node-1.log").write_text(texts(CRASHES)[0])
+    shutil.copy(LOGS / CRASHES / "node-2.log.gz", tmp_path / "logs")
+    archive = shutil.make_archive(tmp_path / "packed/outage", kind, tmp_path / "logs")
+    for given in (archive, tmp_path / "packed"):
+        with pytest.raises(ValueError, match="Unpack an archive first"):
+            sv.read_logs(given)
+
+
+def test_the_zeros_that_truncation_leaves_hide_no_line():
+    logs = texts(CRASHES)
+    padded = read(["\0" * 5000 + text for text in logs])
+    pd.testing.assert_frame_equal(padded.elections, read(logs).elections)

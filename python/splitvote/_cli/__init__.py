@@ -17,6 +17,7 @@ All pass around argparse's namespace as ``options``. Besides the flags, it holds
 from __future__ import annotations
 
 import argparse
+import functools
 import sys
 import warnings
 from collections.abc import Sequence
@@ -44,8 +45,11 @@ class _Parser(argparse.ArgumentParser):
         Unknown flags are reported first, since the missing flag may just be misspelt.
         """
         options, unknown = super().parse_known_args(*given, **keywords)
-        if (missing := self.get_default("missing")) and not unknown and (lack := missing(options)):
-            self.error(lack)
+        if missing := self.get_default("missing"):
+            if unknown:  # the command's own --help is the one that lists its flags
+                self.error(f"unrecognized arguments: {' '.join(unknown)}")
+            if lack := missing(options):
+                self.error(lack)
         return options, unknown
 
     def error(self, message: str) -> NoReturn:
@@ -58,7 +62,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     is_closed, out, errors = sys.stdout is None, Patient(sys.stdout), Patient(sys.stderr)
     with redirect_stdout(out), redirect_stderr(errors):
         try:
-            status = _run(_parser().parse_args(arguments), is_closed)
+            status = _run(arguments, is_closed)
             out.flush()
             if status or not out.failure:
                 return status
@@ -72,14 +76,16 @@ def main(arguments: Sequence[str] | None = None) -> int:
             errors.release()
 
 
-def _run(options: argparse.Namespace, is_closed: bool) -> int:
+def _run(arguments: Sequence[str] | None, is_closed: bool) -> int:
+    tell_once = functools.cache(lambda text: _tell("warning", text))
     try:
-        # A plot, or the exit code of a requirement, is of use even with no standard output.
-        if is_closed and not (options.plot or getattr(options, "require", None)):
-            raise ValueError("standard output is closed, so the answer has nowhere to go")
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: _tell("warning", message)
+            warnings.showwarning = lambda message, *_, **__: tell_once(str(message))
             warnings.simplefilter("default", UserWarning)
+            options = _parser().parse_args(arguments)
+            # A plot, or the exit code of a requirement, is of use even with no standard output.
+            if is_closed and not (options.plot or getattr(options, "require", None)):
+                raise ValueError("standard output is closed, so the answer has nowhere to go")
             COMMANDS[options.command].run(options)
     except Missed as missed:
         _tell("missed", missed)

@@ -14,6 +14,7 @@ from .._failover.cluster import COSTS, Cluster
 from .._failover.distributions import LogNormal
 from .._text import shown
 from .._timers.settings import Settings
+from .._warn import warn
 from . import values
 
 ABOUT_COSTS = {
@@ -31,6 +32,8 @@ SETTINGS = (
     "leader_check_timeout",
     "publish_timeout",
 )
+# A small number with no unit, given for one of these, was probably not meant as milliseconds.
+USUALLY_SECONDS = ("leader_check_timeout", "publish_timeout")
 
 
 class Incomplete(Exception):
@@ -89,7 +92,7 @@ def add_arguments(
     about = "With zones, --latency or --ping holds for each link that is not given here."
     group = parser.add_argument_group("zones", about)
     about = "the eligible nodes of each zone, as in a=2,b=2,c=1; in place of --nodes"
-    group.add_argument("--zones", type=_zones, metavar="NAME=N,...", help=about)
+    group.add_argument("--zones", type=_zones, action=values.Last, metavar="NAME=N,...", help=about)
     either = group.add_mutually_exclusive_group().add_argument
     either("--within", help="one way inside a zone", **time)
     either("--ping-within", dest="within", help="or there and back", **ping)
@@ -144,6 +147,9 @@ def _settings(options: Namespace) -> Settings:
     else:
         settings = Settings(server=_core.SERVER if options.server is None else options.server)
     given = {name: getattr(options, name) for name in SETTINGS}
+    for name in USUALLY_SECONDS:
+        if isinstance(bare := given[name], int) and 0 < bare < 1000:
+            warn(f"{values.flag(name)} {bare} is {bare}ms: for seconds, write {bare}s", UserWarning)
     return settings.replace(**{name: value for name, value in given.items() if value is not None})
 
 

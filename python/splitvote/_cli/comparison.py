@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -21,6 +20,7 @@ from .._failover.sweep.grid import MOST_POINTS, Axis
 from .._failover.wording import quantile_cells
 from .._report import Report
 from .._text import duration
+from .._warn import warn
 from . import scenario
 from .values import flag
 
@@ -72,7 +72,7 @@ class Comparison:
         self.shortfalls += (f"{wish.text}{where and f' at {where}'}: {why}" for wish, why in missed)
         self._verdicts.append(not missed)
         for doubt in filter(None, (wish.doubt(failovers) for wish in required)):
-            warnings.warn(doubt, RuntimeWarning, stacklevel=1)
+            warn(doubt)
         trials = tallies.kept(vars(failovers) | {"has_quorum": failovers._has_quorum})
         self._scenarios.append(failovers._scenario)
         self._summaries.append(summarise(failovers._scenario, trials, QUANTILES))

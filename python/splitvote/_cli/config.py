@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from argparse import Namespace
 from io import BytesIO
 from typing import Any
@@ -11,6 +10,7 @@ from .._config.keys import KEYS, server_name
 from .._config.source import LARGEST_FILE
 from .._failover.cluster import Cluster
 from .._timers.settings import Settings
+from .._warn import warn
 from . import values
 from .cluster import has_latency
 from .streams import standard_input
@@ -62,13 +62,13 @@ def warn_of_contradictions(clusters: list[Cluster]) -> None:
     if origin is None:
         return
     if all(cluster._contradictions() for cluster in clusters):
-        warnings.warn(clusters[0]._contradictions()[0], UserWarning, stacklevel=1)
+        warn(clusters[0]._contradictions()[0], UserWarning)
     for key, value, source in origin.readings:
         spec = KEYS[key]
         if all(getattr(cluster.settings, spec.name) != value for cluster in clusters):
             flag = values.flag(spec.name)
             message = f"{flag} overrides {key}, which is {spec.format(value)} in {source}."
-            warnings.warn(message, UserWarning, stacklevel=1)
+            warn(message, UserWarning)
 
 
 def described(cluster: Cluster) -> dict[str, Any] | None:

@@ -38,6 +38,8 @@ def run(options: Namespace) -> None:
         raise cluster.Incomplete(lack)
     history = logs.read(options)
     rows = [_row(spell) for spell in history._spells]
+    if options.plot and rows and options.election is not None:  # refused before the report
+        whole("--election", options.election, (0, len(rows) - 1))
     if options.csv:
         output.print_csv(rows, COLUMNS)
     elif options.json:
@@ -52,8 +54,7 @@ def run(options: Namespace) -> None:
         if not rows:
             raise ValueError("--plot has nothing to draw, as the logs show no election")
         chosen = history._longest_first()[0] if options.election is None else options.election
-        trace = history.trace(whole("--election", chosen, (0, len(rows) - 1)))
-        output.save(plot.timeline(trace), options.plot)
+        output.save(plot.timeline(history.trace(chosen)), options.plot)
 
 
 def _row(spell: Spell) -> dict[str, Any]:

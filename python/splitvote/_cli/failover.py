@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import warnings
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
-from functools import partial
 
 from .. import _core, plot
 from .._arguments import seed_from
+from .._execution import Execution
+from .._failover.cluster import Cluster
 from .._failover.failovers import Failovers
+from .._failover.scenario import Scenario
 from .._failover.simulate import DEFAULT_TRIALS, simulate_failover
 from .._text import duration
+from .._warn import warn
 from . import cluster, config, output, scenario, values
 from .comparison import Comparison
 from .requirement import Missed, Requirement
@@ -21,11 +23,11 @@ EXAMPLE = (
     'splitvote failover --nodes 3 5 --latency 25ms --config opensearch.yml --require "p99<=9s"'
 )
 # A trial whose elections loop costs thousands of times more than one that settles. So without
-# --trials, pilot runs of these sizes measure the cost of a trial first.
-FIRST_TRIALS = (2, 32)
-# The budget of simulated events for each point, which is some seconds of work. Counting events
-# instead of time keeps the number of trials the same on every machine.
+# --trials, each point gets this budget of simulated events, which is some seconds of work. Counting
+# events instead of time keeps the number of trials the same on every machine.
 EVENTS = 5 * 10**7
+# If the budget allows fewer trials than this, a warning says so.
+FEW = 32
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -57,9 +59,11 @@ def run(options: Namespace) -> None:
     points = [(point, cluster.read(point)) for point in comparison.points()]
     config.warn_of_contradictions([its_cluster for _, its_cluster in points])
     for point, its_cluster in points:
-        keywords = scenario.keywords(point) | {"horizon": options.horizon}
-        simulate: Callable[..., Failovers] = partial(simulate_failover, its_cluster, **keywords)
-        failovers = _affordable(simulate) if options.trials is None else simulate(options.trials)
+        if options.trials is None:
+            failovers = _affordable(its_cluster, point)
+        else:
+            keywords = scenario.keywords(point) | {"horizon": options.horizon}
+            failovers = simulate_failover(its_cluster, options.trials, **keywords)
         comparison.add(failovers)
 
     if options.json:
@@ -75,23 +79,15 @@ def run(options: Namespace) -> None:
         raise Missed("; ".join(comparison.shortfalls))
 
 
-def _affordable(simulate: Callable[..., Failovers]) -> Failovers:
+def _affordable(cluster: Cluster, options: Namespace) -> Failovers:
     """Simulates as many trials as fit into `EVENTS`, up to `DEFAULT_TRIALS`."""
-    for first in FIRST_TRIALS:
-        failovers = simulate(first)
-        events = max(failovers.events.mean(), 1)
-        # Skip the larger pilot run if it alone would take over twice the budget.
-        if FIRST_TRIALS[-1] * events > 2 * EVENTS:
-            break
-    affordable = int(EVENTS / events)
-    # Round to one significant digit.
-    trials = min(round(affordable, 1 - len(str(affordable))), DEFAULT_TRIALS)
-    if trials < FIRST_TRIALS[-1]:
-        warnings.warn(
-            f"a trial of this cluster takes {events / 1e6:,.1f} million events, so the usual "
-            f"{DEFAULT_TRIALS:,} would take far too long. For more than these few, pass --trials",
-            RuntimeWarning,
-            stacklevel=1,
+    case = Scenario.of(cluster, options.failure, options.down, options.horizon, options.seed)
+    with Execution(options.threads, None, options.progress, "failovers") as execution:
+        failovers = Failovers._of(case, case.native.sample(DEFAULT_TRIALS, EVENTS, execution.how))
+    if failovers.trials < FEW:
+        warn(
+            f"a trial of this cluster takes {failovers.events.mean() / 1e6:,.1f} million events, "
+            f"so the usual {DEFAULT_TRIALS:,} would take far too long. For more than these few, "
+            "pass --trials"
         )
-    # Keep the pilot run's result, unless another run would more than double the trials.
-    return simulate(trials) if trials > 2 * failovers.trials else failovers
+    return failovers

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from argparse import ArgumentParser, Namespace
 from dataclasses import asdict
 from typing import Any
@@ -12,6 +11,9 @@ from .._failover.causes import causes
 from .._failover.failovers import Failovers
 from .._failover.outcomes import LEVELS, TIMES, TimeName
 from .._failover.scenario import FAILURES
+from .._logs.history import History
+from .._text import counted
+from .._warn import warn
 from . import cluster, config, logs, values
 
 
@@ -19,9 +21,11 @@ def add_arguments(parser: ArgumentParser, *, several: bool = False) -> None:
     cluster.add_arguments(parser, several=several)
     each: dict[str, Any] = {"action": values.Several} if several else {}
     about = "files or folders to take the costs from, and the number of nodes; - reads stdin"
-    parser.add_argument_group("logs").add_argument(
-        "--logs", nargs="+", action="extend", metavar="LOGS", help=about
-    )
+    files: dict[str, Any] = {"nargs": "+", "action": "extend"}
+    add = parser.add_argument_group("logs").add_argument
+    add("--logs", metavar="LOGS", help=about, **files)
+    about = "as --config, but of the time of the logs, if the settings or nodes have changed since"
+    add("--logs-config", metavar="FILE", help=about, **files)
     parser.set_defaults(missing=lambda options: _missing(options, options.config))
     add = parser.add_argument_group("failure").add_argument
     kinds = "; ".join(f"{name}: {story}" for name, story in FAILURES.items())
@@ -40,6 +44,8 @@ def add_arguments(parser: ArgumentParser, *, several: bool = False) -> None:
 def _missing(options: Namespace, has_unread_files: bool) -> str:
     """An error message for needed flags that were not given, or else "". It is asked during
     parsing, and again once the files of ``--config`` have been read."""
+    if options.logs_config and not options.logs:
+        return "--logs-config needs --logs"
     if has_unread_files:  # they may give the nodes and zones
         if cluster.has_latency(options):
             return ""
@@ -64,20 +70,47 @@ def prepare(options: Namespace) -> dict[str, Any]:
         raise cluster.Incomplete(f"{lack}, as --config does not tell")
     if not options.logs:
         return {}
-    fit = logs.calibrated(logs.read(options), options)
+    history = logs.read(options)
+    fit = logs.calibrated(history, _as_logged(options))
     # The simulation takes the calibration's seed, so that one --seed repeats the whole answer.
     options.seed, options.server = fit.seed, fit.cluster.settings.server
-    options.nodes = fit.cluster.nodes
+    options.nodes = fit.cluster.nodes if options.nodes is None else options.nodes
     vars(options).update({name: getattr(fit.cluster, name) for name in fit.costs})
     if not (options.json or getattr(options, "csv", False)):
         print(fit._text(with_files=False), end="\n\n")
     if fit.explained is False:
-        warnings.warn(
-            "the model does not explain the elections in these logs, so do not rely on this answer",
-            RuntimeWarning,
-            stacklevel=1,
+        warn(
+            "the model does not explain the elections in these logs, so do not rely on this "
+            "answer. If the cluster had other settings or nodes then, pass those with --logs-config"
         )
+    _warn_of_silent_leaders(history, options)
     return {"calibration": logs.calibration(fit)}
+
+
+def _as_logged(options: Namespace) -> Namespace:
+    """The options that describe the cluster as it was when it wrote the logs. Costs that are fitted
+    under any other settings come out wrong."""
+    if not options.logs_config:
+        return options
+    files = config.Files(options.logs_config)
+    nodes = None if options.zones else files.read.size.nodes
+    then: dict[str, Any] = {
+        "files": files,
+        "nodes": nodes,
+        "several": {},
+        **dict.fromkeys(cluster.SETTINGS),
+    }
+    return Namespace(**vars(options) | then)
+
+
+def _warn_of_silent_leaders(history: History, options: Namespace) -> None:
+    """A crash is the default failure, and is over so much sooner that its answer would mislead."""
+    silent = sum(spell.cause == "silent" for spell in history._spells)
+    if silent and options.several.get("failure", [options.failure]) == ["crash"]:
+        warn(
+            f"the logs show {counted(silent, 'silent failure')}, but this answer is for a crash, "
+            "which is noticed at once. Ask again with --failure silent"
+        )
 
 
 def keywords(options: Namespace) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from .._arguments import UINT64, whole, whole_ms
 from .._config.keys import SPECS
 from .._failover.distributions import LogNormal
 from .._text import shown
+from .._warn import warn
 
 # These are often tens of seconds, so "12,500" may be meant as one number of ms. See `_items`.
 LONG_TIMES = ("m_min", *(name for name in SPECS if name != "initial_timeout"))
@@ -100,8 +101,22 @@ class Several(Action):
             raise ArgumentError(
                 self, f"choose from {', '.join(self._allowed)}, got {shown(odd[0])}"
             )
+        if self.dest in options.several:
+            warn(
+                f"only the last {flag} counts: to compare values, list them after one flag",
+                UserWarning,
+            )
         setattr(options, self.dest, values[0])
         options.several = options.several | {self.dest: values}
+
+
+class Last(Action):
+    """A flag whose values cannot be compared. If it is repeated, a warning says that."""
+
+    def __call__(self, _: Any, options: Namespace, value: Any, flag: str | None = None) -> None:
+        if getattr(options, self.dest) is not None:
+            warn(f"only the last {flag} counts: to compare, ask once for each", UserWarning)
+        setattr(options, self.dest, value)
 
 
 def _items(word: str, name: str, *, has_fractions: bool = False) -> list[str]:

@@ -58,7 +58,7 @@ def assumptions(found: Outcomes) -> list[str]:
     elif is_sensitive:
         notes.append(
             "Validated only roughly: real clusters in this range need many terms too, but have "
-            "taken about half as many again as predicted. Trust that it loops, not for how long."
+            "taken up to half as many again as predicted. Trust that it loops, not for how long."
         )
     else:
         notes.append("Validated: real clusters were recorded within this range, and they match.")
@@ -117,7 +117,8 @@ def _is_recorded_cost(name: str, cost: Distribution) -> bool:
         return cost == default
     # The recordings added a fixed sleep, so their costs hardly vary.
     is_narrow = p99(cost) - median(cost) <= default.p99
-    return is_narrow and median(cost) <= RECORDED_SLEEPS[name] + default.p99
+    # A cost that is fitted to the logs of a recording lies a little above its sleep.
+    return is_narrow and median(cost) <= 1.05 * RECORDED_SLEEPS[name] + default.p99
 
 
 def _are_recorded_settings(settings: Settings) -> bool:

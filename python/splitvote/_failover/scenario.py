@@ -137,7 +137,7 @@ class Scenario(Value):
 def _checked(failure: object) -> FailureName | tuple[Fault, ...]:
     def fault(step: object) -> Fault:
         if not isinstance(step, Fault):
-            raise wrong_type("failure", "a name, or a list of splitvote.faults", step)
+            raise wrong_type("failure", "one name alone, or a list of splitvote.faults", step)
         return step
 
     if isinstance(failure, str):

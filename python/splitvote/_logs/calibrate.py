@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Collection, Sequence
 
@@ -77,12 +76,11 @@ def fit(
             history._evidence, cluster._native, longest_latency, seed, execution.how
         )
     notes, costs = [*guesses, *_mismatches(history, cluster)], {}
-    for name, (low, high, fitted, source, samples) in zip(LOGGERS, found, strict=True):
+    for name, (low, high, fitted, source, samples, guarded) in zip(LOGGERS, found, strict=True):
         own = getattr(cluster, name)
         value = own if fitted is None else LogNormal(*(float(f"{ms:.4g}") for ms in fitted))
-        # A fitted or default cost takes the logs' range along, over which `tune` checks its advice.
-        if isinstance(value, LogNormal) and (fitted or value._range) and math.isfinite(high):
-            value = value._uncertain(low, min(high, _core.LONGEST))
+        if isinstance(value, LogNormal) and guarded:
+            value = value._uncertain(*guarded)
         costs[name] = Cost(min(max(median(value), low), high), low, high, source, samples)
         if name in kept:
             notes.append(f"What follows uses the {name} that you gave, {duration(median(own))}.")

@@ -147,7 +147,11 @@ class Calibration(Value):
             rows.append(
                 _row(f"{seen.cause}, predicted", seen.predicted, seen.predicted_terms, tail)
             )
-        return [costs, Report("From a lost leader to serving again:", rows, [self._verdict()])]
+        heading = (
+            "From a lost leader to serving again. The predicted shortest and longest are those "
+            "to expect among as few elections as the logs have."
+        )
+        return [costs, Report(heading, rows, [self._verdict()])]
 
     def _how_to_know_more(self) -> str:
         unknown = [name for name, cost in self.costs.items() if cost.source == "unknown"]
@@ -166,7 +170,8 @@ class Calibration(Value):
             return (
                 f"The model does not explain the elections after "
                 f"{listed([after[seen.cause] for seen in odd], 'or')}. Check the settings, the "
-                "latency and the number of nodes that it was given. A cost may be unknown, or more "
+                "latency and the number of nodes that it was given: they must be those of the time "
+                "of the logs. A cost may be unknown, or more "
                 "may have gone wrong than one lost leader: see the findings."
             )
         count = sum(len(seen.observed) for seen in self._comparisons)

@@ -70,7 +70,8 @@ def read_logs(*logs: Source | Iterable[Source], progress: bool | None = None) ->
                 passed_over.append(encodable(name))
     if not has_log:
         names = [_name(source) for source in sources]
-        raise ValueError(f"there are no logs in {listed(names[:3])}: expected {LAYOUTS}")
+        hint = ". Unpack an archive first" if passed_over else ""
+        raise ValueError(f"there are no logs in {listed(names[:3])}: expected {LAYOUTS}{hint}")
     return History._of(reader.finish(), passed_over)
 
 

@@ -13,7 +13,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import UINT64, Time, Whole, choice, flag, instance, margin, probability, whole
+from .._arguments import (
+    UINT64,
+    Time,
+    Whole,
+    choice,
+    flag,
+    instance,
+    is_several,
+    margin,
+    probability,
+    whole,
+    wrong_type,
+)
 from .._arrays import Argument, Floats, Many, each
 from .round import Round
 
@@ -65,6 +77,8 @@ def contested_probability(
         >>> sv.contested_probability(sv.Round.equal(5, "10s"), delta=[10, 100]).round(5)
         array([0.00474, 0.04877])
     """
+    if not (isinstance(round, Round) or is_several(round)):  # as in (n, delta, m_min) for a bound
+        raise wrong_type("round", "a Round, such as Round.equal(n, m_min)", round)
     exact = flag("exact", exact)
     compute = _core.Round.fraction if exact else _core.Round.probability
     # A shortcut for single values, where the checks in `each` cost more than the computation.

@@ -17,12 +17,14 @@ from .._arguments import (
     Time,
     Whole,
     choice,
+    is_several,
     margin,
     seed_from,
     several,
     whole,
     whole_array,
     whole_ms,
+    wrong_type,
 )
 from .._value import Value
 from .generators import GENERATORS, GeneratorName
@@ -51,6 +53,8 @@ class Round(Value):
     offsets: tuple[int, ...]
 
     def __init__(self, bounds: Iterable[Time], offsets: Iterable[Time] | None = None) -> None:
+        if not is_several(bounds):
+            raise wrong_type("bounds", "a sequence (for n equal ones, use Round.equal)", bounds)
         most = _core.CANDIDATES[1]
         bounds = several("bounds", bounds, lambda b: whole_ms("bounds", b, _core.BOUND), most)
         self._set(bounds=bounds, offsets=(0,) * len(bounds))

@@ -104,6 +104,9 @@ def failover_curve(
         panel.autoscale_view()
     for panel, curves in zip(drawn, seconds, strict=True):
         _draw_uncertainty(panel, xs, curves, looks, is_numeric and len(xs) > 1)
+    for panel in drawn if (np.isfinite(ds[of]) & np.isinf(ds[f"{of}_high"])).any() else []:
+        look = {"linestyle": ":", "marker": "", "color": Inks.of(panel).tint(0.6)}
+        key(panel, "no upper limit: needs more trials", look)
     for panel in drawn if np.isinf(ds[of]).any() else []:
         key(panel, "unsettled", {"marker": "^", "color": Inks.of(panel).tint(0.6)})
     label_axes(drawn, axis_label(ds, x), literal(wrapped(f"{title} (s)", inches(drawn[0])[1])))
@@ -125,7 +128,11 @@ def _draw_uncertainty(
     """
     top, stacked = ax.set_ylim(ax.get_ylim())[1], np.zeros(len(xs), int)
     for (value, low, high), look in zip(curves, looks, strict=True):
-        high, colour = np.where(np.isfinite(value), high.clip(max=top), np.nan), look["color"]
+        is_open, colour = np.isfinite(value) & np.isinf(high), look["color"]
+        # Bands up to the top edge would cover each other, so a dotted line stands for that part.
+        if is_open.any():
+            ax.vlines(xs[is_open], value[is_open], top, color=colour, linestyle=":", alpha=0.5)
+        high = np.where(np.isfinite(value), np.where(is_open, value, high).clip(max=top), np.nan)
         if as_band:
             ax.fill_between(xs, low, high, color=colour, alpha=0.2, linewidth=0)
         else:

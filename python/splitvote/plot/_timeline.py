@@ -8,6 +8,8 @@ import numpy as np
 
 from .._arguments import instance
 from .._deferred import matplotlib, pandas
+from .._failover.failovers import Failovers
+from .._logs.history import History
 from .._text import counted, duration
 from ._canvas import canvas, inches, wrapped
 from ._lanes import HALF_LANE, MARKS, MODES, PLAIN_MARKS, Pens
@@ -60,6 +62,8 @@ def timeline(
     from ._folds import fold, waits
     from ._ticks import named_ticks
 
+    if isinstance(trace, Failovers | History):
+        raise TypeError(f"trace must be one election: pass .trace(i) of the {type(trace).__name__}")
     instance("trace", trace, DataFrame)
     if missing := [name for name in COLUMNS if name not in trace.columns]:
         raise ValueError(
@@ -229,4 +233,4 @@ def _draw_votes(ax: Axes, pens: Pens, trace: DataFrame) -> None:
     for row in votes[["time", "node", "time_called", "node_called"]].values:
         ax.annotate("", (row[0], row[1]), (row[2], row[3]), arrowprops=arrow, fontsize=pens.font)
     if len(votes):
-        key(ax, "gets this node's vote", line)
+        key(ax, "call for a vote, granted", line)

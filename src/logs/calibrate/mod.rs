@@ -114,17 +114,15 @@ pub(crate) fn fit(
     if costs[DISK].source != Basis::Measured {
         costs[DISK] = averaged_writes(evidence).unwrap_or(costs[DISK]);
     }
+    // A fitted or default cost takes the logs' range along, over which `tune` checks its advice.
     let mut fitted = cluster.clone();
     for (cost, own) in costs.iter().zip([&mut fitted.compute, &mut fitted.disk, &mut fitted.apply])
     {
         if let Some((median, p99)) = cost.fitted {
             *own = Distribution::log_normal(median, p99)?
                 .uncertain(cost.low, cost.high.min(LONGEST))?;
-        } else if let Some((_, high)) = own.range() {
-            *own = own.clone().uncertain(
-                0.0,
-                if cost.high.is_finite() { cost.high.min(LONGEST) } else { high },
-            )?;
+        } else if own.range().is_some() && cost.high.is_finite() {
+            *own = own.clone().uncertain(0.0, cost.high.min(LONGEST))?;
         }
     }
     let comparisons = compare::compare(evidence, &fitted, &costs, longest_latency, seed, run)?;

@@ -83,7 +83,7 @@ impl<'a> Case<'_, '_, 'a> {
         let advice = "Look for garbage collection, a stalled host or lost packets at that time. \
              Election timers do not help. Lower values of cluster.publish.timeout and \
              cluster.fault_detection.leader_check.timeout shorten the waits, but a healthy leader \
-             then survives only shorter pauses.";
+             then survives only shorter pauses; `splitvote tune --failure silent` weighs that.";
         let lines = first_lines(&spells).chain(spells.iter().find_map(complaint));
         self.add("silent_leader", text, advice, lines);
     }

@@ -32,6 +32,8 @@ pub trait Sink {
     /// Whether the next line matters even if it holds no needle.
     fn wants_any_line(&self) -> bool;
     fn take(&mut self, number: u64, line: &[u8]) -> Result<()>;
+    /// Learns that the source is no log, whatever lines it may hold.
+    fn pass_over(&mut self);
     /// Sees each chunk after its lines, and says whether to go on.
     fn glance(&mut self, chunk: &[u8]) -> Result<bool>;
 }
@@ -60,12 +62,21 @@ pub fn scan(source: impl Read, sink: &mut impl Sink) -> Result<io::Result<()>> {
             None if buffer.len() > LONGEST_LINE => buffer.len(),
             None => continue,
         };
+        if number == 1 && is_tar(&buffer) {
+            sink.pass_over();
+            return Ok(Ok(()));
+        }
         pick(&buffer[..whole], &mut number, sink)?;
         if !sink.glance(&buffer[..whole])? || is_last {
             return Ok(read.map(drop));
         }
         buffer.drain(..whole);
     }
+}
+
+/// An archive of logs would pass for one log, but with its gzipped members silently left out.
+fn is_tar(start: &[u8]) -> bool {
+    matches!(start.get(257..263), Some(b"ustar\0" | b"ustar "))
 }
 
 /// Gives the sink each line that holds a needle, or that it asks for. `number` counts all lines.

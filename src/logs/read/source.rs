@@ -52,10 +52,10 @@ impl Sink for Source<'_, '_, '_> {
     }
 
     fn take(&mut self, number: u64, line: &[u8]) -> Result<()> {
-        let line = plain(line);
+        let (has_zeros, line) = (line.starts_with(&[0]), plain(line));
         let mut next = layout::parse(&line);
         if next.is_none() {
-            if self.content == Content::Empty && !line.trim().is_empty() {
+            if self.content == Content::Empty && (has_zeros || !line.trim().is_empty()) {
                 self.content = Content::Other;
             }
             return self.continue_exception(number, &line);
@@ -72,6 +72,10 @@ impl Sink for Source<'_, '_, '_> {
             next = layout::parse(record.rest);
         }
         Ok(())
+    }
+
+    fn pass_over(&mut self) {
+        self.content = Content::Other;
     }
 
     fn glance(&mut self, chunk: &[u8]) -> Result<bool> {
@@ -208,9 +212,11 @@ fn explain(entry: &mut Entry, text: &str) -> bool {
     !is_open(*why)
 }
 
-/// The line as text, without colour codes.
+/// The line as text, without colour codes. A log that was truncated while the server wrote to it, as
+/// by logrotate's `copytruncate`, begins with zero bytes, and those are dropped too.
 fn plain(line: &[u8]) -> Cow<'_, str> {
-    let line = String::from_utf8_lossy(line);
+    let zeros = line.iter().take_while(|&&byte| byte == 0).count();
+    let line = String::from_utf8_lossy(&line[zeros..]);
     if line.contains('\x1b') { strip_ansi_escapes::strip_str(line).into() } else { line }
 }
 

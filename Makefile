@@ -52,9 +52,9 @@ test-oldest: install .venv/group-test
 	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(OLDEST)
 	$(BIN)/uv pip compile --quiet --python $(OLDEST) --resolution lowest-direct --no-deps \
 		--all-extras pyproject.toml --output-file $(OLDEST)/lowest.txt
-	$(BIN)/uv pip install --python $(OLDEST) --requirement $(OLDEST)/lowest.txt --group pytest
-	PYTHONPATH="$(CURDIR)/python" $(OLDEST)/bin/$(PYTEST) $(TESTS) \
-		-W ignore::pyparsing.PyparsingDeprecationWarning
+	$(BIN)/uv pip install --quiet --python $(OLDEST) --requirement $(OLDEST)/lowest.txt --group pytest
+	echo "$(CURDIR)/python" > "$$(echo $(OLDEST)/lib/*/site-packages)/splitvote.pth"
+	$(OLDEST)/bin/$(PYTEST) $(TESTS) -W ignore::pyparsing.PyparsingDeprecationWarning
 
 ARM := --locked --target aarch64-unknown-linux-gnu --target-dir target/arm
 test-arm: export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER = aarch64-linux-gnu-gcc

@@ -76,15 +76,16 @@ test-source: .venv/group-test
 
 # Zig links against the C library of manylinux2014, so no container is needed.
 WHEEL_PROFILE ?= release
-WHEEL := build --locked --profile $(WHEEL_PROFILE) --zig --compatibility manylinux2014 --out dist
+DIST ?= dist
+WHEEL := build --locked --profile $(WHEEL_PROFILE) --zig --compatibility manylinux2014 --out $(DIST)
 wheels: .venv/group-wheels
-	rm -rf dist
+	rm -f $(DIST)/splitvote-*.whl
 	$(MATURIN) $(WHEEL) --target x86_64-unknown-linux-gnu --target-dir target/wheels
 	$(OLDEST_RUST) sh -c '$(MATURIN) $(WHEEL) --target aarch64-unknown-linux-gnu --target-dir target/arm'
 
 test-wheels: .venv/group-wheels
-	$(BIN)/abi3audit --strict dist/*.whl
-	$(BIN)/python tests/install/check.py dist/*.whl
+	$(BIN)/abi3audit --strict $(DIST)/*.whl
+	$(BIN)/python tests/install/check.py $(DIST)/*.whl
 
 docs: install .venv/group-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs \

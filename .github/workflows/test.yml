@@ -22,7 +22,7 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-          # One check installs from this clone's git URL, and pip cannot clone a shallow one in part.
+          # One check has pip clone this checkout, so it gets the whole history.
           fetch-depth: 0
       - uses: actions/setup-python@v5
         with:

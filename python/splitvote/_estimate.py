@@ -119,7 +119,7 @@ class Estimate(Value, Number):
         """The limits that each leave the probability `tail` outside. Subclasses override this."""
         # Without a count of hits, the estimate comes from the conditional method.
         if self.hits is None:
-            return _core.weighted_interval(self.value, self.stderr, self.trials, tail)
+            return _core.weighted_interval(self.value, self.stderr, int(self.trials), tail)
         return _core.exact_interval(self.hits, self.trials, tail)
 
     def __eq__(self, other: object) -> bool:
@@ -135,8 +135,9 @@ class Estimate(Value, Number):
 
     def __repr__(self) -> str:
         parts = [f"value={self.value:.6g}", f"stderr={self.stderr:.2g}"]
-        if self.hits == 0:  # a value and an error of 0 would read as a certain zero
-            parts.append(f"high={self.confidence_interval().high:.2g}")
+        # With no hits, a value and an error of 0 would read as a certain zero.
+        if self.hits == 0 and 1 <= self.trials <= _core.TRIALS[1]:
+            parts.append(f"high={_core.exact_interval(0, int(self.trials), 0.025)[1]:.2g}")
         for name in ("trials", "hits", "seed", "precision_reached"):
             if getattr(self, name) is not None:
                 parts.append(f"{name}={getattr(self, name)}")

@@ -187,6 +187,9 @@ def test_old_logs_are_fitted_under_the_settings_that_wrote_them(run, tmp_path):
     assert now["calibration"]["costs"] == then["calibration"]["costs"]
     assert now["cluster"]["compute"] == then["cluster"]["compute"]
     assert (now["cluster"]["nodes"], now["cluster"]["settings"]["initial_timeout"]) == (3, 1000)
+    spread = json.loads(run(f"{asked} --logs-config old.yml --zones a=3,b=2,c=2"))
+    assert spread["calibration"]["costs"] == then["calibration"]["costs"]
+    assert spread["cluster"]["nodes"] == 7
     assert "needs --logs" in run("tune --nodes 3 --ping 2 --logs-config old.yml", 2)
 
 

@@ -1,3 +1,4 @@
+import os
 import random
 import shutil
 import signal
@@ -28,7 +29,7 @@ CHILD = f"""
 
 @pytest.fixture
 def path(tmp_path):
-    return tmp_path / "study 1?#.db"
+    return tmp_path / ("study 1#.db" if os.name == "nt" else "study 1?#.db")
 
 
 @pytest.fixture

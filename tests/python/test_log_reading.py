@@ -7,6 +7,7 @@ import pickle
 import random
 import re
 import shutil
+import zipfile
 
 import pandas as pd
 import pytest
@@ -297,12 +298,17 @@ def test_a_history_is_immutable_hashable_and_picklable():
         history.findings[0].kind = "other"
 
 
-@pytest.mark.parametrize("kind", ["tar", "gztar", "zip"])
+@pytest.mark.parametrize("kind", ["tar", "gztar", "zip", "stored"])
 def test_an_archive_is_refused_rather_than_read_in_part(kind, tmp_path):
     (tmp_path / "logs").mkdir()
     (tmp_path / "logs/node-1.log").write_text(texts(CRASHES)[0])
     shutil.copy(LOGS / CRASHES / "node-2.log.gz", tmp_path / "logs")
-    archive = shutil.make_archive(tmp_path / "packed/outage", kind, tmp_path / "logs")
+    if kind == "stored":
+        (tmp_path / "packed").mkdir()
+        with zipfile.ZipFile(archive := tmp_path / "packed/outage.zip", "w") as packed:
+            packed.write(tmp_path / "logs/node-1.log", "node-1.log")
+    else:
+        archive = shutil.make_archive(tmp_path / "packed/outage", kind, tmp_path / "logs")
     for given in (archive, tmp_path / "packed"):
         with pytest.raises(ValueError, match="Unpack an archive first"):
             sv.read_logs(given)

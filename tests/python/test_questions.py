@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+import xarray
 from scipy import stats
 
 import splitvote as sv
@@ -167,3 +168,8 @@ def test_a_warning_from_deep_within_points_at_the_callers_line():
     with pytest.warns(RuntimeWarning, match="given as 0") as caught:
         sv.all_contested_bound(2, 1, [10**9], 100)
     assert caught[0].filename == __file__
+
+
+def test_named_axes_keep_their_order():
+    n, rounds = xarray.DataArray([2, 3], dims="n"), xarray.DataArray([1, 2, 3], dims="k")
+    assert sv.all_contested_bound(n, 1, 100, rounds).dims == ("k", "n")

@@ -48,9 +48,9 @@ def calibrated(history: History, options: Namespace) -> Calibration:
         )
     if given.nodes is None and not given.zones:
         given.nodes = min(max(history._size, FEWEST_NODES), _core.NODES[1])
-        guesses.append(
-            "The eligible nodes were counted in the logs. If that is wrong, pass --nodes."
-        )
+        has_changed = getattr(options, "logs_config", None)
+        remedy = "give --logs-config a file that counts them" if has_changed else "pass --nodes"
+        guesses.append(f"The eligible nodes were counted in the logs. If that is wrong, {remedy}.")
     is_guess = given.latency is None and not given.zones
     if is_guess:
         given.latency = USUAL_LATENCY

@@ -71,7 +71,7 @@ def prepare(options: Namespace) -> dict[str, Any]:
     if not options.logs:
         return {}
     history = logs.read(options)
-    fit = logs.calibrated(history, _as_logged(options))
+    fit = logs.calibrated(history, _as_logged(options, history))
     # The simulation takes the calibration's seed, so that one --seed repeats the whole answer.
     options.seed, options.server = fit.seed, fit.cluster.settings.server
     options.nodes = fit.cluster.nodes if options.nodes is None else options.nodes
@@ -87,19 +87,24 @@ def prepare(options: Namespace) -> dict[str, Any]:
     return {"calibration": logs.calibration(fit)}
 
 
-def _as_logged(options: Namespace) -> Namespace:
+def _as_logged(options: Namespace, history: History) -> Namespace:
     """The options that describe the cluster as it was when it wrote the logs. Costs that are fitted
     under any other settings come out wrong."""
     if not options.logs_config:
         return options
     files = config.Files(options.logs_config)
-    nodes = None if options.zones else files.read.size.nodes
+    nodes, data_nodes, _ = files.read.size
     then: dict[str, Any] = {
         "files": files,
         "nodes": nodes,
         "several": {},
         **dict.fromkeys(cluster.SETTINGS),
     }
+    if data_nodes is not None:
+        then["data_nodes"] = data_nodes
+    # Today's zones say which links are slow, but only of a cluster that was as large.
+    if options.zones and sum(options.zones.values()) != (nodes or history._size):
+        then["zones"] = None
     return Namespace(**vars(options) | then)
 
 

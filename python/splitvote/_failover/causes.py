@@ -93,8 +93,8 @@ def slow_detection(found: Outcomes) -> str:
         f"Detection dominates, with a median of {duration(unnoticed)} "
         "before the silence is noticed, and election timers will not help with that. To shorten "
         f"it, lower {now(settings, 'leader_check_timeout')} or "
-        f"{now(settings, 'leader_check_retry_count')}, if a healthy leader may then be deposed by "
-        "a shorter pause."
+        f"{now(settings, 'leader_check_retry_count')}, though a healthy leader then survives only "
+        "shorter pauses."
     )
 
 

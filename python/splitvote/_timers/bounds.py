@@ -154,9 +154,9 @@ def all_contested_bound(
     """
     count = Argument("rounds", rounds, partial(whole, "rounds", limit=_core.ROUNDS))
     return _bound(
-        _core.all_contested_bound,
-        lambda columns: power(_core.contested_bounds(columns[:-1]), columns[-1]),
-        [*_arguments(n, delta, m_min), count],
+        lambda k, n, delta, m_min: _core.all_contested_bound(n, delta, m_min, k),
+        lambda columns: power(_core.contested_bounds(columns[1:]), columns[0]),
+        [count, *_arguments(n, delta, m_min)],  # the order of a DataArray's axes follows this
     )
 
 

@@ -62,7 +62,7 @@ pub fn scan(source: impl Read, sink: &mut impl Sink) -> Result<io::Result<()>> {
             None if buffer.len() > LONGEST_LINE => buffer.len(),
             None => continue,
         };
-        if number == 1 && is_tar(&buffer) {
+        if number == 1 && is_archive(&buffer) {
             sink.pass_over();
             return Ok(Ok(()));
         }
@@ -74,9 +74,10 @@ pub fn scan(source: impl Read, sink: &mut impl Sink) -> Result<io::Result<()>> {
     }
 }
 
-/// An archive of logs would pass for one log, but with its gzipped members silently left out.
-fn is_tar(start: &[u8]) -> bool {
-    matches!(start.get(257..263), Some(b"ustar\0" | b"ustar "))
+/// A tar file, or a zip file that only stores its members, would pass for one log. But the members
+/// that are gzipped would silently be left out.
+fn is_archive(start: &[u8]) -> bool {
+    start.starts_with(b"PK\x03\x04") || matches!(start.get(257..263), Some(b"ustar\0" | b"ustar "))
 }
 
 /// Gives the sink each line that holds a needle, or that it asks for. `number` counts all lines.

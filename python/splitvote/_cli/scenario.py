@@ -74,7 +74,8 @@ def prepare(options: Namespace) -> dict[str, Any]:
     fit = logs.calibrated(history, _as_logged(options, history))
     # The simulation takes the calibration's seed, so that one --seed repeats the whole answer.
     options.seed, options.server = fit.seed, fit.cluster.settings.server
-    options.nodes = fit.cluster.nodes if options.nodes is None else options.nodes
+    if options.nodes is None and not options.zones:
+        options.nodes = fit.cluster.nodes
     vars(options).update({name: getattr(fit.cluster, name) for name in fit.costs})
     if not (options.json or getattr(options, "csv", False)):
         print(fit._text(with_files=False), end="\n\n")

@@ -27,8 +27,7 @@ const SMALLEST_TAIL: f64 = 1e-17;
 /// # Ok::<(), splitvote::Error>(())
 /// ```
 pub fn exact_interval(hits: u64, trials: u64, tail: f64) -> Result<(f64, f64)> {
-    limits::TRIALS.check("trials", trials)?;
-    Limit::new(0, trials).check("hits", hits)?;
+    check_counts(hits, trials)?;
     require!(
         (SMALLEST_TAIL..=0.5).contains(&tail),
         "tail must be from {SMALLEST_TAIL:e} to 0.5, got {tail}"
@@ -39,6 +38,11 @@ pub fn exact_interval(hits: u64, trials: u64, tail: f64) -> Result<(f64, f64)> {
     // With a tail near 0.5, a limit can be within a rounding error of the share.
     let share = hits as f64 / trials as f64;
     Ok((low.min(share), high.max(share)))
+}
+
+pub(super) fn check_counts(hits: u64, trials: u64) -> Result<()> {
+    limits::TRIALS.check("trials", trials)?;
+    Limit::new(0, trials).check("hits", hits)
 }
 
 fn probability(log_odds: f64) -> f64 {

@@ -14,7 +14,7 @@ use num_traits::ToPrimitive;
 use quantile::{quantile_interval, quantile_rank};
 
 use crate::error::{Result, require};
-use crate::limits::{self, Limit};
+use crate::limits;
 use crate::sampler::conditional::{ISLANDS_AT_LEAST, LARGEST_ISLAND};
 
 /// The chance that a normal value lies more than one standard deviation above its mean.
@@ -69,8 +69,7 @@ impl Estimate {
     ///
     /// It is an error if there are no trials, or more hits than trials.
     pub fn from_counts(hits: u64, trials: u64) -> Result<Self> {
-        limits::TRIALS.check("trials", trials)?;
-        Limit::new(0, trials).check("hits", hits)?;
+        binomial::check_counts(hits, trials)?;
         // Rounded only once, so that stored estimates compare equal to new ones.
         let spread = BigInt::from(hits) * (trials - hits);
         let variance = BigRational::new_raw(spread, BigInt::from(trials).pow(3));

@@ -57,14 +57,12 @@ def timeline(
         >>> import splitvote as sv
         >>> ax = sv.plot.timeline(sv.read_logs(sv.example_logs()).trace(0))
     """
-    from pandas import DataFrame
-
     from ._folds import fold, waits
     from ._ticks import named_ticks
 
     if isinstance(trace, Failovers | History):
         raise TypeError(f"trace must be one election: pass .trace(i) of the {type(trace).__name__}")
-    instance("trace", trace, DataFrame)
+    instance("trace", trace, pandas.DataFrame)
     if missing := [name for name in COLUMNS if name not in trace.columns]:
         raise ValueError(
             "trace must come from Failovers.trace or History.trace, "

@@ -4,8 +4,7 @@ use statrs::distribution::{Beta, ContinuousCDF};
 
 use super::{Cost, Costs};
 use crate::error::Result;
-use crate::estimate::quantile::median;
-use crate::estimate::quantile::quantile;
+use crate::estimate::quantile::{median, quantile};
 use crate::failover::engine::distribution::LONGEST;
 use crate::failover::{Cluster, Distribution, Failure, Latency, Simulation};
 use crate::logs::Cause;

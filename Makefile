@@ -12,7 +12,7 @@ OLDEST_RUST := .ci/with-oldest-rust
 .PHONY: wheels docs bench validate
 
 demo: install
-	$(BIN)/splitvote contention --generator fast --trials 1e8 --seed 1 --plot contention.png
+	$(BIN)/splitvote contention --trials 1e8 --seed 1 --plot contention.png
 
 install: $(BIN)/python
 	$(PIP) --editable .

@@ -1,14 +1,14 @@
 //! The crate without Python: `cargo run --release --example example`.
 
 use splitvote::failover::{Cluster, Distribution, Failure, Goal, Latency, Simulation, tune};
-use splitvote::{Estimate, Generator, Round, Run, Sampler, Setting};
+use splitvote::{Estimate, Round, Run, Sampler, Setting};
 use splitvote::{contested_bound, contested_probability};
 
 fn main() -> splitvote::Result<()> {
     let run = &mut Run::default();
 
     let (round, delta) = (Round::equal(5, 1_024)?, 10);
-    let sampler = Sampler::new(round.clone(), 1)?.generator(Generator::Fast);
+    let sampler = Sampler::new(round.clone(), 1)?;
     println!("sampled  {:.5}", sampler.estimate(delta, 100_000_000, run)?);
     println!("exact    {:.5}", contested_probability(&round, delta, run)?);
     println!("at most  {}", contested_bound(5, delta, 1_024));

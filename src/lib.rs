@@ -2,14 +2,15 @@
 //! a leader. Times are milliseconds.
 //!
 //! A [`Sampler`] estimates how often a [`Round`] of timers is contested. [`contested_probability`]
-//! is the true value, and [`contested_bound`] the machine-checked bound.
+//! is the true value, [`contested_bound`] the machine-checked bound, and [`worst_case_bound`] the
+//! best possible one.
 //!
 //! ```
-//! use splitvote::{Generator, Round, Run, Sampler, contested_probability};
+//! use splitvote::{Round, Run, Sampler, contested_probability};
 //!
 //! let (round, delta, run) = (Round::equal(5, 10_000)?, 100, &mut Run::default());
 //! let exact = contested_probability(&round, delta, run)?;
-//! let sampler = Sampler::new(round, 1)?.generator(Generator::Fast);
+//! let sampler = Sampler::new(round, 1)?;
 //! let estimate = sampler.estimate(delta, 1_000_000, run)?;
 //! assert!(estimate.confidence_interval(0.99)?.contains(exact));
 //! # Ok::<(), splitvote::Error>(())
@@ -40,7 +41,7 @@ pub use error::{Error, Result};
 pub use estimate::{Estimate, Interval, exact_interval};
 pub use exact::{
     Criterion, RoundsUntilUncontested, contested_fraction, contested_probability, smallest_m_min,
-    split_vote_fraction, split_vote_probability,
+    split_vote_fraction, split_vote_probability, worst_case_bound,
 };
 pub use model::bounds::{all_contested_bound, close_pair_bound, contested_bound, linear_bound};
 pub use model::delay::{

@@ -38,6 +38,8 @@ pub(crate) const CONDITIONAL_CANDIDATES: Limit = Limit::new(0, 1_000);
 /// Candidates for `smallest_m_min` by the exact probability. The search may need that as a
 /// fraction, whose cost is cubic in their number.
 pub(crate) const SEARCHED_CANDIDATES: Limit = Limit::new(1, 1_000);
+/// Candidates for `worst_case_bound` as a fraction, whose cost is cubic in their number.
+pub(crate) const WORST_CASE_CANDIDATES: Limit = Limit::new(0, 2_000);
 /// The nodes of a simulated cluster that are eligible to lead.
 pub(crate) const NODES: Limit = Limit::new(1, 100);
 pub(crate) const DATA_NODES: Limit = Limit::new(0, 5_000);

@@ -32,7 +32,13 @@ from ._sampling.estimators import estimate_all_contested, estimate_contested, si
 from ._sampling.rounds import RoundCount, rounds_until_uncontested
 from ._sampling.schedules import Adversary, BackOff
 from ._sampling.sweep import sweep
-from ._timers.bounds import all_contested_bound, close_pair_bound, contested_bound, linear_bound
+from ._timers.bounds import (
+    all_contested_bound,
+    close_pair_bound,
+    contested_bound,
+    linear_bound,
+    worst_case_bound,
+)
 from ._timers.delays import (
     JavaRandom,
     delay_count,
@@ -94,4 +100,5 @@ __all__ = [
     "to_long",
     "to_positive_long_at_most",
     "tune",
+    "worst_case_bound",
 ]

@@ -31,12 +31,35 @@ def check_size(sizes: Mapping[str, int], most: int) -> None:
         raise ValueError(f"the values ({axes}) make {points:,} points; the limit is {most:,}")
 
 
-def in_whole_steps(values: object) -> object:
-    """Rounds a geometrically spaced array to distinct whole numbers. Other values are unchanged.
+def in_whole_ms(name: str, values: object) -> list[object]:
+    """Rounds the fractions in an axis of times, and drops the repeats that this makes.
 
-    Whoever writes ``numpy.geomspace`` cares for the spacing and not the exact values, and the
-    result's coordinates show what was used. In any other axis, a fraction or a repeat is likely a
-    mistake, and is left to be refused.
+    They come from ``numpy.linspace`` or a slider, whose user cares for the size and not the exact
+    value, and the result's coordinates show what was used. Anything else is left to be checked.
+    """
+    values = in_whole_steps(values)
+    given = several(name, values if is_several(values) else [values], _plain, MOST_POINTS)
+    fractions = {
+        value for value in given if isinstance(value, float) and value > 0 and value % 1 > 0
+    }
+    if fractions and min(fractions) <= 0.5 and 0 not in given:
+        raise ValueError(f"{name} is in whole milliseconds, so {min(fractions):g} would become 0")
+    whole = {value for value in given if isinstance(value, int | float)} - fractions
+    found: list[object] = []
+    for value in given:
+        if not (isinstance(value, float) and value in fractions):
+            found.append(value)
+        elif round(value) not in whole:
+            whole.add(round(value))
+            found.append(round(value))
+    return found
+
+
+def in_whole_steps(values: object) -> object:
+    """Rounds an evenly or geometrically spaced array to distinct whole numbers.
+
+    Other values are unchanged. Among those a repeat is likely a mistake, and so is a fraction of a
+    count, so they are left to be refused.
     """
     if not (isinstance(values, np.ndarray) and values.dtype.kind in "iuf" and values.ndim == 1):
         return values
@@ -47,6 +70,13 @@ def in_whole_steps(values: object) -> object:
         return values
     # An array that was rounded already, by its dtype or by hand, may be off by up to 1.
     slack = 1 if (floats == floats.round()).all() else 0
-    if not np.allclose(floats, np.geomspace(floats[0], floats[-1], len(floats)), 1e-5, slack):
+    spacings = (space(floats[0], floats[-1], len(floats)) for space in (np.linspace, np.geomspace))
+    if not any(np.allclose(floats, spaced, 1e-5, slack) for spaced in spacings):
         return values
     return list(dict.fromkeys(map(round, values.tolist())))
+
+
+def _plain(value: Any) -> Any:
+    """A float of NumPy or xarray as Python's own. Other values are unchanged."""
+    is_float = getattr(getattr(value, "dtype", None), "kind", "") == "f" and value.ndim == 0
+    return value.item() if is_float and not np.ma.is_masked(value) else value

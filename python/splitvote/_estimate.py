@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from . import _core
 from ._arguments import Whole, share, whole
 from ._number import Number
+from ._timers.generators import GeneratorName
 from ._value import Value
 
 if TYPE_CHECKING:
@@ -42,8 +43,8 @@ class Estimate(Value, Number):
     """A Monte Carlo estimate of a probability, a mean or a quantile.
 
     It formats, compares, converts and calculates as its `value` does, and the results are plain
-    numbers. But two estimates are equal only if all their attributes are, and even 0 is true. It is
-    no float, so call ``float`` on it for JSON, or before you gather several into an array.
+    numbers. But two estimates are equal only if their counts and seeds are too, and even 0 is true.
+    It is no float, so call ``float`` on it for JSON, or before you gather several into an array.
 
     Attributes:
         value: The estimate. That of a time is in ms.
@@ -53,6 +54,8 @@ class Estimate(Value, Number):
         hits: How many of them saw the event; None unless they were simply counted.
         seed: Pass it as `rng` to get the same result again.
         precision_reached: Whether `rel_error` was met; None if none was asked for.
+        generator: Pass it with `seed` to get the same result again. It is None for a quantile of
+            failovers, for your own counts, and in a pickle from before version 0.2.
 
     Examples:
         >>> import splitvote as sv
@@ -67,6 +70,7 @@ class Estimate(Value, Number):
     hits: int | None = None
     seed: int | None = None
     precision_reached: bool | None = None
+    generator: GeneratorName | None = field(default=None, compare=False)
 
     @classmethod
     def from_counts(cls, hits: Whole, trials: Whole) -> Estimate:
@@ -125,7 +129,7 @@ class Estimate(Value, Number):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Estimate):
             return self.value == other
-        compared = (field.name for field in fields(self) if field.compare)
+        compared = (each.name for each in fields(self) if each.compare)
         same = (getattr(self, name) == getattr(other, name) for name in compared)
         return type(self) is type(other) and all(same)
 
@@ -138,9 +142,9 @@ class Estimate(Value, Number):
         # With no hits, a value and an error of 0 would read as a certain zero.
         if self.hits == 0 and 1 <= self.trials <= _core.TRIALS[1]:
             parts.append(f"high={_core.exact_interval(0, int(self.trials), 0.025)[1]:.2g}")
-        for name in ("trials", "hits", "seed", "precision_reached"):
+        for name in ("trials", "hits", "seed", "precision_reached", "generator"):
             if getattr(self, name) is not None:
-                parts.append(f"{name}={getattr(self, name)}")
+                parts.append(f"{name}={getattr(self, name)!r}")
         return f"Estimate({', '.join(parts)})"
 
 
@@ -148,10 +152,7 @@ class Mean(Estimate):
     """An estimate of the mean number of rounds. Its interval is Student's, and never below 1."""
 
     def _interval(self, tail: float) -> tuple[float, float]:
-        from scipy.special import stdtrit
-
-        # The factor is kept above 0, since an infinite error times 0 would be NaN.
-        reach = self.stderr * max(-float(stdtrit(max(self.trials - 1, 1), tail)), math.ulp(0))
+        reach = _core.student_reach(self.stderr, max(self.trials - 1, 1), tail)
         # Trials that all agree have no spread, but may have missed an outcome with a probability of
         # up to about -ln(tail) / trials. So the interval reaches at least that far.
         reach = max(reach, -math.log(tail) / self.trials)

@@ -16,6 +16,7 @@ from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
 from . import _core
 from ._arguments import Whole, whole, wrong_type
+from ._pace import Pace
 from ._progress import Progress
 
 # How the core is to run one call: the number of threads (None for every core), and a function that
@@ -69,20 +70,20 @@ class Execution:
         executor: Executor | DaskClient | None,
         progress: bool | None,
         unit: str,
-        watch: Callable[[int, int], None] | None = None,
+        pace: Pace | None = None,
     ) -> None:
-        """`unit` is what the progress bar counts, such as "trials".
-
-        `watch` is called many times a second with an upper limit on the trials begun so far, and
-        the number that are to be run in all.
-        """
-        self._threads = None if threads is None else whole("threads", threads, _core.THREADS)
+        """`unit` is what the progress bar counts, such as "trials"."""
+        self.threads = None if threads is None else whole("threads", threads, _core.THREADS)
         self._executor: Executor | None
         self._executor, self._workers = (None, 1) if executor is None else _adopt(executor)
         self.progress = Progress(progress, unit)
-        self._watch = watch
+        # The trials that `pace` is to expect, if the bar has no total.
+        self.expected = 0
+        self._pace, self._batch = pace, 1
 
     def __enter__(self) -> Self:
+        if self._pace:
+            self._pace.start()
         return self
 
     def __exit__(self, *exception: object) -> None:
@@ -90,17 +91,17 @@ class Execution:
 
     @property
     def how(self) -> How:
-        return self._threads, self._report
+        return self.threads, self._report
 
     def _report(self, done: int, under_way: int = 0) -> None:
-        """Updates the bar and `watch`. `done` counts the trials beyond those of finished tasks.
+        """Updates the bar and the pace. `done` counts the trials beyond those of finished tasks.
 
-        `under_way` is how many more may have begun: by default, one for each thread.
+        `under_way` is how many more may have begun: by default, a batch for each thread.
         """
         self.progress.report(done)
-        if self._watch and self.progress.total:
-            under_way = under_way or self._threads or os.cpu_count() or 1
-            self._watch(self.progress.finished + done + under_way, self.progress.total)
+        if self._pace and (total := self.progress.total or self.expected):
+            under_way = under_way or self._batch * (self.threads or os.cpu_count() or 1)
+            self._pace.check(self.progress.finished + done + under_way, total)
 
     def run(
         self, work: Sequence[Part[J]], receive: Callable[[list[tuple[J, range, Any]]], None]
@@ -115,6 +116,7 @@ class Execution:
             receive([(*part, result) for part, result in zip(task, results, strict=True)])
             self.progress.finish(sum(len(trials) for _, trials in task))
 
+        self._batch = max((job.alignment for job, _ in work), default=1)
         if self._executor is None:
             for task in _tasks(work, LARGEST_TASK):
                 deliver(task, _run_task(task, *self.how))
@@ -126,7 +128,7 @@ class Execution:
             while True:
                 room = IN_FLIGHT_PER_WORKER * self._workers - len(in_flight)
                 for task in itertools.islice(tasks, room):
-                    in_flight[self._executor.submit(_run_task, task, self._threads or 1)] = task
+                    in_flight[self._executor.submit(_run_task, task, self.threads or 1)] = task
                 if not in_flight:
                     return
                 # The timeout lets Ctrl-C through on every platform.

@@ -31,7 +31,9 @@ def encodable(text: str) -> str:
 
 
 def duration(millis: float, digits: int = 3) -> str:
-    """A time with its unit. Infinity stands for a time that a trial never reached."""
+    """A time with its unit. Infinity stands for one never reached, and NaN for an unknown p99."""
+    if math.isnan(millis):
+        return "too few trials"
     return "unsettled" if math.isinf(millis) else _core.duration(millis, digits)
 
 

@@ -11,11 +11,14 @@ from typing import Any
 
 import numpy as np
 
+from . import _core
+from ._estimate import Estimate
 from ._failover.advice import Advice, Margins
 from ._failover.cluster import COSTS, Cluster
 from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.scenario import Scenario
+from ._sampling.rounds import RoundCount
 from ._timers.exact import contested_probability
 from ._timers.settings import Settings
 from ._value import ADDED_FIELDS
@@ -39,6 +42,14 @@ def install() -> None:
     ADDED_FIELDS[Cluster] = lambda _: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None}
     ADDED_FIELDS[LogNormal] = _range_of_a_default
     ADDED_FIELDS[Advice] = lambda _: {"_margins": (Margins(), Margins())}
+    ADDED_FIELDS[Estimate] = lambda _: {"generator": None}
+    ADDED_FIELDS[RoundCount] = lambda _: {
+        "generator": None,
+        "_most_rounds": _core.ROUNDS[1],
+        "_fingerprint": None,
+        "_least_bounds": {},
+        "_how": (None, None),
+    }
     ADDED_FIELDS[Failovers] = _unknown_to_model_1
 
 

@@ -2,7 +2,7 @@
 
 mod binomial;
 pub(crate) mod quantile;
-mod student;
+pub(crate) mod student;
 
 use std::fmt;
 use std::sync::Arc;
@@ -11,10 +11,11 @@ pub use binomial::exact_interval;
 use num_bigint::BigInt;
 use num_rational::BigRational;
 use num_traits::ToPrimitive;
-use quantile::{quantile_interval, quantile_rank};
+use quantile::{check_reach, quantile_interval, quantile_rank};
 
 use crate::error::{Result, require};
 use crate::limits;
+use crate::sampler::Generator;
 use crate::sampler::conditional::{ISLANDS_AT_LEAST, LARGEST_ISLAND};
 
 /// The chance that a normal value lies more than one standard deviation above its mean.
@@ -29,7 +30,7 @@ const ONE_SIGMA: f64 = 0.158_655_253_931_457_07;
 /// assert!(estimate.confidence_interval(0.99)?.high > 0.05);
 /// # Ok::<(), splitvote::Error>(())
 /// ```
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub struct Estimate {
     /// The estimate itself.
     pub value: f64,
@@ -38,6 +39,15 @@ pub struct Estimate {
     /// How many trials it rests on.
     pub trials: u64,
     basis: Basis,
+    generator: Option<Generator>,
+}
+
+/// The generator plays no part, so an estimate equals the one that its counts give.
+impl PartialEq for Estimate {
+    fn eq(&self, other: &Self) -> bool {
+        let figures = |e: &Self| (e.value, e.standard_error, e.trials);
+        figures(self) == figures(other) && self.basis == other.basis
+    }
 }
 
 /// How an estimate was made, which decides the kind of its interval.
@@ -75,14 +85,15 @@ impl Estimate {
         let variance = BigRational::new_raw(spread, BigInt::from(trials).pow(3));
         let standard_error = variance.to_f64().map_or(f64::INFINITY, f64::sqrt);
         let value = hits as f64 / trials as f64;
-        Ok(Self { value, standard_error, trials, basis: Basis::Hits(hits) })
+        Ok(Self { value, standard_error, trials, basis: Basis::Hits(hits), generator: None })
     }
 
     /// The nearest-rank quantile of independent times, such as those of simulated failovers.
     ///
     /// An infinite time counts like any other, so the value is infinite if it falls among the trials
-    /// that never settled. It is an error if `level` is not from 0 to 1, if there are no times, or
-    /// if one is negative or NaN.
+    /// that never settled. It is an error if `level` is not from 0 to 1, if there are no times, if
+    /// one is negative or NaN, or if they are far too few for that level: under a tenth of one would
+    /// lie beyond it. The levels 0 and 1 give the least and the greatest.
     ///
     /// ```
     /// use splitvote::failover::{Cluster, Distribution, Failure, Latency, Simulation};
@@ -103,15 +114,31 @@ impl Estimate {
             limits::FAILOVERS.check("the number of times", sorted.len() as u64)?;
         }
         require!(!sorted.is_empty(), "times must hold at least one time, got none");
+        check_reach(level, sorted.len() as u64)?;
         sorted.sort_unstable_by(f64::total_cmp);
         let (value, standard_error) = sorted_quantile(&sorted, level)?;
         let (trials, sorted) = (sorted.len() as u64, sorted.into());
-        Ok(Self { value, standard_error, trials, basis: Basis::Quantile { level, sorted } })
+        Ok(Self {
+            value,
+            standard_error,
+            trials,
+            basis: Basis::Quantile { level, sorted },
+            generator: None,
+        })
     }
 
     /// The conditional method's mean weight.
     pub(crate) fn from_weights(value: f64, standard_error: f64, trials: u64) -> Self {
-        Self { value, standard_error, trials, basis: Basis::Weights }
+        Self { value, standard_error, trials, basis: Basis::Weights, generator: None }
+    }
+
+    pub(crate) fn by(self, generator: Generator) -> Self {
+        Self { generator: Some(generator), ..self }
+    }
+
+    /// The generator of the [`Sampler`](crate::Sampler) that made it, if one did.
+    pub fn generator(&self) -> Option<Generator> {
+        self.generator
     }
 
     /// How many trials saw the event, if they were simply counted.
@@ -152,8 +179,7 @@ pub(crate) fn weighted_interval(value: f64, error: f64, trials: u64, tail: f64) 
     // The error was measured between independent groups of trials, of which there are at least this
     // many.
     let groups = trials.clamp(2, ISLANDS_AT_LEAST as u64).max(trials / LARGEST_ISLAND as u64);
-    // The factor is kept above 0, since 0 times an infinite error would be NaN.
-    let reach = error * student::critical_value(groups - 1, tail).max(f64::MIN_POSITIVE);
+    let reach = student::reach(error, groups - 1, tail);
     // Unlike `max` and `min`, `clamp` keeps the NaN of a value that was too small to estimate.
     ((value - reach).clamp(0.0, 1.0), (value + reach).clamp(0.0, 1.0))
 }

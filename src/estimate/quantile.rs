@@ -1,7 +1,7 @@
 //! Quantiles of a sample, and how far the true quantile may lie from one.
 
 use super::exact_interval;
-use crate::error::Result;
+use crate::error::{Result, require};
 
 /// The nearest-rank quantile: the smallest of the `values` that at least a share `level` of them do
 /// not exceed. It is always one of the values, so infinite ones need no special care.
@@ -14,6 +14,30 @@ pub(crate) fn quantile_rank(count: usize, level: f64) -> usize {
     // A product such as 0.07 × 100 lands just above the whole number that it stands for.
     let rank = (level * count as f64 * (1.0 - 4.0 * f64::EPSILON)).ceil() as usize;
     rank.min(count).saturating_sub(1)
+}
+
+/// How many trials it takes for one to be expected beyond the quantile at `level`. The levels 0 and
+/// 1 ask for the least and the greatest of the trials themselves, so one will do.
+fn trials_to_reach(level: f64) -> f64 {
+    let beyond = level.min(1.0 - level);
+    // A level such as 0.9999 is not quite that as a float, which must not add a trial.
+    if beyond > 0.0 { (1.0 / (beyond + f64::EPSILON / 2.0)).ceil() } else { 1.0 }
+}
+
+/// Whether that many `trials` say anything of the quantile at `level`. They do not if it takes over
+/// ten times as many to reach it: their most extreme value would stand for a far rarer one.
+pub(crate) fn is_within_reach(level: f64, trials: u64) -> bool {
+    trials_to_reach(level) <= 10.0 * trials as f64
+}
+
+pub(crate) fn check_reach(level: f64, trials: u64) -> Result<()> {
+    let needed = trials_to_reach(level);
+    require!(
+        is_within_reach(level, trials),
+        "{trials} trials are too few for the quantile {level}: it needs at least {needed}, since \
+         only 1 trial in that many lies beyond it"
+    );
+    Ok(())
 }
 
 /// The middle value, or the mean of the two middle ones. Logs often hold only a handful of times,

@@ -9,8 +9,15 @@ use statrs::function::beta::beta_reg;
 /// From this many degrees of freedom on, the series below is right to nine digits in any tail.
 const MANY: u64 = 1_000;
 
+/// How far each side of an estimate with this standard `error` its interval reaches, to leave a
+/// chance of `tail` beyond.
+pub(crate) fn reach(error: f64, freedom: u64, tail: f64) -> f64 {
+    // The factor is kept above 0, since 0 times an infinite error would be NaN.
+    error * critical_value(freedom, tail).max(f64::MIN_POSITIVE)
+}
+
 /// The value that Student's t exceeds with a chance of `tail`, which is at most a half.
-pub(super) fn critical_value(freedom: u64, tail: f64) -> f64 {
+fn critical_value(freedom: u64, tail: f64) -> f64 {
     let nu = freedom as f64;
     if freedom >= MANY {
         return near_normal(-Normal::standard().inverse_cdf(tail), nu);

@@ -9,6 +9,8 @@ use num_rational::BigRational;
 use num_traits::{One, Zero};
 
 use super::check_work;
+use super::equal::EqualRounds;
+use super::powers::share_of_all;
 use super::race::{Piece, Race, Shares};
 use crate::error::Result;
 use crate::model::round::Round;
@@ -35,13 +37,15 @@ pub(super) fn crowded_fraction(
     let race = Race::new(round.timers.iter().copied(), delta);
     let pieces = race.pieces(0);
     check_work(pieces.len(), race.runners.len(), 3, rivals)?;
-    let mut watch = run.watch();
-    let all = BigInt::one() << (63 * race.runners.len());
-    let mut crowded = all.clone();
+    let (n, first) = (round.candidates(), round.timers[0]);
+    if rivals == 1 && round.timers.iter().all(|timer| *timer == first) {
+        return Ok(EqualRounds::new(n).contested(first.bound, delta));
+    }
+    let (mut watch, mut crowded) = (run.watch(), BigInt::one() << (63 * n));
     for piece in pieces {
         crowded -= sum_piece(&race, piece, rivals, &mut watch)?;
     }
-    Ok(BigRational::new(crowded, all))
+    Ok(share_of_all(crowded, n))
 }
 
 /// Sums [`uncrowded_at`] over a piece. There it is a polynomial g of degree below n, so n values

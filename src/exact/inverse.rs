@@ -1,9 +1,12 @@
 //! Searches for the least timer bound that makes contests rare enough.
 
+use std::cell::LazyCell;
+
 use num_rational::BigRational;
 use num_traits::{One, Signed, ToPrimitive};
 
-use super::{contested_fraction, contested_probability};
+use super::contested_probability;
+use super::equal::EqualRounds;
 use crate::error::{Result, require};
 use crate::limits;
 use crate::model::H;
@@ -19,11 +22,13 @@ const TOO_CLOSE: f64 = 1e-10;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Criterion {
-    /// The true probability, for candidates that start together and have equal bounds.
+    /// The true probability, for candidates that start together and have equal bounds. That is the
+    /// worst case, so the answer also holds for any offsets and larger bounds: see
+    /// [`worst_case_bound`](crate::worst_case_bound).
     Exact,
-    /// [`contested_bound`], which holds for any offsets.
+    /// [`contested_bound`], which is machine-checked, and asks for about n − 1 times the bound.
     ContestedBound,
-    /// [`linear_bound`], which also holds for any offsets. It is tighter, but proved on paper only.
+    /// [`linear_bound`], which is close to the truth while contests are rare. It is proved on paper.
     LinearBound,
 }
 
@@ -57,18 +62,20 @@ pub fn smallest_m_min(
     if using == Criterion::Exact {
         limits::SEARCHED_CANDIDATES.check("n, for the exact probability,", n)?;
     }
+    let fractions = LazyCell::new(|| EqualRounds::new(n as usize));
     let mut is_enough = |m_min: u64| -> Result<bool> {
         Ok(match using {
             Criterion::ContestedBound => contested_bound(n, delta, m_min) <= *target,
             Criterion::LinearBound => linear_bound(n, delta, m_min) <= *target,
-            Criterion::Exact if target.is_one() => true,
+            Criterion::Exact if target.is_one() || n == 1 || delta == 0 => true,
             Criterion::Exact => {
                 let round = Round::equal(n as usize, m_min)?;
                 let float = contested_probability(&round, delta, run)?;
                 if (float - goal).abs() > TOO_CLOSE * goal {
                     float < goal
                 } else {
-                    contested_fraction(&round, delta, run)? <= *target
+                    run.watch().check()?;
+                    fractions.contested(m_min, delta) <= *target
                 }
             }
         })

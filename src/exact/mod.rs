@@ -8,21 +8,27 @@
 //! - [`float`] and [`fraction`] do the sum in floating point and in exact integers. They use
 //!   different methods, so each checks the other.
 //! - [`split_vote`] sums Raft's split vote in the same two ways.
+//! - [`equal`] is a quicker way to the fraction for equal timers, and [`worst_case`] the bound that
+//!   such timers attain. Both rest on the sums in [`powers`].
 //! - [`inverse`] searches for the least bound that meets a target probability.
 //! - [`rounds`] gives the distribution of the number of rounds until one is uncontested.
 
+mod equal;
 mod float;
 mod fraction;
 mod inverse;
+mod powers;
 pub(crate) mod race;
 mod rounds;
 mod split_vote;
+pub(crate) mod worst_case;
 
 pub use float::contested_probability;
 pub use fraction::contested_fraction;
 pub use inverse::{Criterion, smallest_m_min};
 pub use rounds::RoundsUntilUncontested;
 pub use split_vote::{split_vote_fraction, split_vote_probability};
+pub use worst_case::worst_case_bound;
 
 use crate::error::{Result, require};
 

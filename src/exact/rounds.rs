@@ -27,6 +27,8 @@ pub struct RoundsUntilUncontested {
 struct Step {
     /// The probability that every earlier round was contested.
     reached: f64,
+    /// The probability that one of them was not.
+    ended: f64,
     contested: f64,
     uncontested: f64,
 }
@@ -40,7 +42,7 @@ impl RoundsUntilUncontested {
     pub fn new(rounds: &[Round], delta: u64, run: &mut Run) -> Result<Self> {
         require!(!rounds.is_empty(), "schedule must hold at least one round, got none");
         limits::ROUNDS.check("the rounds of schedule", rounds.len() as u64)?;
-        let (mut steps, mut reached) = (Vec::new(), 1.0);
+        let (mut steps, mut reached, mut ended) = (Vec::new(), 1.0, 0.0);
         for round in rounds {
             let contested = contested_probability(round, delta, run)?;
             let uncontested = if contested < 0.5 {
@@ -48,7 +50,8 @@ impl RoundsUntilUncontested {
             } else {
                 uncontested_probability(round, delta, run)?
             };
-            steps.push(Step { reached, contested, uncontested });
+            steps.push(Step { reached, ended, contested, uncontested });
+            ended += reached * uncontested;
             reached *= contested;
         }
         Ok(Self { steps })
@@ -72,6 +75,18 @@ impl RoundsUntilUncontested {
         step.reached * all_contested
     }
 
+    /// The probability that one of the first `k` rounds is uncontested. Unlike 1 − [`Self::sf`], it
+    /// keeps its digits when it is tiny.
+    pub fn cdf(&self, k: u64) -> f64 {
+        let (step, repeats) = self.after(k);
+        if self.sf(k) <= 0.5 {
+            return 1.0 - self.sf(k);
+        }
+        let in_repeats =
+            if repeats > 0.0 { -(repeats * (-step.uncontested).ln_1p()).exp_m1() } else { 0.0 };
+        step.ended + step.reached * in_repeats
+    }
+
     /// The expected number of rounds. It is infinite if the contests may never end.
     pub fn mean(&self) -> f64 {
         let (earlier, last) = (&self.steps[..self.steps.len() - 1], self.after(u64::MAX).0);
@@ -79,6 +94,11 @@ impl RoundsUntilUncontested {
         // round, those form a geometric series.
         let tail = if last.reached > 0.0 { last.reached / last.uncontested } else { 0.0 };
         earlier.iter().map(|step| step.reached).sum::<f64>() + tail
+    }
+
+    /// The most rounds that it can take, or `None` if every round may be contested.
+    pub fn most(&self) -> Option<u64> {
+        (1..).zip(&self.steps).find(|(_, step)| step.contested == 0.0).map(|(k, _)| k)
     }
 
     /// The step for the round that follows `played` rounds, and how many times that same step has

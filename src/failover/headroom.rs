@@ -6,7 +6,7 @@ use super::failure::Plot;
 use super::outcome::Outcome;
 use super::{Failure, Simulation};
 use crate::error::{Result, require};
-use crate::estimate::quantile::quantile_rank;
+use crate::estimate::quantile::{check_reach, quantile_rank};
 use crate::limits;
 use crate::run::Run;
 
@@ -38,7 +38,7 @@ const CLIFF_EFFORT: (u64, u64) = (200, 400_000);
 /// outage is `serving`, or `leaderless` under a script, in up to that many `trials` at each step.
 ///
 /// The limit and the answer are milliseconds. It is an error if `limit` is not above 0 and at most a
-/// day, `quantile` not above 0 and below 1, or `trials` not from 1 to 10⁷.
+/// day, `quantile` not above 0 and below 1, or `trials` not from 1 to 10⁷ or far too few for it.
 pub fn headroom(
     simulation: &Simulation,
     cost: Cost,
@@ -54,6 +54,7 @@ pub fn headroom(
         0.0 < quantile && quantile < 1.0,
         "quantile must be above 0 and below 1, got {quantile}"
     );
+    check_reach(quantile, trials)?;
     let allowed = trials as usize - 1 - quantile_rank(trials as usize, quantile);
     let mut holds = |median| {
         let cluster = simulation.cluster.with_median(cost, median);

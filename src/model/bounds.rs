@@ -62,7 +62,6 @@ impl Bound {
     }
 
     /// The nearest float.
-    #[cfg(feature = "python")]
     pub fn float(self) -> f64 {
         num_traits::ToPrimitive::to_f64(&self.0).map_or(f64::INFINITY, |above| above / H as f64)
     }

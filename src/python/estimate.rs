@@ -5,11 +5,11 @@ use pyo3::prelude::*;
 
 use super::add_functions;
 use crate::error::Result;
-use crate::estimate::{self, Estimate, quantile};
+use crate::estimate::{self, Estimate, quantile, student};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    add_functions!(module, proportion, exact_interval, weighted_interval);
-    add_functions!(module, sorted_quantile, quantile_interval);
+    add_functions!(module, proportion, exact_interval, weighted_interval, student_reach);
+    add_functions!(module, sorted_quantile, quantile_interval, is_within_reach, check_reach);
     Ok(())
 }
 
@@ -37,4 +37,19 @@ fn sorted_quantile(sorted: PyReadonlyArray1<f64>, level: f64) -> PyResult<(f64, 
 #[pyfunction]
 fn quantile_interval(sorted: PyReadonlyArray1<f64>, level: f64, tail: f64) -> PyResult<(f64, f64)> {
     Ok(quantile::quantile_interval(sorted.as_slice()?, level, tail)?)
+}
+
+#[pyfunction]
+fn student_reach(error: f64, freedom: u64, tail: f64) -> f64 {
+    student::reach(error, freedom, tail)
+}
+
+#[pyfunction]
+fn is_within_reach(level: f64, trials: u64) -> bool {
+    quantile::is_within_reach(level, trials)
+}
+
+#[pyfunction]
+fn check_reach(level: f64, trials: u64) -> Result<()> {
+    quantile::check_reach(level, trials)
 }

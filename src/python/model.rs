@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 
 use super::{How, add_functions};
 use crate::error::Result;
+use crate::exact::worst_case::worst_case_float;
 use crate::model::bounds;
 use crate::model::time_value::TimeValue;
 use crate::{Server, Setting, limits};
@@ -41,8 +42,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
         random_delay,
         delay_count
     );
-    add_functions!(module, contested_bound, linear_bound, all_contested_bound);
-    add_functions!(module, contested_bounds, linear_bounds, duration);
+    add_functions!(module, contested_bound, linear_bound, all_contested_bound, worst_case_bound);
+    add_functions!(module, contested_bounds, linear_bounds, worst_case_bounds, duration);
     module.add_class::<Generator>()?;
     module.add_class::<Settings>()?;
     module.add_class::<JavaRandom>()?;
@@ -84,6 +85,7 @@ forward! {
     fn delay_count(bound: u64, delay: u64) -> Result<u128>;
     fn contested_bound(n: u64, delta: u64, m_min: u64) -> BigRational;
     fn linear_bound(n: u64, delta: u64, m_min: u64) -> BigRational;
+    fn worst_case_bound(n: u64, delta: u64, m_min: u64) -> Result<BigRational>;
     fn all_contested_bound(n: u64, delta: u64, m_min: u64, rounds: usize) -> Result<BigRational>;
 }
 
@@ -92,20 +94,25 @@ type Floats<'py> = Bound<'py, PyArray1<f64>>;
 
 #[pyfunction]
 fn contested_bounds<'py>(columns: [Column<'py>; 3]) -> PyResult<Floats<'py>> {
-    float_bounds(bounds::Bound::contested, columns)
+    float_bounds(|n, delta, m_min| bounds::Bound::contested(n, delta, m_min).float(), columns)
 }
 
 #[pyfunction]
 fn linear_bounds<'py>(columns: [Column<'py>; 3]) -> PyResult<Floats<'py>> {
-    float_bounds(bounds::Bound::linear, columns)
+    float_bounds(|n, delta, m_min| bounds::Bound::linear(n, delta, m_min).float(), columns)
+}
+
+#[pyfunction]
+fn worst_case_bounds<'py>(columns: [Column<'py>; 3]) -> PyResult<Floats<'py>> {
+    float_bounds(worst_case_float, columns)
 }
 
 fn float_bounds<'py>(
-    bound: fn(u64, u64, u64) -> bounds::Bound,
+    bound: fn(u64, u64, u64) -> f64,
     [n, delta, m_min]: [Column<'py>; 3],
 ) -> PyResult<Floats<'py>> {
     let rows = n.as_slice()?.iter().zip(delta.as_slice()?).zip(m_min.as_slice()?);
-    let floats = rows.map(|((&n, &delta), &m_min)| bound(n, delta, m_min).float());
+    let floats = rows.map(|((&n, &delta), &m_min)| bound(n, delta, m_min));
     Ok(n.py().detach(|| floats.collect::<Vec<_>>()).into_pyarray(n.py()))
 }
 

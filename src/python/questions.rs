@@ -57,6 +57,14 @@ impl RoundsUntilUncontested {
         self.0.sf(k)
     }
 
+    fn cdf(&self, k: u64) -> f64 {
+        self.0.cdf(k)
+    }
+
+    fn most(&self) -> Option<u64> {
+        self.0.most()
+    }
+
     fn mean(&self) -> f64 {
         self.0.mean()
     }

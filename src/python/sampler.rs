@@ -17,7 +17,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("CONDITIONAL_BATCH", BATCH)?;
     module.add("SMALLEST_ESTIMATE", SMALLEST)?;
     add_functions!(module, simd_level, count, count_by_round, draws_only);
-    add_functions!(module, weigh, summarise, plays_whole_batches);
+    add_functions!(module, weigh, tail, summarise, plays_whole_batches);
     module.add_class::<Schedule>()
 }
 
@@ -152,6 +152,21 @@ fn weigh(
     let (sampler, how) = schedule.get().sampler(seed, generator, how)?;
     let found = how.run(schedule.py(), |run| sampler.weigh(delta, trials.0..trials.1, run))?;
     Ok((found.trials, found.islands, found.sum, found.squares))
+}
+
+/// Each estimate's value, standard error and trials.
+#[pyfunction]
+fn tail(
+    schedule: &Bound<Schedule>,
+    seed: u64,
+    generator: Generator,
+    delta: u64,
+    after: (usize, f64),
+    how: How,
+) -> Result<Vec<(f64, f64, u64)>> {
+    let (sampler, how) = schedule.get().sampler(seed, generator, how)?;
+    let found = how.run(schedule.py(), |run| sampler.estimate_tail(delta, after, run))?;
+    Ok(found.iter().map(|each| (each.value, each.standard_error, each.trials)).collect())
 }
 
 /// The estimate and its standard error.

@@ -55,7 +55,7 @@ impl Choice {
             .try_for_each(|&bound| limits::BOUND.check("the adversary's bounds", bound))
     }
 
-    pub fn timers(&self, trial: usize) -> impl Iterator<Item = Timer> {
+    pub fn timers(&self, trial: usize) -> impl Iterator<Item = Timer> + Clone {
         (trial * self.n..(trial + 1) * self.n)
             .map(|i| Timer { bound: self.bounds[i], offset: self.offsets[i] })
     }

@@ -11,8 +11,8 @@ mod draws;
 pub(crate) mod fast;
 pub(crate) mod kernel;
 mod pcg;
+mod plain;
 mod schedule;
-mod survival;
 
 use std::ops::Range;
 
@@ -28,7 +28,6 @@ use crate::run::{Batch, Run};
 use crate::seed::Seed;
 use draws::Draws;
 use kernel::{Kernel, LANES};
-use pcg::Lanes;
 
 /// A schedule of rounds and a seed: an endless, numbered sequence of trials.
 #[derive(Debug, Clone)]
@@ -43,12 +42,12 @@ impl Sampler {
     /// Ranges given to [`Self::count`] and [`Self::weigh`] must start at a multiple of this.
     pub const ALIGNMENT: u64 = 1 << 14;
 
-    /// Trials of `schedule`, which may be a single [`Round`], with PCG draws.
+    /// Trials of `schedule`, which may be a single [`Round`], with the default [`Generator`].
     pub fn new(schedule: impl Into<Schedule>, seed: u64) -> Result<Self> {
         let schedule = schedule.into();
         // Different bounds get unrelated draws, so that the points of a sweep are independent.
         let seed = schedule.seed(Seed::new(seed));
-        Ok(Self { schedule, seed, generator: Generator::Pcg, kernel: Kernel::select()? })
+        Ok(Self { schedule, seed, generator: Generator::default(), kernel: Kernel::select()? })
     }
 
     /// The same trials with draws from `generator`.
@@ -61,7 +60,8 @@ impl Sampler {
     ///
     /// It is an error if `trials` is not from 1 to 10¹⁵.
     pub fn estimate(&self, delta: u64, trials: u64, run: &mut Run) -> Result<Estimate> {
-        Estimate::from_counts(self.count(&[delta], 0..trials, run)?[0], trials)
+        let hits = self.count(&[delta], 0..trials, run)?[0];
+        Ok(Estimate::from_counts(hits, trials)?.by(self.generator))
     }
 
     /// The same by the conditional method, which is the one to use below about 10⁻⁵.
@@ -79,7 +79,34 @@ impl Sampler {
     /// ```
     pub fn estimate_rare(&self, delta: u64, trials: u64, run: &mut Run) -> Result<Estimate> {
         let weights = self.weigh(delta, 0..trials, run)?;
-        Ok(Estimate::from_weights(weights.mean()?, weights.standard_error()?, trials))
+        Ok(Estimate::from_weights(weights.mean()?, weights.standard_error()?, trials)
+            .by(self.generator))
+    }
+
+    /// Continues the curve of [`Self::count_by_round`] to where too few trials would get, for a
+    /// back-off or an adversary.
+    ///
+    /// `after` is a number of rounds and the probability that they are all contested: `(0, 1.0)` gives
+    /// the whole curve. There is an estimate for each further round of the schedule, with a standard
+    /// error of about 2.5% of its value at most. The list ends early with a 0, which also stands for
+    /// a probability below 10⁻²⁹⁰, or where that precision would take over 2 × 10⁹ draws, or a tenth of
+    /// that for an adversary. [`Generator::Java`] is an error.
+    ///
+    /// ```
+    /// use splitvote::{Run, Sampler, Schedule, Settings};
+    ///
+    /// let sampler = Sampler::new(Schedule::back_off(Settings::default(), 5, 20)?, 1)?;
+    /// let tail = sampler.estimate_tail(75, (0, 1.0), &mut Run::default())?;
+    /// assert!((tail[19].value / 1.7e-13 - 1.0).abs() < 0.1);
+    /// # Ok::<(), splitvote::Error>(())
+    /// ```
+    pub fn estimate_tail(
+        &self,
+        delta: u64,
+        after: (usize, f64),
+        run: &mut Run,
+    ) -> Result<Vec<Estimate>> {
+        conditional::tail::estimate(self, delta, after, run)
     }
 
     /// For each margin, the trials in which every round is contested. All come from one pass, and
@@ -100,18 +127,23 @@ impl Sampler {
         run: &mut Run,
     ) -> Result<Vec<u64>> {
         limits::TRIALS.check("trials", trials.end)?;
-        survival::count(self, delta, trials, run)
+        direct::count_by_round(self, delta, trials, run)
     }
 
     /// The totals behind [`Self::estimate_rare`] for a range of trials. Those of disjoint ranges add
     /// up, so the work can be spread over machines.
     pub fn weigh(&self, delta: u64, trials: Range<u64>, run: &mut Run) -> Result<Weights> {
         limits::TRIALS.check("trials", trials.end)?;
+        self.check_ideal_draws()?;
+        conditional::weigh(self, delta, trials, run)
+    }
+
+    fn check_ideal_draws(&self) -> Result<()> {
         require!(
             self.generator != Generator::Java,
             "method \"conditional\" assumes ideal draws, so generator \"java\" needs method \"direct\""
         );
-        conditional::weigh(self, delta, trials, run)
+        Ok(())
     }
 
     /// How many consecutive trials share one set of generators. There are enough to hide the cost of
@@ -120,17 +152,13 @@ impl Sampler {
         let draws = self.schedule.draws_held().max(1).next_power_of_two();
         ((1 << 20) / draws as u64).clamp(LANES as u64, Self::ALIGNMENT)
     }
-
-    fn lanes(&self, batch: Batch, round: usize) -> Lanes {
-        Lanes::new(self.seed.child(batch.index).child(round as u64))
-    }
 }
 
 impl Round {
     /// The fire times of the first `size` trials that a [`Sampler`] with this seed counts, one trial
     /// after another. A time beyond `i64` is an error.
     pub fn sample(&self, size: usize, seed: u64, run: &mut Run) -> Result<Vec<i64>> {
-        self.sample_with(Generator::Pcg, size, seed, run)
+        self.sample_with(Generator::default(), size, seed, run)
     }
 
     /// [`Self::sample`] for a sampler with this generator.
@@ -172,9 +200,7 @@ mod tests {
         ];
         let margins = [1, 500, 20_000, 1 << 60, u64::MAX];
         let schedules = rounds.map(|round| Schedule::repeat(round.unwrap(), 2).unwrap());
-        let samplers = schedules.map(|schedule| Sampler::new(schedule, 7).unwrap());
-        let fast = samplers.clone().map(|sampler| sampler.generator(Generator::Fast));
-        for sampler in samplers.into_iter().chain(fast) {
+        for sampler in schedules.map(|schedule| Sampler::new(schedule, 7).unwrap()) {
             for trials in [1, 63, 65, 16_384, 40_001] {
                 let count = |kernel, threads| {
                     let run = &mut Run::default().threads(threads).unwrap();

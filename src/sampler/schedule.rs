@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::adversary::{Adversary, BackOff};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::limits;
 use crate::model::round::Round;
 use crate::model::settings::Settings;
@@ -21,9 +21,9 @@ pub(super) enum Kind {
     /// Rounds that are known beforehand. Round k is entry k modulo the length, so a repeated round
     /// is stored once.
     Fixed(Vec<Round>),
-    /// Each round depends on the draws of the earlier ones. `keeps_history` says that the adversary
-    /// may store all of those draws, so that batches must be smaller.
-    Adaptive { adversary: Arc<dyn Adversary>, n: usize, keeps_history: bool },
+    /// Each round depends on the draws of the earlier ones. `back_off` has the settings if the
+    /// adversary is the server's own scheduler.
+    Adaptive { adversary: Arc<dyn Adversary>, n: usize, back_off: Option<Settings> },
 }
 
 impl std::fmt::Debug for Schedule {
@@ -56,7 +56,7 @@ impl Schedule {
     /// More than 10,000 rounds or 100,000 nodes is an error.
     pub fn back_off(settings: Settings, n: usize, rounds: usize) -> Result<Self> {
         let adversary = Arc::new(BackOff { settings, n });
-        Self::new(Kind::Adaptive { adversary, n, keeps_history: false }, rounds)
+        Self::new(Kind::Adaptive { adversary, n, back_off: Some(settings) }, rounds)
     }
 
     /// Rounds of `n` candidates, whose offsets and bounds `adversary` chooses.
@@ -64,7 +64,7 @@ impl Schedule {
     /// It is an error if `n` × `rounds` exceeds 50,000, `rounds` 10,000, or `n` 100,000.
     pub fn adversary(adversary: impl Adversary + 'static, n: usize, rounds: usize) -> Result<Self> {
         limits::HISTORY.check("an adversary's n × rounds", n.saturating_mul(rounds) as u64)?;
-        Self::new(Kind::Adaptive { adversary: Arc::new(adversary), n, keeps_history: true }, rounds)
+        Self::new(Kind::Adaptive { adversary: Arc::new(adversary), n, back_off: None }, rounds)
     }
 
     fn new(kind: Kind, rounds: usize) -> Result<Self> {
@@ -82,6 +82,20 @@ impl Schedule {
         }
     }
 
+    /// The adversary and its number of candidates, for questions that are sampled only for one.
+    pub(super) fn adaptive(&self) -> Result<(&dyn Adversary, usize)> {
+        let Kind::Adaptive { adversary, n, .. } = &self.kind else {
+            let why =
+                "these rounds are independent, so RoundsUntilUncontested has the exact answer";
+            return Err(Error::Invalid(why.into()));
+        };
+        Ok((&**adversary, *n))
+    }
+
+    pub(super) fn back_off_settings(&self) -> Option<&Settings> {
+        if let Kind::Adaptive { back_off, .. } = &self.kind { back_off.as_ref() } else { None }
+    }
+
     /// Whether no timer ever fires. Every trial is then a hit for any margin, because only a round
     /// with a candidate can be uncontested.
     pub(super) fn is_empty(&self) -> bool {
@@ -90,7 +104,8 @@ impl Schedule {
 
     /// How many of one trial's draws are in memory at once, which decides the size of a batch.
     pub(super) fn draws_held(&self) -> usize {
-        let history = matches!(self.kind, Kind::Adaptive { keeps_history: true, .. });
+        // A user's adversary may keep every earlier draw.
+        let history = matches!(self.kind, Kind::Adaptive { back_off: None, .. });
         self.candidates() * if history { self.rounds } else { 1 }
     }
 

@@ -22,7 +22,8 @@ fn both_methods_cover_the_true_probability() {
     for method in [Sampler::estimate, Sampler::estimate_rare] {
         let covers = |&seed: &u64| {
             let sampler = Sampler::new(Schedule::repeat(round.clone(), 3).unwrap(), seed).unwrap();
-            let estimate = method(&sampler.generator(Generator::Fast), 20, 4_096, run).unwrap();
+            let estimate = method(&sampler, 20, 4_096, run).unwrap();
+            assert_eq!(estimate.generator(), Some(Generator::Fast));
             estimate.confidence_interval(0.8).unwrap().contains(truth)
         };
         // 320 are due, with a standard deviation of 8. Both kinds of interval err on the wide side.
@@ -59,6 +60,7 @@ fn bad_arguments_are_named() {
     named(Estimate::quantile([1.0, f64::NAN], 0.5).err(), "times");
     named(Estimate::quantile(std::iter::repeat(1.0), 0.5).err(), "times");
     named(Estimate::quantile([1.0], 99.0).err(), "level");
+    named(Estimate::quantile([1.0; 9], 0.99).err(), "needs at least 100,");
     for level in [0.0, 1.0, 95.0, f64::NAN] {
         named(Estimate::from_counts(1, 2).unwrap().confidence_interval(level).err(), "level");
     }

@@ -9,3 +9,4 @@ mod released;
 mod sampler;
 mod scheduler;
 mod strategies;
+mod worst_case;

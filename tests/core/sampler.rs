@@ -3,7 +3,8 @@
 use num_traits::ToPrimitive;
 use proptest::prelude::*;
 use splitvote::{
-    Error, Generator, Round, Run, Sampler, Schedule, all_contested_bound, contested_probability,
+    Error, Generator, Round, Run, Sampler, Schedule, Settings, all_contested_bound,
+    contested_probability,
 };
 
 use crate::strategies::{bound, contest, seeded, up_to};
@@ -32,6 +33,13 @@ fn a_seeds_counts_are_pinned() {
         });
         assert_eq!(hits, expected);
     }
+}
+
+#[test]
+fn a_seeds_back_off_is_pinned() {
+    let sampler = Sampler::new(Schedule::back_off(Settings::default(), 3, 3).unwrap(), 1).unwrap();
+    let hits = |sampler: Sampler| sampler.count(&[60], 0..100_000, &mut Run::default()).unwrap()[0];
+    assert_eq!([sampler.clone(), sampler.generator(Generator::Pcg)].map(hits), [24_915, 24_800]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ assert "site-packages" in sv.__file__
 
 # A seed gives these counts on every processor.
 five = sv.Round.equal(5, "10s")
-assert sv.estimate_contested(five, 100, 10**7, rng=1, generator="fast").hits == 488_031
+assert sv.estimate_contested(five, 100, 10**7, rng=1).hits == 488_031
 
 ds = sv.sweep([3, 5], range(10, 101, 10), "1s", 10**6, rng=1)
 assert abs(ds.estimate / ds.exact - 1).max() < 0.03

@@ -35,9 +35,16 @@ GRID = sv.sweep_failover(CLUSTER, {"disk": [1, 2], "apply": [1, 2]}, 8, rng=1)
 HISTORY = sv.read_logs(DATA / "logs/n3_d10_info")
 NODE, RESPONSE, STATE = pv.Node(0), pv.Response(1, 1, 1), pv.AcceptedState(1, 1, [0], [0])
 RUN = {"rng": 1, "threads": 1, "progress": False}
-SAMPLE = {"delta": 2, "trials": 10, "method": "direct", "generator": "pcg", "executor": None, **RUN}
+SAMPLE = {
+    "delta": 2,
+    "trials": 10,
+    "method": "direct",
+    "generator": "fast",
+    "executor": None,
+    **RUN,
+}
 PRECISE = SAMPLE | {"trials": None, "rel_error": 0.5, "max_trials": 10, "method": "conditional"}
-COUNTING = {"delta": 2, "trials": 10, "max_rounds": 9, "generator": "pcg", **RUN}
+COUNTING = {"delta": 2, "trials": 10, "max_rounds": 9, "generator": "fast", **RUN}
 CHOICES = {"curves": "exact", "hue": "n", "panels": "m_min"}
 BOUND = {"n": 3, "delta": 2, "m_min": 9}
 SCENARIO = {"cluster": CLUSTER, "failure": "crash", "down": 0, **RUN}
@@ -67,6 +74,10 @@ CALLS = [
     (sv.rounds_until_uncontested, COUNTING | {"schedule": sv.BackOff(SETTINGS, 2)}),
     (sv.rounds_until_uncontested(ROUND, 2).pmf, {"k": 1}),
     (sv.rounds_until_uncontested(sv.BackOff(SETTINGS, 2), 2, 10, rng=1).sf, {"k": 1}),
+    (sv.rounds_until_uncontested(ROUND, 2).cdf, {"k": 1}),
+    (sv.rounds_until_uncontested(ROUND, 2).ppf, {"q": 0.5}),
+    (sv.rounds_until_uncontested(sv.BackOff(SETTINGS, 2), 2, 10, rng=1).ppf, {"q": 0.5}),
+    (sv.worst_case_bound, BOUND),
     (sv.close_pair_bound, {"delta": 1, "m_min": 9}),
     (sv.contested_bound, BOUND),
     (sv.linear_bound, BOUND),

@@ -1,5 +1,6 @@
 import os
 import random
+import shlex
 import shutil
 import signal
 import sqlite3
@@ -116,14 +117,25 @@ def test_a_version_1_file_opens_and_agrees_with_todays_sampler(method, path, sam
     shutil.copy(DATA / f"stored/checkpoint_v1_{method}.db", path)
     stored = sv.sweep(**GRID, method=method, checkpoint=path)
     assert sum(sampled) == 0
-    xarray.testing.assert_allclose(stored, sv.sweep(**GRID, method=method), rtol=1e-12, atol=0)
+    assert stored.generator == "pcg"
+    anew = sv.sweep(**GRID, method=method, generator="pcg")
+    xarray.testing.assert_allclose(stored, anew, rtol=1e-12, atol=0)
+
+
+def test_a_file_supplies_its_generator_for_more_trials_and_on_the_command_line(path, run):
+    shutil.copy(DATA / "stored/checkpoint_v1_direct.db", path)
+    more = GRID | {"trials": 200_000}
+    assert sv.sweep(**more, checkpoint=path).identical(sv.sweep(**more, generator="pcg"))
+    command = f"contention --n 3 --delta 10 --m-min 1s --checkpoint {shlex.quote(str(path))}"
+    assert "Seed 1; generator pcg" in run(command)
+    assert "made with generator 'pcg', not 'fast'" in run(f"{command} --generator fast", 1)
 
 
 @pytest.mark.parametrize(
     ("statement", "change", "message"),
     [
         (None, {"rng": 2}, "seed 1, not 2"),
-        (None, {"generator": "java"}, "generator 'pcg', not 'java'"),
+        (None, {"generator": "java"}, "generator 'fast', not 'java'"),
         (None, {"n": [2, 3], "offsets": 5}, "offsets for n = 3"),
         (None, {"n": 7, "offsets": 5}, "offsets 0, not 5"),
         ("PRAGMA user_version = 2", {}, "format version 2"),

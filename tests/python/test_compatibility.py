@@ -125,7 +125,10 @@ def test_pickles_keep_what_was_read_from_files_and_numbers_of_rounds():
     assert "duration: 1s, from values.yaml, extraEnvs" in cluster.settings.provenance
     assert "extraEnvs:" in sv.tune(cluster, failure="silent", rng=1)._lines()
     assert exact.mean() == 2
-    assert sampled == sv.rounds_until_uncontested(sv.BackOff(sv.Settings(), 3), 75, 1000, rng=1)
+    anew = sv.rounds_until_uncontested(
+        sv.BackOff(sv.Settings(), 3), 75, 1000, rng=1, generator="pcg"
+    )
+    assert (sampled, sampled.sf(20), sampled.generator) == (anew, anew.sf(20), None)
     assert sampled.mean().confidence_interval().low > 3
 
 

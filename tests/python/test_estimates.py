@@ -64,11 +64,23 @@ def test_the_other_samplers_are_pinned():
     back_off = sv.BackOff(sv.Settings(), 3)
     found = [
         sv.estimate_contested(UNEQUAL, 50, 10**5, rng=1, generator="java").hits,
+        sv.estimate_all_contested(back_off, 60, 3, 10**5, rng=1, generator="pcg").hits,
         sv.estimate_all_contested(back_off, 60, 3, 10**5, rng=1).hits,
-        sv.estimate_all_contested(back_off, 60, 3, 10**5, rng=1, generator="fast").hits,
         sv.estimate_contested(UNEQUAL, 2, 10**5, rng=1, method="conditional").value,
     ]
     assert found == pytest.approx([9169, 24800, 24915, 0.0027700709922579532], rel=1e-12)
+
+
+def test_fast_is_the_default_and_an_estimate_records_its_generator():
+    five, back_off = sv.Round.equal(5, 10_000), sv.BackOff(sv.Settings(), 3)
+    assert (five.sample(9, 1) == five.sample(9, 1, generator="fast")).all()
+    assert sv.sweep(5, 100, 10_000, 100).generator == "fast"
+    for given, name in [({}, "fast"), ({"generator": "java"}, "java")]:
+        found = sv.estimate_contested(five, 100, 10**4, **given)
+        count = sv.rounds_until_uncontested(back_off, 75, 1000, **given)
+        assert {each.generator for each in (found, count, count.sf(1), count.mean())} == {name}
+        assert f"generator='{name}'" in repr(found)
+        assert found == sv.estimate_contested(five, 100, 10**4, rng=found.seed, generator=name)
 
 
 def test_an_unknown_vector_path_is_named(monkeypatch):

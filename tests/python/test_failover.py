@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 from scipy import stats
@@ -101,6 +103,28 @@ def test_a_quantiles_interval_equals_scipys(q):
     found = simulate(THREE)
     expected = stats.quantile_test(found.stable_commit, p=q).confidence_interval(0.9)
     assert found.quantile(q).confidence_interval(0.9) == (expected.low, expected.high)
+
+
+@pytest.mark.parametrize(
+    ("q", "needed"), [(1 - 1e-9, "999999"), (0.9999, "10000,"), (0.0001, "10000,")]
+)
+def test_a_quantile_far_beyond_the_trials_is_refused_with_the_number_it_needs(q, needed):
+    for question in (
+        lambda: simulate(THREE, 999).quantile(q),
+        lambda: sv.sweep_failover(THREE, {"disk": 1}, 999, quantiles=[0.5, q]),
+        lambda: sv.headroom(THREE, "disk", "5s", q, trials=999),
+    ):
+        with pytest.raises(ValueError, match=f"999 trials are too few.* at least {needed}"):
+            question()
+
+
+def test_a_quantile_just_within_reach_is_given_but_reports_give_no_other(run):
+    found = simulate(THREE, 1000)
+    assert found.quantile(0.9999) == found.stable_commit.max()
+    few = "failover --nodes 3 --latency 1 --trials 9 --seed 1"
+    assert "too few trials" in run(few)
+    assert json.loads(run(f"{few} --json"))["serving"]["p99"]["value"] is None
+    assert "it needs at least 100," in run(f"{few} --require p99<=5s", 1)
 
 
 def test_a_trace_is_its_trial():

@@ -265,8 +265,8 @@ def test_a_requirement_that_cannot_be_read_is_refused(wish, run):
 def test_a_resumed_sweep_is_paced_by_the_trials_that_are_left(tmp_path, monkeypatch):
     grid = {"cluster": sv.Cluster(3, 1), "axes": {"disk": [1, 2]}, "checkpoint": tmp_path / "a.db"}
     sv.sweep_failover(**grid, trials=80, rng=1)
-    monkeypatch.setattr(sv._failover.pace, "FIRST_LOOK", 0)
-    monkeypatch.setattr(sv._failover.pace, "LONG", -1)
+    monkeypatch.setattr(sv._pace, "FIRST_LOOK", 0)
+    monkeypatch.setattr(sv._pace, "LONG", -1)
     with pytest.warns(RuntimeWarning, match="At this pace 16 trials"), ThreadPoolExecutor() as pool:
         sv.sweep_failover(**grid, trials=88, rng=1, executor=pool)
 

@@ -29,7 +29,7 @@ BEYOND_16_BITS = {
 
 @pytest.mark.parametrize(("round_", "delta"), BEYOND_16_BITS.values(), ids=BEYOND_16_BITS)
 def test_it_finds_the_exact_value_where_16_bits_cannot_decide(round_, delta):
-    found = sv.estimate_contested(round_, delta, 2 * 10**7, rng=1, generator="fast")
+    found = sv.estimate_contested(round_, delta, 2 * 10**7, rng=1)
     low, high = found.confidence_interval(0.9999)
     assert 0 < low < sv.contested_probability(round_, delta) < high < 1
 
@@ -40,7 +40,7 @@ def test_counts_scatter_as_independent_trials_do(rounds):
     trials, p = 10**6, sv.contested_probability(FIVE, 2_000) ** rounds
     hits = np.array(
         [
-            sv.estimate_all_contested(FIVE, 2_000, rounds, trials, rng=seed, generator="fast").hits
+            sv.estimate_all_contested(FIVE, 2_000, rounds, trials, rng=seed).hits
             for seed in range(300)
         ]
     )
@@ -50,14 +50,14 @@ def test_counts_scatter_as_independent_trials_do(rounds):
 
 
 def test_the_bits_below_the_head_are_uniform_too():
-    delays = sv.Round([2**40, 2**40]).sample(200_000, rng=1, generator="fast") - 1
+    delays = sv.Round([2**40, 2**40]).sample(200_000, rng=1) - 1
     for shift in (0, 8, 20, 32):
         first, second = (delays >> shift).T % 16
         assert stats.chisquare(np.bincount(16 * first + second)).pvalue > 1e-4
 
 
 def test_each_point_of_a_sweep_is_its_own_estimate_on_any_executor(tmp_path):
-    given = {"trials": 100_001, "rng": 2, "generator": "fast"}
+    given = {"trials": 100_001, "rng": 2}
     axes = {"n": [1, 4], "delta": range(0, 400, 57), "m_min": [100, 10**6], "rounds": 2}
     ds = sv.sweep(**axes, **given)
     for (n, delta, m_min), hits in ds.hits.to_series().items():
@@ -67,12 +67,12 @@ def test_each_point_of_a_sweep_is_its_own_estimate_on_any_executor(tmp_path):
         sv.sweep(**axes, **given | {"trials": 40_000}, executor=pool, checkpoint=path)
         assert sv.sweep(**axes, **given, executor=pool, checkpoint=path).identical(ds)
     with pytest.raises(ValueError, match="made with generator 'fast', not 'pcg'"):
-        sv.sweep(**axes, rng=2, checkpoint=path)
+        sv.sweep(**axes, rng=2, generator="pcg", checkpoint=path)
 
 
 def test_a_schedule_that_sees_its_draws_finds_the_exact_value():
     adversary = sv.Adversary(5, lambda history: (0, 10_000))
-    found = sv.estimate_all_contested(adversary, 2_000, 3, 10**6, rng=1, generator="fast")
+    found = sv.estimate_all_contested(adversary, 2_000, 3, 10**6, rng=1)
     low, high = found.confidence_interval(0.9999)
     assert low < sv.contested_probability(FIVE, 2_000) ** 3 < high
 

@@ -103,6 +103,35 @@ def test_a_logarithmic_axis_is_rounded_and_its_repeats_dropped(axis):
     assert ds.duration.values.tolist() == expected
 
 
+@pytest.mark.parametrize(
+    ("axis", "expected"),
+    [
+        (np.linspace(10, 500, 4), [10, 173, 337, 500]),
+        (np.linspace(1, 3, 9), [1, 2, 3]),
+        (np.linspace(1, 3, 9).round(), [1, 2, 3]),
+        (list(np.linspace(10, 20, 4)), [10, 13, 17, 20]),
+        (316.22776, [316]),
+        (np.float32(99.999), [100]),
+        ((0.1 * 3 * 1000, 412.7), [300, 413]),
+        ([9.9, 10, "1s"], [10, 1000]),
+    ],
+)
+def test_times_from_a_linspace_or_a_slider_are_rounded(axis, expected):
+    ds = sv.sweep(3, axis, axis, method="exact")
+    assert ds.delta.values.tolist() == ds.m_min.values.tolist() == expected
+    ds = sv.sweep_failover(sv.Cluster(3, 1), {"duration": axis}, 2, rng=1)
+    assert ds.duration.values.tolist() == expected
+
+
+def test_counts_margins_from_zero_and_a_stagger_are_rounded_too():
+    ds = sv.sweep(np.linspace(2, 9, 4), np.linspace(0, 2, 7), 100, offsets=2.9, method="exact")
+    assert (ds.n.values.tolist(), ds.delta.values.tolist(), ds.offsets) == (
+        [2, 4, 7, 9],
+        [0, 1, 2],
+        3,
+    )
+
+
 def test_an_axis_cut_to_integers_loses_only_its_repeats():
     axis = np.geomspace(1, 1000, 40, dtype=int)
     assert np.array_equal(sv.sweep(3, axis, 100, method="exact").delta, np.unique(axis))

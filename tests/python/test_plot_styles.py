@@ -102,7 +102,7 @@ def test_the_axes_own_cycle_and_background_count_too():
     _, ax = plt.subplots(subplot_kw={"facecolor": "black"})
     ax.set_prop_cycle(color=CYCLE)
     sv.plot.contention(timers().sel(n=5, m_min=1000), ax=ax)
-    colours = {line.get_label(): to_hex(line.get_color()) for line in ax.lines}
+    colours = {line.get_label().split()[0]: to_hex(line.get_color()) for line in ax.lines}
     assert (colours["exact"], colours["contestedBound"]) == ("#ffffff", CYCLE[1])
 
 

@@ -1,9 +1,14 @@
 import io
+import pickle
+import re
+from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.colors import to_hex
 
 import splitvote as sv
 from support import DATA
@@ -54,7 +59,8 @@ def test_the_heat_map_has_a_cell_for_each_point(ds):
 def test_a_sliced_dataset_is_drawn_on_the_callers_axes(ds, plot, cut):
     _, ax = plt.subplots()
     assert plot(ds.isel(cut), ax=ax) is ax
-    assert ax.get_xlabel() == r"margin $\delta$ (ms)"
+    assert ax.get_xlabel().endswith(" (ms)")
+    assert ax.has_data()
 
 
 def test_a_survival_curve_keeps_unsettled_trials_and_its_label_stays_text():
@@ -139,7 +145,12 @@ def test_survival_curves_are_labelled_by_the_settings_that_differ():
 def test_the_caller_chooses_curves_colours_and_panels(ds):
     ax = sv.plot.contention(ds, curves=["exact", "linear_bound"], hue="n")
     assert [panel.get_title()[-9:] for panel in ax.figure.axes] == [" = 100 ms", "10,000 ms"]
-    assert entries(ax)[:4] == ["$n$ = 3", "$n$ = 5", "exact", "linear bound"]
+    assert entries(ax)[:4] == [
+        "$n$ = 3",
+        "$n$ = 5",
+        "exact = worst case (on paper)",
+        "linear bound (on paper)",
+    ]
     first = ds.sel(m_min=100)
     assert all(draws(ax, first.exact.sel(n=n)) for n in (3, 5))
     assert not any(draws(ax, first[name].sel(n=3)) for name in ("estimate", "contested_bound"))
@@ -151,7 +162,7 @@ def test_the_caller_chooses_curves_colours_and_panels(ds):
 @pytest.mark.parametrize(
     ("choices", "message"),
     [
-        ({"hue": "delta"}, "hue must be one of 'n', 'm_min'"),
+        ({"x": "delta", "hue": "delta"}, "hue must be one of 'n', 'm_min'"),
         ({"hue": "n", "panels": "n"}, "cannot both stand for n"),
         ({"curves": []}, "curves must name at least one"),
     ],
@@ -164,7 +175,10 @@ def test_an_impossible_choice_is_refused(ds, choices, message):
 @pytest.mark.slow
 def test_every_n_is_drawn_or_the_plot_says_how_many_are():
     many = sv.sweep(range(2, 32), [10, 20], 1000, method="exact")
-    for ax in (sv.plot.contention(many), sv.plot.contention(many, ax=plt.subplots()[1])):
+    for ax in (
+        sv.plot.contention(many, hue="n"),
+        sv.plot.contention(many, "delta", plt.subplots()[1]),
+    ):
         assert all(draws(ax, curve) for curve in many.exact.squeeze())
     assert len(sv.plot.heatmap(many.isel(n=range(6))).figure.axes) == 6 + 1
     with pytest.warns(UserWarning, match="Showing 24 of 30 values of n"):
@@ -187,3 +201,69 @@ def test_back_off_gets_the_product_of_its_bounds_and_an_adversary_needs_m_min():
     played = sv.rounds_until_uncontested(sv.Adversary(2, lambda _: (0, 128)), 32, 1000, rng=1)
     assert entries(sv.plot.rounds(played)) == ["estimate, 95% band"]
     assert draws(sv.plot.rounds(played, upto=1, m_min=128), [1, 63 / 128])
+
+
+def test_a_bound_whose_hypothesis_is_broken_is_refused():
+    narrowing = sv.Adversary(2, lambda history: (0, [1024, 1024 if history.shape[1] < 2 else 150]))
+    with ProcessPoolExecutor(1) as pool:
+        fixed = sv.rounds_until_uncontested(sv.Adversary(2, always_150), 50, 1000, executor=pool)
+    played = sv.rounds_until_uncontested(narrowing, 50, 1000, rng=1)
+    backing_off = sv.rounds_until_uncontested(sv.BackOff(sv.Settings(150), 2), 50, 1000, rng=1)
+    for found, round_ in [(played, 3), (pickle.loads(pickle.dumps(fixed)), 1), (backing_off, 1)]:
+        with pytest.raises(ValueError, match=f"in round {round_} had a bound of 150 ms"):
+            sv.plot.rounds(found, m_min=1024)
+    assert draws(sv.plot.rounds(played, upto=2, m_min=1024), (99 / 1024) ** np.arange(3))
+
+
+def always_150(history):
+    return 0, 150
+
+
+def test_a_sampled_curve_of_rounds_goes_on_into_its_tail_below_the_worst_case():
+    found = sv.rounds_until_uncontested(sv.BackOff(sv.Settings(), 5), 75, rng=1)
+    ax, k = sv.plot.rounds(found, upto=20), np.arange(21)
+    worst = np.cumprod([1, *sv.worst_case_bound(5, 75, 100 * k[1:])])
+    assert draws(ax, found.sf(k))
+    assert draws(ax, worst)
+    assert (found.sf(k[2:]) < worst[2:]).all()
+
+
+@pytest.mark.parametrize("plot", [sv.plot.contention, sv.plot.tightness])
+@pytest.mark.parametrize(
+    ("grid", "label"),
+    [
+        ((5, 100, range(500, 10_001, 500)), "timer bound"),
+        ((range(2, 9), [10, 100], 10_000), "candidates"),
+        (([3, 5], [10, 100], [1000, 10_000]), "margin"),
+    ],
+)
+def test_the_axis_with_the_most_values_is_horizontal(plot, grid, label):
+    axes = plot(sv.sweep(*grid, method="exact")).figure.axes
+    assert axes[-1].get_xlabel().startswith(label)
+
+
+def test_a_curve_keeps_its_colour_from_plot_to_plot():
+    ds, colours = sv.sweep(5, [10, 20], 1000, 100, rng=1), defaultdict(set)
+    for ax in [
+        sv.plot.contention(ds),
+        sv.plot.contention(ds, curves="linear_bound"),
+        sv.plot.contention(sv.sweep(5, [10, 20], 1000, method="exact")),
+        sv.plot.tightness(ds),
+        sv.plot.rounds(sv.rounds_until_uncontested(sv.Round.equal(5, 1000), 10)),
+    ]:
+        for line in ax.lines:
+            colours[re.match("[a-zA-Z]*", line.get_label())[0]].add(to_hex(line.get_color()))
+    found = [colours[name] for name in ("estimate", "exact", "contestedBound", "linear")]
+    assert [len(each) for each in found] == [1] * 4
+    assert len(set.union(*found)) == 4
+
+
+def test_the_exact_curve_is_called_the_worst_case_only_where_it_is():
+    grid = {"n": 5, "delta": [10, 20], "m_min": 1000, "rounds": 2, "method": "exact"}
+    together, apart = (sv.plot.contention(sv.sweep(**grid, offsets=gap)) for gap in (0, 300))
+    assert [text for text in entries(together) if "worst" in text] == [
+        "exact = worst case (on paper)"
+    ]
+    assert {"exact", "worst case (on paper)"} < set(entries(apart))
+    assert draws(apart, sv.worst_case_bound(5, [10, 20], 1000) ** 2)
+    assert sv.plot.contention(sv.sweep(**grid).sel(n=5, drop=True)).has_data()

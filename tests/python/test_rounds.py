@@ -90,6 +90,15 @@ def test_a_million_trials_put_a_rare_event_within_one_percent(round_, delta, rou
     assert found.confidence_interval() == pytest.approx((exact, exact), rel=0.01, abs=0)
 
 
+def test_the_conditional_methods_default_trials_fall_with_their_cost():
+    found = sv.estimate_all_contested(
+        sv.BackOff(sv.Settings(), 5), 75, 20, rng=1, method="conditional"
+    )
+    assert found.trials == 49_152
+    assert found.confidence_interval() == pytest.approx((1.70e-13, 1.70e-13), rel=0.03, abs=0)
+    assert sv.estimate_contested(RARE, 1, method="conditional").trials == 10**6
+
+
 def test_the_two_references_for_back_off_agree():
     assert back_off_of_two(SMALL, 2, 5) == pytest.approx(back_off_probability(SMALL, 2, 2, 5))
 
@@ -175,8 +184,8 @@ def attain(history):
 
 
 @pytest.mark.parametrize("rounds", [1, 2, 3])
-def test_an_adversary_attains_the_bound_in_every_round(rounds):
-    bound, adversary = sv.all_contested_bound(2, 5, 64, rounds), sv.Adversary(2, attain)
+def test_an_adversary_attains_the_close_pair_bound_in_every_round(rounds):
+    bound, adversary = sv.close_pair_bound(5, 64) ** rounds, sv.Adversary(2, attain)
     low, high = sv.estimate_all_contested(adversary, 5, rounds, 10**6, rng=1).confidence_interval(
         0.999
     )

@@ -5,8 +5,8 @@ import re
 import pytest
 
 import splitvote as sv
+from splitvote import _pace as pace
 from splitvote import faults
-from splitvote._failover import pace
 
 THREE = sv.Cluster(3, 25)
 
@@ -96,6 +96,23 @@ def test_a_run_that_would_take_hours_says_so_while_it_can_still_be_stopped(monke
     # Warnings are errors here, so this one ends the run.
     with pytest.raises(RuntimeWarning, match="10,000 trials will take at least"):
         sv.simulate_failover(sv.Cluster(100, 0.5), threads=2)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: sv.sweep(5, 100, "10s", 1e14),
+        lambda: sv.estimate_contested(sv.Round.equal(5, "10s"), 100, 1e14),
+        lambda: sv.estimate_contested(
+            sv.Round.equal(5, "10s"), 100, rel_error=1e-9, max_trials=1e14
+        ),
+        lambda: sv.rounds_until_uncontested(sv.BackOff(sv.Settings(), 5), 75, 1e14),
+    ],
+)
+def test_sampling_that_would_take_hours_says_so_too(call, monkeypatch):
+    monkeypatch.setattr(pace, "FIRST_LOOK", 0.1)
+    with pytest.raises(RuntimeWarning, match="100,000,000,000,000 trials will take at least"):
+        call()
 
 
 def test_a_search_for_a_hundred_nodes_says_at_once_that_it_may_be_long():

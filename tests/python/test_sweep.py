@@ -57,7 +57,11 @@ def test_a_drawn_seed_is_recorded():
     [
         ({"delta": []}, "delta must have at least one value"),
         ({"m_min": [1000, "1s"]}, "m_min must not have repeated values, got 1000"),
-        ({"delta": np.linspace(1, 2, 3)}, "delta must be a whole number"),
+        ({"n": 2.5}, "n must be a whole number"),
+        (
+            {"delta": np.linspace(0.1, 2, 20)},
+            "delta is in whole milliseconds, so 0.1 would become 0",
+        ),
         ({"delta": range(10**18)}, "delta must have at most"),
         ({"delta": range(2000), "m_min": range(1, 2000)}, "points; the limit is"),
         ({"offsets": [0, 1, 2]}, "offsets must have 5 entries"),

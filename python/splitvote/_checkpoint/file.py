@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import os
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Any
 
 from .._arguments import expanded, wrong_type
 from .._text import shown
@@ -47,11 +48,11 @@ class Checkpoint:
     def close(self) -> None:
         self._db.close()
 
-    def agree_on(self, model: Mapping[str, object], seed: int, *, any_seed: bool) -> int:
-        """Checks that the file was made with this `model` and seed, and returns the seed to use.
+    def agree_on(self, model: Mapping[str, object], unchosen: Collection[str]) -> dict[str, Any]:
+        """Checks that the file was made with this `model`, and returns the model to use.
 
-        An empty file is set up, and names that the file lacks are added. With `any_seed`, the
-        caller chose no seed, so the file's own replaces `seed`.
+        An empty file is set up, and names that the file lacks are added. For the names in
+        `unchosen`, which the user left out, the file's own values replace those of `model`.
         """
         with self._transaction():
             if self._path.stat().st_size == 0:
@@ -59,9 +60,11 @@ class Checkpoint:
             else:
                 self._check()
             stored = dict(self._db.execute("SELECT name, value FROM model"))
-            if any_seed and "seed" in stored:
-                seed = int(stored["seed"])
-            for name, value in {"seed": seed, **model}.items():
+            agreed = {
+                **model,
+                **{name: json.loads(stored[name]) for name in stored.keys() & unchosen},
+            }
+            for name, value in agreed.items():
                 text = json.dumps(value)
                 if name not in stored:
                     self._add("model", [(name, text)])
@@ -70,7 +73,7 @@ class Checkpoint:
                         f"{self._name} was made with {name} {shown(json.loads(stored[name]))}, "
                         f"not {shown(json.loads(text))}: use the same, or another file"
                     )
-        return seed
+        return agreed
 
     def take(self, key: Row, trials: range) -> tuple[list[tuple[range, str]], list[range]]:
         """A point's stored tallies that fit within `trials`, and the gaps that are left to run."""

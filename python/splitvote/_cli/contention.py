@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .. import plot
@@ -12,16 +13,14 @@ from .._sampling.plan import DEFAULT_TRIALS
 from .._sampling.sweep import SWEEP_METHODS, sweep
 from .._text import digits_apart, number, table
 from .._timers.generators import GENERATORS
-from ..plot._curves import X_AXES
 from . import output, values
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+    from xarray import Dataset
 
 SUMMARY = "estimate how often timers collide, beside the exact value and the bounds"
-EXAMPLE = (
-    "splitvote contention --n 3 5 --delta 10:500:10 --m-min 1s --generator fast --plot out.png"
-)
+EXAMPLE = "splitvote contention --n 3 5 --delta 10:500:10 --m-min 1s --plot out.png"
 FEWEST_DIGITS = 5
 # Each axis's help text and default values.
 AXES = {
@@ -43,7 +42,7 @@ def add_arguments(parser: ArgumentParser) -> None:
         grid.add_argument(values.flag(name), nargs="+", action="extend", help=text)
     group = parser.add_argument_group("sampling")
     add = group.add_argument
-    about = f"for each point (default: {DEFAULT_TRIALS:,})"
+    about = f"for each point (default: {DEFAULT_TRIALS:,}, or fewer if conditional would be slow)"
     add("--trials", type=values.number, metavar="N", help=about)
     add(
         "--rel-error",
@@ -54,12 +53,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--max-trials", type=values.number, metavar="N", help="the budget for --rel-error")
     about = "conditional is for rare events; exact samples nothing"
     add("--method", choices=SWEEP_METHODS, default="direct", help=about)
-    add(
-        "--generator",
-        choices=GENERATORS,
-        default="pcg",
-        help="fast has the same law as pcg, the default; java is the server's own",
+    about = (
+        "the source of random numbers (default: fast, or the checkpoint's own). pcg is a slow "
+        "reference with the same law, and java is the server's own"
     )
+    add("--generator", choices=GENERATORS, help=about)
     add(
         "--rounds",
         type=values.number,
@@ -100,18 +98,21 @@ def run(options: Namespace) -> None:
         points.assign(seed=ds.attrs.get("seed")).to_csv(
             sys.stdout, index=False, lineterminator="\n"
         )
-    elif "estimate" not in ds:
-        print(f"{_table(points)}\n\nTimes are ms. A bound above 1 says nothing.")
     else:
-        print(_table(points))
-        print(
-            "\nTimes are ms, and low to high is a 95% interval. A bound above 1 says nothing."
-            f"\nSeed {ds.attrs['seed']}; generator {options.generator}; vector path {simd_level()}."
-        )
+        print(_table(points), "", *_notes(ds), sep="\n")
     if options.plot:
-        # Plot along the axis with the most values. A tie goes to the one that is listed first.
-        x = max(X_AXES, key=lambda name: ds.sizes[name])
-        output.save(plot.contention(ds, x), options.plot)
+        output.save(plot.contention(ds), options.plot)
+
+
+def _notes(ds: Dataset) -> Iterator[str]:
+    is_sampled = "estimate" in ds
+    interval = ", and low to high is a 95% interval" if is_sampled else ""
+    yield f"Times are ms{interval}. A bound above 1 says nothing."
+    yield "contested_bound is machine-checked, and linear_bound is proved on paper."
+    if ds.attrs["offsets"] == 0:
+        yield "exact is also the worst case over all offsets, by a proof on paper."
+    if is_sampled:
+        yield f"Seed {ds.seed}; generator {ds.generator}; vector path {simd_level()}."
 
 
 def _table(points: DataFrame) -> str:

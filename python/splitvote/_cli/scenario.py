@@ -143,7 +143,7 @@ def found(failovers: Failovers) -> dict[str, Any]:
     """The part of a JSON answer that holds the results."""
 
     def quantile(level: float, of: TimeName) -> dict[str, float]:
-        estimate = failovers.quantile(level, of)
+        estimate = failovers._quantile(level, of)
         return {"value": estimate.value, **estimate.confidence_interval()._asdict()}
 
     return {

@@ -145,10 +145,10 @@ class Advice(Value):
         levels = sorted({0.1, *LEVELS.values(), self.quantile})
         is_script = failovers._scenario.is_script
         of = "leaderless" if is_script else failovers._headline
-        times = {f"{TIMES[of]}, {level_name(q)}": failovers.quantile(q, of).value for q in levels}
+        times = {f"{TIMES[of]}, {level_name(q)}": failovers._quantile(q, of).value for q in levels}
         others: list[TimeName] = ["serving"] if is_script else ["stable_commit", "first_leader"]
         for other in others:
-            times[f"{TIMES[other]}, median"] = failovers.quantile(0.5, other).value
+            times[f"{TIMES[other]}, median"] = failovers._quantile(0.5, other).value
         times[f"{level_name(self.quantile)} if all is {_core.STRESS:g} times slower"] = stressed
         if failovers.failure != "cold_start":
             times[f"{level_name(self.quantile)} after a cold start"] = margins.cold_start

@@ -55,8 +55,8 @@ def headroom(
         64 times the limit.
 
     Raises:
-        ValueError: If `limit` is not above 0 and at most a day, `quantile` is not between 0 and 1,
-            or the failure does not suit the cluster.
+        ValueError: If `limit` is not above 0 and at most a day, `quantile` is not between 0 and 1
+            or needs far more `trials`, or the failure does not suit the cluster.
 
     Warns:
         RuntimeWarning: If the limit is passed even without that cost. The answer is then 0.

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
+from .. import _core
 from .._arguments import choice, probability
 from .._estimate import Estimate
 from .._value import Value, read_only
@@ -148,7 +149,7 @@ class Outcomes(Value):
         """Estimate a quantile of one of the times, or of the terms.
 
         Args:
-            q: The level, from 0 to 1, such as 0.99.
+            q: The level, such as 0.99. 0 and 1 give the least and the greatest of these trials.
             of: "serving", "leaderless", "detection", "first_leader", "stable_commit" or "terms".
 
         Returns:
@@ -157,8 +158,8 @@ class Outcomes(Value):
             stay finite, since they are counted only as far as a trial ran.
 
         Raises:
-            ValueError: If `q` is out of range, or the `model_version` of these results did not
-                record `of`.
+            ValueError: If `q` is out of range, if the trials are so few that under a tenth of one
+                would lie beyond it, or if the `model_version` of these results did not record `of`.
 
         Examples:
             >>> import splitvote as sv
@@ -168,8 +169,12 @@ class Outcomes(Value):
             (2260, [2149, 2815])
         """
         level = float(probability("q", q))
-        values = self._column(choice("of", of, [*TIMES, "terms"]))
-        return Quantile._of(values.astype(np.float64, copy=False), level, self.seed)
+        _core.check_reach(level, self.trials)
+        return self._quantile(level, choice("of", of, [*TIMES, "terms"]))
+
+    def _quantile(self, level: float, of: str) -> Estimate:
+        """For reports, which choose their own levels. One that `quantile` would refuse is NaN."""
+        return Quantile._of(self._column(of).astype(np.float64, copy=False), level, self.seed)
 
     def _has(self, name: str) -> bool:
         """Whether that array was recorded. If an earlier model did not, it holds NaN."""

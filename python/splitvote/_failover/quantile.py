@@ -21,9 +21,16 @@ class Quantile(Estimate):
 
     @classmethod
     def _of(cls, values: NDArray[np.float64], level: float, seed: int) -> Quantile:
-        """The nearest-rank quantile. Infinite values count like any other."""
+        """The nearest-rank quantile. Infinite values count like any other.
+
+        It is NaN if the values are far too few for that level, unless most are infinite.
+        """
         ordered = read_only(np.sort(values))
         value, stderr = _core.sorted_quantile(ordered, level)
+        if not _core.is_within_reach(level, len(ordered)) and np.isfinite(
+            ordered[len(ordered) // 2]
+        ):
+            value = np.nan
         return cls(value, stderr, len(ordered), seed=seed, _level=level, _sorted=ordered)
 
     def _interval(self, tail: float) -> tuple[float, float]:

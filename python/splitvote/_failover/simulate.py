@@ -11,11 +11,11 @@ import numpy as np
 from .. import _core
 from .._arguments import Rng, Time, Whole, whole
 from .._execution import DaskClient, Execution
+from .._pace import Pace
 from .._warn import warn
 from .causes import no_quorum
 from .cluster import Cluster
 from .failovers import Failovers
-from .pace import Pace
 from .scenario import FailureLike, Scenario
 
 if TYPE_CHECKING:

@@ -42,7 +42,7 @@ def _shown(found: Outcomes) -> list[TimeName]:
 
 
 def _row(found: Outcomes, of: TimeName) -> list[str]:
-    quantiles = [found.quantile(level, of) for level in LEVELS.values()]
+    quantiles = [found._quantile(level, of) for level in LEVELS.values()]
     ends = quantiles[-1].confidence_interval()
     return [TIMES[of], *quantile_cells([q.value for q in quantiles], *ends)]
 
@@ -60,7 +60,7 @@ def _headlines(found: Outcomes) -> list[str]:
             f"{duration(found.horizon)}, and the time of serving again is that of the last leader."
         )
         return [_outage(found), recur]
-    if (last := scenario.native.end()) and np.isfinite(found.quantile(0.5, "serving").value):
+    if (last := scenario.native.end()) and np.isfinite(found._quantile(0.5, "serving").value):
         offset = f"The other times count from 0, and the script's last step is at {duration(last)}."
         return [_outage(found), offset]
     return [_in_words(found), _outage(found)]
@@ -68,10 +68,12 @@ def _headlines(found: Outcomes) -> list[str]:
 
 def _in_words(found: Outcomes) -> str:
     of = found._headline
-    median, p99 = (found.quantile(LEVELS[name], of).value for name in ("median", "p99"))
+    median, p99 = (found._quantile(LEVELS[name], of).value for name in ("median", "p99"))
     goal = "serves again" if of == "serving" else "has a stable leader"
     if np.isinf(median):
         return f"In most trials the cluster never {goal} in the time simulated."
+    if found.trials < 100:
+        p99 = found._quantile(1, of).value
     usual, slow = apart(median, p99)
     tail = f"1 in 100 takes over {slow}"
     if np.isinf(p99):
@@ -86,9 +88,10 @@ def _in_words(found: Outcomes) -> str:
 def _outage(found: Outcomes) -> str:
     if not found._scenario.is_script:
         return ""
-    usual, slow = (found.quantile(q, "leaderless").value for q in (0.5, 0.99))
+    usual, slow = (found._quantile(q, "leaderless").value for q in (0.5, 0.99))
     median, p99 = apart(usual, slow)
-    return f"Over the whole script, no leader serves for a median of {median}, and a p99 of {p99}."
+    tail = "" if np.isnan(slow) else f", and a p99 of {p99}"
+    return f"Over the whole script, no leader serves for a median of {median}{tail}."
 
 
 def _terms(found: Outcomes) -> str:

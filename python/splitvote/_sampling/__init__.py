@@ -8,5 +8,6 @@ trials; the tallies of disjoint ranges add up. `_timers` defines rounds and marg
 - `estimators`, `rounds` and `sweep` have the public functions.
 - `schedules` and `experiment` say what is sampled, and `grid` lays out a sweep's points.
 - `plan` says when to stop, and `study` runs the points until then, through `_execution`.
+- `survival` samples the curve that `rounds` gives for a back-off or an adversary.
 - `tallies` is the form in which a checkpoint stores a sweep's work.
 """

@@ -52,7 +52,7 @@ def estimate_contested(
     *,
     rng: Rng = None,
     method: Method = "direct",
-    generator: GeneratorName = "pcg",
+    generator: GeneratorName = "fast",
     rel_error: float | None = None,
     max_trials: Whole | None = None,
     threads: Whole | None = None,
@@ -65,13 +65,14 @@ def estimate_contested(
         round: The candidates' timers.
         delta: The margin by which the first timer must lead, in whole ms or as a time such as
             ``"1s"``.
-        trials: How many to sample; a million if `rel_error` is not given either.
+        trials: How many to sample. By default a million, or fewer where the conditional method
+            would take more than a second or two.
         rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
             one.
         method: "direct" counts contested trials. "conditional" is for probabilities below about
             1e-5.
-        generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is the
-            default so that seeds keep their counts. "java" is the server's own.
+        generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
+            check it against. "java" is the server's own.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
         max_trials: The budget for `rel_error`. By default, some seconds of work.
         threads: By default every core, or one for each task of an executor. No result depends on
@@ -80,7 +81,7 @@ def estimate_contested(
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
     Returns:
-        The estimate, with its error, its counts and the seed that repeats it.
+        The estimate, with its error, its counts and the seed and generator that repeat it.
 
     Raises:
         ValueError: If a number is out of range, if both `trials` and `rel_error` are given, or if
@@ -88,13 +89,15 @@ def estimate_contested(
 
     Warns:
         RuntimeWarning: If `max_trials` ran out before `rel_error` was reached, or a conditional
-            estimate rests on too few of its trials.
+            estimate rests on too few of its trials. Also within seconds, if the run will take over
+            five minutes.
 
     Examples:
         >>> import splitvote as sv
         >>> five = sv.Round.equal(5, "10s")
-        >>> sv.estimate_contested(five, delta=100, trials=10**7, rng=1, generator="fast")
-        Estimate(value=0.0488031, stderr=6.8e-05, trials=10000000, hits=488031, seed=1)
+        >>> sv.estimate_contested(five, delta=100, trials=10**7, rng=1)
+        Estimate(value=0.0488031, stderr=6.8e-05, trials=10000000, hits=488031, seed=1,
+                 generator='fast')
     """
     return estimate_all_contested(
         instance("round", round, Round),
@@ -120,7 +123,7 @@ def estimate_all_contested(
     *,
     rng: Rng = None,
     method: Method = "direct",
-    generator: GeneratorName = "pcg",
+    generator: GeneratorName = "fast",
     rel_error: float | None = None,
     max_trials: Whole | None = None,
     threads: Whole | None = None,
@@ -135,13 +138,14 @@ def estimate_all_contested(
             ``"1s"``.
         rounds: How many in a row, up to 10,000. Only for a sequence may it be left out, and is then
             its length.
-        trials: How many to sample; a million if `rel_error` is not given either.
+        trials: How many to sample. By default a million, or fewer where the conditional method
+            would take more than a second or two.
         rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
             one.
         method: "direct" counts contested trials. "conditional" is for probabilities below about
             1e-5.
-        generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is the
-            default so that seeds keep their counts. "java" is the server's own.
+        generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
+            check it against. "java" is the server's own.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
         max_trials: The budget for `rel_error`. By default, some seconds of work.
         threads: By default every core, or one for each task of an executor. No result depends on
@@ -150,7 +154,7 @@ def estimate_all_contested(
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
     Returns:
-        The estimate, with its error, its counts and the seed that repeats it.
+        The estimate, with its error, its counts and the seed and generator that repeat it.
 
     Raises:
         ValueError: If a number is out of range, or if both `trials` and `rel_error` are given. With
@@ -159,7 +163,8 @@ def estimate_all_contested(
 
     Warns:
         RuntimeWarning: If `max_trials` ran out before `rel_error` was reached, or a conditional
-            estimate rests on too few of its trials.
+            estimate rests on too few of its trials. Also within seconds, if the run will take over
+            five minutes.
 
     Examples:
         >>> import splitvote as sv
@@ -174,9 +179,10 @@ def estimate_all_contested(
         choice("generator", generator, GENERATORS),
     )
     experiment = Experiment(*_schedule(schedule, rounds), method, generator, seed_from(rng))
-    with Execution(threads, executor, progress, "trials") as execution:
+    with Execution(threads, executor, progress, "trials", plan.pace()) as execution:
         [point] = Study([experiment], [delta], plan).run(execution)
-    return Estimate(*point.estimate(), point.trials, point.hits, experiment.seed, point.precise)
+    counts = point.trials, point.hits
+    return Estimate(*point.estimate(), *counts, experiment.seed, point.precise, generator)
 
 
 def _schedule(schedule: object, rounds: Whole | None) -> tuple[Schedule, int]:

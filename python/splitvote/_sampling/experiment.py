@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Literal, TypeAlias, get_args
 
 from .. import _core
@@ -12,7 +12,7 @@ from .._execution import How
 from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
 from .._value import Value
-from .schedules import Adversary, BackOff, Game, Schedule
+from .schedules import Adversary, BackOff, Schedule, native_schedule
 
 Method: TypeAlias = Literal["direct", "conditional"]
 METHODS: tuple[Method, ...] = get_args(Method)
@@ -38,9 +38,18 @@ class Experiment(Value):
         Pass(self, (0,)).run(range(Pass.alignment, Pass.alignment), (1, None))
 
     @cached_property
+    def n(self) -> int:
+        """The candidates in the largest round."""
+        return max((shape.n for shape in self._shapes), default=0)
+
+    @property
     def draws(self) -> int:
         """The most draws in a trial, or 1 if there are none."""
-        return max(max((shape.n for shape in self._shapes), default=0) * self.rounds, 1)
+        return max(self.n * self.rounds, 1)
+
+    @property
+    def is_adaptive(self) -> bool:
+        return isinstance(self.schedule, BackOff | Adversary)
 
     def is_fixed_up_to(self, bound: int) -> bool:
         """Whether the rounds are fixed, with no back-off or adversary, and no bound is larger."""
@@ -51,8 +60,12 @@ class Experiment(Value):
         """The rough work in a trial, as `Job.cost`. It sizes tasks, and affects no result."""
         if self.method == "conditional":
             return 100 * self.draws
-        in_vectors = self.generator != "java" and self.is_fixed_up_to(2**50)
-        return self.draws * (1 if in_vectors else 10)
+        if self.generator != "fast" or isinstance(self.schedule, Adversary):
+            return 20 * self.draws
+        if isinstance(self.schedule, BackOff):
+            # Few trials last long, however many rounds they may play.
+            return 4 * min(self.draws, 20 * max(self.n, 1))
+        return self.draws * (1 if self.is_fixed_up_to(2**50) else 10)
 
     @cached_property
     def _largest_bound(self) -> float:
@@ -68,22 +81,13 @@ class Experiment(Value):
         return self.schedule if isinstance(self.schedule, tuple) else (self.schedule,)
 
     @property
-    def sampler(self) -> tuple[_core.Schedule, int, _core.Generator]:
-        """The schedule, seed and generator, which the core's sampling functions take first."""
-        return self._native, self.seed, GENERATORS[self.generator]
+    def source(self) -> tuple[int, _core.Generator]:
+        """The seed and generator, which the core's sampling functions take after the schedule."""
+        return self.seed, GENERATORS[self.generator]
 
     @cached_property
     def _native(self) -> _core.Schedule:
-        match self.schedule:
-            case Round() as repeated:
-                return _core.Schedule.repeat(repeated._native, self.rounds)
-            case BackOff(settings, n):
-                return _core.Schedule.back_off(settings._native, n, self.rounds)
-            case Adversary(n) as adversary:
-                start = partial(Game, adversary, self.rounds)
-                return _core.Schedule.adversary(start, n, self.rounds)
-            case rounds:
-                return _core.Schedule.sequence([r._native for r in rounds])
+        return native_schedule(self.schedule, self.rounds)
 
 
 @dataclass(frozen=True)
@@ -99,7 +103,8 @@ class Pass:
         return self.experiment.cost
 
     def run(self, trials: range, how: How) -> list[Tally]:
-        sampler, span = self.experiment.sampler, (trials.start, trials.stop)
+        sampler = self.experiment._native, *self.experiment.source
+        span = trials.start, trials.stop
         if self.experiment.method == "direct":
             return [(hits,) for hits in _core.count(*sampler, self.deltas, span, how)]
         return [_core.weigh(*sampler, delta, span, how) for delta in self.deltas]

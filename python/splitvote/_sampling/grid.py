@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from .. import _core
 from .._arguments import INT64, Time, is_several, margin, whole, whole_ms
-from .._axes import MOST_POINTS, axis, check_size, in_whole_steps
+from .._axes import MOST_POINTS, axis, check_size, in_whole_ms, in_whole_steps
 from .._text import shown
 from .._timers.round import Round, offsets_from
 
@@ -32,9 +32,11 @@ class Grid:
     @classmethod
     def of(cls, n: object, delta: object, m_min: object, offsets: Offsets) -> Grid:
         ns = axis("n", in_whole_steps(n), lambda value: whole("n", value, (1, _core.CANDIDATES[1])))
-        deltas = axis("delta", in_whole_steps(delta), margin)
+        deltas = axis("delta", in_whole_ms("delta", delta), margin)
         bounds = axis(
-            "m_min", in_whole_steps(m_min), lambda value: whole_ms("m_min", value, _core.BOUND)
+            "m_min",
+            in_whole_ms("m_min", m_min),
+            lambda value: whole_ms("m_min", value, _core.BOUND),
         )
         check_size({"n": len(ns), "delta": len(deltas), "m_min": len(bounds)}, MOST_POINTS)
         timers = sum(ns) * len(bounds)
@@ -51,7 +53,8 @@ class Grid:
         elif is_several(offsets):
             by_n = dict.fromkeys(ns, offsets_from(offsets))
         else:
-            stagger = 0 if offsets is None else whole_ms("offsets", offsets, INT64)
+            [given_stagger] = in_whole_ms("offsets", 0 if offsets is None else offsets)
+            stagger = whole_ms("offsets", given_stagger, INT64)
             by_n = {size: offsets_from(i * stagger for i in range(size)) for size in ns}
         for size, given in by_n.items():
             if len(given) != size:

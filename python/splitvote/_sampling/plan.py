@@ -6,16 +6,18 @@ from dataclasses import dataclass
 
 from .. import _core
 from .._arguments import Whole, share, whole
+from .._pace import Pace
 from .experiment import Experiment
 
 DEFAULT_TRIALS = 10**6
+CONDITIONAL_STEPS = 250_000_000
 
 
 @dataclass(frozen=True)
 class Plan:
     """Run exactly `trials`, or, if `rel_error` is set, until that precision is reached.
 
-    In that case `trials` is the budget, and None stands for `default_budget`.
+    In that case `trials` is the budget. None stands for `default_trials` or `default_budget`.
     """
 
     trials: int | None
@@ -26,12 +28,22 @@ class Plan:
         if rel_error is None:
             if max_trials is not None:
                 raise ValueError("max_trials goes with rel_error; for a fixed number, pass trials")
-            trials = DEFAULT_TRIALS if trials is None else trials
-            return cls(whole("trials", trials, _core.TRIALS), None)
+            return cls(None if trials is None else whole("trials", trials, _core.TRIALS), None)
         if trials is not None:
             raise ValueError("pass trials or rel_error, not both; max_trials limits rel_error")
         most = None if max_trials is None else whole("max_trials", max_trials, _core.TRIALS)
         return cls(most, share("rel_error", rel_error))
+
+    def pace(self) -> Pace:
+        if self.rel_error is None:
+            return Pace("Ask for fewer trials.")
+        return Pace("Ask for a larger rel_error, or a lower max_trials.")
+
+    def most(self, experiment: Experiment) -> int:
+        """The most trials that this experiment may run."""
+        if self.rel_error is None:
+            return self.trials or default_trials(experiment)
+        return self.trials or max(default_budget(experiment), _core.SAMPLER_ALIGNMENT)
 
     def next_look(self, experiment: Experiment, done: int) -> int:
         """The number of trials at the next *look*, where the precision is checked.
@@ -40,16 +52,28 @@ class Plan:
         trials used do not depend on how they are run, and stopping at a look barely moves the
         interval's coverage.
         """
-        step = _core.SAMPLER_ALIGNMENT
-        most = self.trials or max(default_budget(experiment), step)
+        step, most = _core.SAMPLER_ALIGNMENT, self.most(experiment)
         if self.rel_error is None:
             return most
         # Go about a quarter further, in whole steps, since a range of trials must start on one.
         return min(done + max(done // (4 * step), 1) * step, most)
 
 
+def default_trials(experiment: Experiment) -> int:
+    """A million, or for the conditional method as many of those as take a second or two.
+
+    Seeded results depend on these figures, so they count steps of work and not seconds.
+    """
+    if experiment.method == "direct":
+        return DEFAULT_TRIALS
+    n, batch = experiment.n, _core.CONDITIONAL_BATCH
+    # A trial probes one stratum of a fixed round, but all 2n or so of an adaptive one.
+    steps = experiment.rounds * (n * (2 * n + 40) if experiment.is_adaptive else n + 7)
+    return min(max(CONDITIONAL_STEPS // max(steps * batch, 1), 1) * batch, DEFAULT_TRIALS)
+
+
 def default_budget(experiment: Experiment) -> int:
-    """The trials that `rel_error` may use: some seconds of work.
+    """The trials that `rel_error` may use.
 
     Seeded results depend on these figures, so they stay as they are when sampling gets faster.
     """

@@ -2,28 +2,33 @@
 
 from __future__ import annotations
 
+import bisect
+import itertools
 import math
-from collections.abc import Sequence
+import sys
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from typing import overload
 
 import numpy as np
 
 from .. import _core
-from .._arguments import UINT64, Rng, Time, Whole, choice, margin, seed_from, whole
-from .._arrays import Argument, Floats, Many, each
+from .._arguments import UINT64, Rng, Time, Whole, choice, margin, probability, seed_from, whole
+from .._arrays import Argument, Floats, Many, any_array, each
 from .._estimate import Estimate, Mean
-from .._execution import DaskClient, Execution, How
+from .._execution import DaskClient, Execution
+from .._pace import Pace
 from .._report import Report
 from .._text import interval
 from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
 from .._value import Value
 from .._warn import warn
-from .experiment import Experiment, Pass
-from .schedules import Adversary, BackOff, schedule_from
+from .experiment import Experiment
+from .schedules import Adversary, BackOff, fingerprint, schedule_from
+from .survival import Survival, count
 
 DEFAULT_TRIALS = 100_000
 # Ten times the attempts that the default back-off takes to reach its cap.
@@ -39,11 +44,17 @@ class RoundCount(Value):
     The first round is k = 1. An exact answer is a float, and a sampled one is an `Estimate`.
     `plot.rounds` draws it.
 
+    Where too few trials get that far, a method for rare events takes over, so a sampled `sf` stays
+    within about 10% however small it is. That part is worked out when you first ask for it, which
+    can take seconds below about 1e-50.
+
     Attributes:
         schedule: The rounds, the `BackOff` or the `Adversary`.
         delta: The margin, in ms.
         trials: How many were sampled; None if the answers are exact.
         seed: Pass it as `rng` to get the same result again; None if the answers are exact.
+        generator: Pass it with `seed`. It is None if the answers are exact, and in a pickle from
+            before version 0.2.
 
     Examples:
         >>> import splitvote as sv
@@ -59,6 +70,13 @@ class RoundCount(Value):
     # Entry k counts the trials whose first k rounds were all contested. It ends at the first 0, or
     # at `max_rounds`.
     _contested: tuple[int, ...]
+    generator: GeneratorName | None = field(default=None, compare=False)
+    # As in `Survival`.
+    _most_rounds: int = field(default=_core.ROUNDS[1], compare=False)
+    _least_bounds: dict[int, int] = field(default_factory=dict, compare=False)
+    _fingerprint: int | None = field(default=None, compare=False)
+    # The arguments `threads` and `progress`, for working out the tail.
+    _how: tuple[int | None, bool | None] = field(default=(None, None), compare=False)
 
     @overload
     def pmf(self, k: Whole) -> float | Estimate: ...
@@ -74,7 +92,7 @@ class RoundCount(Value):
             A float if it is exact, and an `Estimate` if it was sampled. An array gives floats.
 
         Raises:
-            ValueError: If `k` is negative, or beyond a `max_rounds` that a trial reached.
+            ValueError: If `k` is negative, or beyond what was sampled.
 
         Examples:
             >>> import splitvote as sv
@@ -83,7 +101,7 @@ class RoundCount(Value):
         """
         if self.trials is None:
             return each(self._native.pmf, _rounds(k))
-        return each(lambda k: self._share(self._left(max(k - 1, 0)) - self._left(k)), _rounds(k))
+        return self._each(self._sampled_pmf, k)
 
     @overload
     def sf(self, k: Whole) -> float | Estimate: ...
@@ -99,16 +117,68 @@ class RoundCount(Value):
             A float if it is exact, and an `Estimate` if it was sampled. An array gives floats.
 
         Raises:
-            ValueError: If `k` is negative, or beyond a `max_rounds` that a trial reached.
+            ValueError: If `k` is negative, or beyond what was sampled.
 
         Examples:
             >>> import splitvote as sv
-            >>> sv.rounds_until_uncontested(sv.BackOff(sv.Settings(), 3), delta=25, rng=1).sf(2)
-            Estimate(value=0.17146, stderr=0.0012, trials=100000, hits=17146, seed=1)
+            >>> found = sv.rounds_until_uncontested(sv.BackOff(sv.Settings(), 5), delta=75, rng=1)
+            >>> [f"{chance:.1e}" for chance in found.sf([2, 10, 20])]
+            ['8.5e-01', '1.1e-04', '1.7e-13']
         """
         if self.trials is None:
             return each(self._native.sf, _rounds(k))
-        return each(lambda k: self._share(self._left(k)), _rounds(k))
+        return self._each(self._curve.at, k)
+
+    @overload
+    def cdf(self, k: Whole) -> float | Estimate: ...
+    @overload
+    def cdf(self, k: Many) -> Floats: ...
+    def cdf(self, k: Whole | Many) -> float | Estimate | Floats:
+        """The probability of needing at most `k` rounds, which is 1 − `sf`.
+
+        Args:
+            k: A number of rounds, or an array of them.
+
+        Returns:
+            A float if it is exact, and an `Estimate` if it was sampled. An array gives floats.
+
+        Raises:
+            ValueError: If `k` is negative, or beyond what was sampled.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> round(sv.rounds_until_uncontested(sv.Round.equal(3, 100), delta=25).cdf(2), 4)
+            0.6755
+        """
+        if self.trials is None:
+            return each(self._native.cdf, _rounds(k))
+        return self._each(partial(self._between, 0), k)
+
+    @overload
+    def ppf(self, q: float) -> float: ...
+    @overload
+    def ppf(self, q: Many) -> Floats: ...
+    def ppf(self, q: float | Many) -> float | Floats:
+        """The fewest rounds that are enough with probability `q`: the inverse of `cdf`.
+
+        Args:
+            q: A probability, or an array of them.
+
+        Returns:
+            A whole number, or inf if no number of rounds is enough. An array gives floats. A
+            sampled answer is that of the estimated `cdf`, so may be off where that is near `q`.
+
+        Raises:
+            ValueError: If `q` is not from 0 to 1, or the answer lies beyond what was sampled.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> found = sv.rounds_until_uncontested(sv.BackOff(sv.Settings(), 5), delta=75, rng=1)
+            >>> found.ppf(0.99), found.ppf(1 - 1e-9)
+            (8, 17)
+        """
+        levels = Argument("q", q, lambda level: float(probability("q", level)), float)
+        return each(self._exact_ppf if self.trials is None else self._sampled_ppf, levels)
 
     def mean(self) -> float | Estimate:
         """The expected number of rounds, the uncontested one included.
@@ -130,14 +200,16 @@ class RoundCount(Value):
         total = sum(self._contested)
         if self._contested[-1]:
             raise ValueError(
-                f"the mean is over {total / self.trials:.4g}, but {self._unfinished()}"
+                f"the mean is over {total / self.trials:.4g}, but {self._curve.why_unknown()}"
             )
         # This sums K² over the trials, for the variance. A trial of K rounds is counted at each k
         # below K, and 1 + 3 + … + (2K − 1) is K².
         squares = sum((2 * k + 1) * left for k, left in enumerate(self._contested))
         spread, pairs = squares * self.trials - total**2, self.trials**2 * (self.trials - 1)
         stderr = math.sqrt(spread / pairs) if pairs else math.inf
-        return Mean(total / self.trials, stderr, self.trials, seed=self.seed)
+        return Mean(
+            total / self.trials, stderr, self.trials, seed=self.seed, generator=self.generator
+        )
 
     def __repr__(self) -> str:
         return self._report().text()
@@ -146,12 +218,13 @@ class RoundCount(Value):
         return self._report().html()
 
     def _report(self) -> Report:
-        found = {f"more than {k}": self.sf(k) for k in SUMMARISED if k <= self._known}
+        known = self._known(max(SUMMARISED))
+        found = {f"more than {k}": self.sf(k) for k in SUMMARISED if k <= known}
         notes = []
-        if math.isinf(self._known):
-            found = {"mean": self.mean()} | found
+        if self.trials and self._contested[-1]:
+            notes.append(f"The mean is unknown: {self._curve.why_unknown()}.")
         else:
-            notes.append(f"The mean is unknown: {self._unfinished()}.")
+            found = {"mean": self.mean()} | found
         rows = [["rounds", "", "" if self.trials is None else "95% interval"]]
         for label, value in found.items():
             span = interval(*value.confidence_interval()) if isinstance(value, Estimate) else ""
@@ -159,28 +232,62 @@ class RoundCount(Value):
         if isinstance(self.schedule, tuple) and len(self.schedule) > 1:
             notes.append(f"After round {len(self.schedule):,}, the last round repeats.")
         basis = "Exact" if self.trials is None else f"{self.trials:,} trials, seed {self.seed}"
+        basis += f", generator {self.generator}" if self.generator else ""
         return Report(f"Until a timer leads by {self.delta:,} ms. {basis}.", rows, notes)
 
-    @property
-    def _known(self) -> float:
-        """The largest k that can be answered: `max_rounds` if a trial outlasted that, else inf."""
-        return len(self._contested) - 1 if self._contested and self._contested[-1] else math.inf
+    def _known(self, k: int) -> int:
+        """The largest number of rounds, up to `k`, for which there is an answer."""
+        return k if self.trials is None else self._curve.known(k)
 
-    def _left(self, k: int) -> int:
-        """How many trials were still contested after `k` rounds."""
-        if k > self._known:
-            raise ValueError(f"k must be at most {self._known}, got {k}: {self._unfinished()}")
-        return self._contested[min(k, len(self._contested) - 1)]
+    def _each(self, answer: Callable[[int], Estimate], k: Whole | Many) -> Estimate | Floats:
+        if any_array(rounds := _rounds(k)):
+            # Asking for the furthest first estimates the tail only once.
+            self._known(int(np.asarray(each(int, rounds, dtype=np.uint64)).max(initial=0)))
+        return each(answer, rounds)
 
-    def _share(self, hits: int) -> Estimate:
-        trials = self._contested[0]
-        return Estimate(*_core.proportion(hits, trials), trials, hits, self.seed)
+    def _sampled_pmf(self, k: int) -> Estimate:
+        return self._between(max(k - 1, 0), k)
 
-    def _unfinished(self) -> str:
-        return (
-            f"{self._contested[-1]:,} of {self.trials:,} trials were still contested at "
-            f"max_rounds={self._known}"
-        )
+    def _between(self, after: int, upto: int) -> Estimate:
+        """The chance of needing more than `after` rounds, but at most `upto`."""
+        later, earlier = self._curve.at(upto), self._curve.at(after)
+        if earlier.hits is not None and later.hits is not None:
+            return self._curve.share(earlier.hits - later.hits)
+        # The two are correlated, so their errors are added, which can only overstate the result's.
+        value, stderr = max(earlier.value - later.value, 0), earlier.stderr + later.stderr
+        return self._curve.estimate(value, stderr, later.trials)
+
+    def _exact_ppf(self, q: float) -> float:
+        if q == 1:
+            return self._native.most() or math.inf
+        # A range's length must fit a signed word.
+        k = bisect.bisect_left(range(sys.maxsize), q, key=self._native.cdf)
+        return k if k < sys.maxsize else math.inf
+
+    def _sampled_ppf(self, q: float) -> float:
+        if q == 1 and isinstance(self.schedule, BackOff):
+            # Nodes that can contest one round can contest them all.
+            return 1 if self._curve.at(1).value == 0 else math.inf
+        if q == 1 and self._curve.at(self._known(len(self._contested))).value > 0:
+            raise ValueError(
+                "q must be below 1, since no trials can show the most rounds there are"
+            )
+        for k in itertools.count():
+            if self._known(k) < k:
+                raise ValueError(f"q={q} needs over {k - 1:,} rounds: {self._curve.why_unknown()}")
+            if self._between(0, k).value >= q if q < 1 else self._curve.at(k).value == 0:
+                break
+        if q < 0.5 and k > 1:  # an earlier round may be enough, in too few trials to have shown
+            _core.check_reach(q, self._contested[0])
+        return k
+
+    @cached_property
+    def _curve(self) -> Survival:
+        assert self.seed is not None
+        assert not isinstance(self.schedule, tuple)
+        source = self.schedule, self.seed, self.generator
+        adversary = self._most_rounds, dict(self._least_bounds), self._fingerprint
+        return Survival(*source, self.delta, self._contested, *adversary, *self._how)
 
     @cached_property
     def _native(self) -> _core.RoundsUntilUncontested:
@@ -192,23 +299,6 @@ def _rounds(k: object) -> Argument:
     return Argument("k", k, partial(whole, "k", limit=UINT64))
 
 
-@dataclass(frozen=True)
-class _Count:
-    """A `Job` that counts, after each round, the trials that are still contested."""
-
-    experiment: Experiment
-    delta: int
-    alignment = Pass.alignment
-
-    @property
-    def cost(self) -> int:
-        return self.experiment.cost
-
-    def run(self, trials: range, how: How) -> list[int]:
-        span = trials.start, trials.stop
-        return _core.count_by_round(*self.experiment.sampler, self.delta, span, how)
-
-
 def rounds_until_uncontested(
     schedule: Round | Sequence[Round] | BackOff | Adversary,
     delta: Time,
@@ -216,7 +306,7 @@ def rounds_until_uncontested(
     *,
     rng: Rng = None,
     max_rounds: Whole | None = None,
-    generator: GeneratorName = "pcg",
+    generator: GeneratorName = "fast",
     threads: Whole | None = None,
     executor: Executor | DaskClient | None = None,
     progress: bool | None = None,
@@ -236,21 +326,22 @@ def rounds_until_uncontested(
             one.
         max_rounds: Where a trial is given up. By default 1,000, or fewer for an adversary with over
             50 candidates.
-        generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is the
-            default so that seeds keep their counts. "java" is the server's own.
+        generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
+            check it against. "java" is the server's own.
         threads: By default every core, or one for each task of an executor. No result depends on
             it.
         executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
     Returns:
-        The distribution, with its ``pmf``, ``sf`` and ``mean``.
+        The distribution, with its ``pmf``, ``sf``, ``cdf``, ``ppf`` and ``mean``.
 
     Raises:
         ValueError: If a number is out of range, or the sequence is empty.
 
     Warns:
-        RuntimeWarning: If a trial was still contested at `max_rounds`.
+        RuntimeWarning: If a trial was still contested at `max_rounds`, and within seconds if the
+            run will take over five minutes.
 
     Examples:
         >>> import splitvote as sv
@@ -266,25 +357,23 @@ def rounds_until_uncontested(
     most = max(min(room, _core.ROUNDS[1]), 1)
     max_rounds = min(DEFAULT_MAX_ROUNDS, most) if max_rounds is None else max_rounds
     max_rounds = whole("max_rounds", max_rounds, (1, most))
-    execution = Execution(threads, executor, progress, "trials")
+    execution = Execution(threads, executor, progress, "trials", Pace("Ask for fewer trials."))
     if isinstance(given, Round | tuple):
         exact = RoundCount(given if isinstance(given, tuple) else (given,), delta, None, None, ())
         _ = exact._native  # so that too large a round raises here, and not later in `pmf` or `sf`
         return exact
 
-    counts = np.zeros(max_rounds, np.int64)
-
-    def receive(results: list[tuple[_Count, range, list[int]]]) -> None:
-        counts[:] += np.sum([found for _, _, found in results], axis=0)
-
     with execution:
-        execution.progress.total = trials
-        job = _Count(Experiment(given, max_rounds, "direct", generator, seed), delta)
-        execution.run([(job, range(trials))], receive)
-    # The counts never rise, so this keeps them up to and including the first 0.
-    contested = (trials, *counts[: np.count_nonzero(counts) + 1].tolist())
-    found = RoundCount(given, delta, trials, seed, contested)
+        experiment = Experiment(given, max_rounds, "direct", generator, seed)
+        contested, least_bounds = count(experiment, delta, trials, execution)
+    found = RoundCount(
+        given, delta, trials, seed, contested, generator, _how=(execution.threads, progress)
+    )
+    if isinstance(given, Adversary):
+        known_by = fingerprint(given, len(contested) - 1)
+        found = replace(
+            found, _most_rounds=max_rounds, _least_bounds=least_bounds, _fingerprint=known_by
+        )
     if contested[-1]:
-        message = f"{found._unfinished()}, so the mean and later rounds are unknown"
-        warn(message)
+        warn(f"{found._curve.why_unknown()}, so the mean and later rounds are unknown")
     return found

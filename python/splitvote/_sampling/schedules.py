@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import TypeAlias
 
 import numpy as np
@@ -109,6 +111,32 @@ def schedule_from(given: object) -> Schedule:
     return listed
 
 
+def native_schedule(
+    schedule: Schedule, rounds: int, least_bounds: dict[int, int] | None = None
+) -> _core.Schedule:
+    """The schedule for the core. An adversary notes each round's least bound in `least_bounds`."""
+    match schedule:
+        case Round():
+            return _core.Schedule.repeat(schedule._native, rounds)
+        case BackOff(settings, n):
+            return _core.Schedule.back_off(settings._native, n, rounds)
+        case Adversary(n):
+            return _core.Schedule.adversary(partial(Game, schedule, least_bounds), n, rounds)
+        case listed:
+            return _core.Schedule.sequence([each._native for each in listed])
+
+
+def fingerprint(adversary: Adversary, rounds: int) -> int:
+    """A checksum of what it chooses in that many rounds, for a few histories that never change."""
+    trials, checksum = 8, 0
+    game, bits = Game(adversary, None, trials), np.random.PCG64(0)
+    for _ in range(rounds):
+        for chosen in game.choose():
+            checksum = zlib.crc32(chosen.tobytes(), checksum)
+        game.reveal(bits.random_raw(trials * adversary.n))
+    return checksum
+
+
 class Game:
     """Lets the core play an `Adversary` over one batch of trials, and keeps their history.
 
@@ -116,20 +144,29 @@ class Game:
     arrays are flat, with n entries for each trial.
     """
 
-    def __init__(self, adversary: Adversary, rounds: int, trials: int) -> None:
-        self._adversary = adversary
-        self._history = np.empty((trials, rounds - 1, adversary.n), np.uint64)
+    def __init__(
+        self, adversary: Adversary, least_bounds: dict[int, int] | None, trials: int
+    ) -> None:
+        self._adversary, self._least_bounds = adversary, least_bounds
+        # It has room for more rounds than were played, and doubles when that is used up.
+        self._history = np.empty((trials, 4, adversary.n), np.uint64)
         self._played = 0
 
     def choose(self) -> tuple[NDArray[np.int64], NDArray[np.uint64]]:
         answer: object = self._adversary.choose(read_only(self._history[:, : self._played]))
         if not isinstance(answer, tuple | list) or len(answer) != 2:
             raise wrong_type("the adversary's answer", "a pair (offsets, bounds)", answer)
-        offsets, bounds = answer
-        return self._spread("offsets", offsets, np.int64), self._spread("bounds", bounds, np.uint64)
+        offsets = self._spread("offsets", answer[0], np.int64)
+        bounds = self._spread("bounds", answer[1], np.uint64)
+        if self._least_bounds is not None:
+            so_far = self._least_bounds.get(self._played, _core.BOUND[1])
+            self._least_bounds[self._played] = int(bounds.min(initial=so_far))
+        return offsets, bounds
 
     def reveal(self, draws: NDArray[np.uint64]) -> None:
-        self._history[:, self._played] = draws.reshape(-1, self._adversary.n)
+        if self._played == self._history.shape[1]:
+            self._history = np.concatenate([self._history, np.empty_like(self._history)], axis=1)
+        self._history[:, self._played] = draws.reshape(len(self._history), self._adversary.n)
         self._played += 1
 
     def inherit(self, parents: NDArray[np.uintp]) -> None:
@@ -138,9 +175,7 @@ class Game:
         The conditional method calls this when it replaces unlikely trials with likely ones.
         """
         # A new array, since the adversary may have kept a view of the old one.
-        history = np.empty_like(self._history)
-        history[:, : self._played] = self._history[parents, : self._played]
-        self._history = history
+        self._history = self._history[parents]
 
     def _spread(self, name: str, values: object, dtype: type[Integer]) -> NDArray[Integer]:
         """Checks the adversary's offsets or bounds, and broadcasts them to every trial's timers."""

@@ -38,6 +38,8 @@ class Point:
     precise: bool | None = None
     # Whether a run to a precision needs no more trials here, whatever budget is left.
     finished: bool = False
+    # The fewest trials that could bring it to that precision, judging by the last look.
+    needed: float = 0
 
     def add(self, trials: range, tally: Tally) -> None:
         self.trials += len(trials)
@@ -110,6 +112,12 @@ class Study:
                 _warn_if_short(everything, rel_error)
                 return
             _judge(advanced, rel_error)
+            execution.expected = sum(
+                int(min(point.needed, self._plan.most(experiment)))
+                for experiment, points in self._points.items()
+                for point in points.values()
+                if not point.finished
+            )
 
     def _next_work(self) -> Iterator[tuple[Pass, range]]:
         """The work that brings each unfinished point to its next look.
@@ -162,8 +170,13 @@ def _judge(points: Sequence[Point], rel_error: float) -> None:
     precise = reach <= rel_error * value
     # More trials cannot help a probability that is too small to estimate.
     finished = precise | np.isnan(value)
-    for point, *verdict in zip(points, precise.tolist(), finished.tolist(), strict=True):
-        point.precise, point.finished = verdict
+    # An interval narrows with the square root of the trials, and the truth is at most its top.
+    with np.errstate(all="ignore"):
+        growth = np.nan_to_num((reach / (rel_error * found["high"])) ** 2)
+    rows = zip(points, precise.tolist(), finished.tolist(), growth.tolist(), strict=True)
+    for point, is_precise, is_finished, factor in rows:
+        point.precise, point.finished = is_precise, is_finished
+        point.needed = point.trials * factor
 
 
 def _warn_if_short(points: Sequence[Point], rel_error: float) -> None:

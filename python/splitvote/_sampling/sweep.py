@@ -15,6 +15,7 @@ from .._arguments import Rng, Time, Whole, choice, seed_from, whole
 from .._checkpoint import Checkpoint
 from .._deferred import xarray
 from .._execution import DaskClient, Execution
+from .._pace import Pace
 from .._progress import Progress
 from .._timers.bounds import contested_bound, linear_bound, power
 from .._timers.generators import GENERATORS, GeneratorName
@@ -56,7 +57,7 @@ def sweep(
     *,
     rng: Rng = None,
     method: SweepMethod = "direct",
-    generator: GeneratorName = "pcg",
+    generator: GeneratorName | None = None,
     rounds: Whole = 1,
     offsets: Offsets = None,
     rel_error: float | None = None,
@@ -69,21 +70,22 @@ def sweep(
     """Estimate the contested probability at every combination of `n`, `delta` and `m_min`.
 
     A point is ``Round.equal(n, m_min)``, and gets the estimate that `estimate_contested` gives it
-    for the same seed. An axis is a value, a range, a list or an array. One from ``numpy.geomspace``
-    is rounded to whole numbers if it has three or more values, none below 1. Values that then
+    for the same seed. An axis is a value, a range, a list or an array. Times are rounded to whole
+    ms, so they may come from ``numpy.linspace``, ``numpy.geomspace`` or a slider. Values that then
     repeat are dropped.
 
     Args:
         n: The numbers of candidates.
-        delta: The margins, in whole ms or as times such as ``"1s"``.
+        delta: The margins, in ms or as times such as ``"1s"``.
         m_min: The bounds on the timers, likewise.
-        trials: How many to sample at each point; a million if `rel_error` is not given either.
+        trials: How many to sample at each point. By default a million, or fewer where the
+            conditional method would take more than a second or two.
         rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
             one.
         method: "direct" counts contested trials. "conditional" is for probabilities below about
             1e-5. With "exact" nothing is sampled, and the result has only ``exact`` and the bounds.
-        generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is the
-            default so that seeds keep their counts. "java" is the server's own.
+        generator: By default "fast", or the one that `checkpoint` was made with. "pcg" has the same
+            law, and is the plain, slow code to check it against. "java" is the server's own.
         rounds: Estimate that this many rounds in a row are all contested.
         offsets: The ms between the starts of consecutive candidates, a function from n to n
             offsets, or the attribute ``offsets`` of an earlier result. By default all start
@@ -93,29 +95,30 @@ def sweep(
         threads: By default every core, or one for each task of an executor. No result depends on
             it.
         executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
-        checkpoint: A file that keeps finished work, so that the same call resumes. With
-            ``rng=None``, an existing file supplies the seed.
+        checkpoint: A file that keeps finished work, so that the same call resumes. An existing file
+            supplies the seed and the generator, unless you give them.
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
     Returns:
         A dataset with the variables ``estimate``, ``low`` and ``high`` (95%), ``stderr``, ``hits``
         (NaN unless the method is direct), ``trials``, ``exact``, ``contested_bound`` and
         ``linear_bound``, and with `rel_error`, ``precision_reached``. Its attributes hold the seed
-        and the other arguments that decide the result. `plot.contention` draws it.
+        and the other arguments that decide the result. `plot.contention` draws it. Without
+        `offsets`, ``exact`` is also the worst case over all offsets: see `worst_case_bound`.
 
     Raises:
-        ValueError: If an axis is empty or has a repeated or fractional value, if there are over a
-            million points, or if the checkpoint is damaged or was made with other arguments.
+        ValueError: If an axis is empty or has a repeated value, if there are over a million
+            points, or if the checkpoint is damaged or was made with other arguments.
         OSError: If the checkpoint cannot be written.
 
     Warns:
         RuntimeWarning: If `rel_error` was not reached, or a conditional estimate is unsure. One
             below 1e-290 is NaN. Also if an exact value or a bound is too small for a float, and is
-            given as 0.
+            given as 0, and within seconds if the run will take over five minutes.
 
     Examples:
         >>> import splitvote as sv
-        >>> ds = sv.sweep(n=[3, 5], delta=range(10, 501, 10), m_min="10s", rng=1, generator="fast")
+        >>> ds = sv.sweep(n=[3, 5], delta=range(10, 501, 10), m_min="10s", rng=1)
         >>> point = ds.sel(n=5, delta=100, m_min=10_000)
         >>> point.estimate.item(), round(point.exact.item(), 6)
         (0.048799, 0.04877)
@@ -124,13 +127,16 @@ def sweep(
     if isinstance(trials, int) and trials == 0:
         raise ValueError('trials must be at least 1, got 0: to sample nothing, use method "exact"')
     plan = Plan.of(trials, rel_error, max_trials)
-    method, generator = (
-        choice("method", method, SWEEP_METHODS),
-        choice("generator", generator, GENERATORS),
-    )
+    method = choice("method", method, SWEEP_METHODS)
+    unchosen = [
+        name for name, given in {"seed": rng, "generator": generator}.items() if given is None
+    ]
+    generator = choice("generator", "fast" if generator is None else generator, GENERATORS)
     rounds, seed = whole("rounds", rounds, (1, _core.ROUNDS[1])), seed_from(rng)
-    model = {"method": method, "generator": generator, "rounds": rounds}
-    execution, layouts = Execution(threads, executor, progress, "trials"), grid.rounds()
+    execution, layouts = (
+        Execution(threads, executor, progress, "trials", plan.pace()),
+        grid.rounds(),
+    )
 
     about = {"offsets": grid.recorded_offsets(), "splitvote_version": _core.VERSION}
     if method == "exact":
@@ -142,6 +148,7 @@ def sweep(
     Experiment(largest, rounds, method, generator, seed).check()
     references = _references(grid, layouts, rounds, progress)
 
+    model = {"seed": seed, "method": method, "generator": generator, "rounds": rounds}
     with execution, ExitStack() as stack:
         store = None
         if checkpoint is not None:
@@ -149,13 +156,21 @@ def sweep(
             placed: dict[str, object] = {f"offsets for n = {k}": v for k, v in grid.offsets.items()}
             if grid.stagger is not None:
                 placed["offsets"] = grid.stagger
-            seed = store.agree_on(model | placed, seed, any_seed=rng is None)
+            agreed = store.agree_on(model | placed, unchosen)
+            seed, generator = (
+                agreed["seed"],
+                choice("the checkpoint's generator", agreed["generator"], GENERATORS),
+            )
+            model |= {"seed": seed, "generator": generator}
         experiments = [Experiment(layout, rounds, method, generator, seed) for layout in layouts]
         points = Study(experiments, grid.delta, plan, store).run(execution)
 
-    stopping = {"rel_error": plan.rel_error, "max_trials" if rel_error else "trials": plan.trials}
+    stopping = {"rel_error": plan.rel_error, "max_trials": plan.trials}
+    if rel_error is None:
+        # The default can differ from one n to another, and then no single number repeats the sweep.
+        trials_of = {point.trials for point in points}
+        stopping = {"trials": trials_of.pop() if len(trials_of) == 1 else None}
     attributes = {
-        "seed": seed,
         **model,
         **{name: value for name, value in stopping.items() if value is not None},
         **about,
@@ -170,12 +185,13 @@ def _references(
     exact = np.empty((len(layouts), len(grid.delta)))
     # This is usually instant, so even with progress=True it gets a bar only if it proves slow.
     with closing(Progress(None if progress else progress, "exact values")) as bar:
-        bar.total = exact.size
+        bar.total, pace = exact.size, Pace("Ask for fewer points or candidates.", "exact values")
         # The largest n goes first, so that a round that is too large is refused at once.
         for row, layout in sorted(enumerate(layouts), key=lambda entry: -entry[1].n):
             for column, delta in enumerate(grid.delta):
                 exact[row, column] = layout._native.probability(delta)
                 bar.finish(1)
+                pace.check(bar.finished, exact.size)
     n, m_min, deltas = np.ix_(*(np.array(a, np.uint64) for a in (grid.n, grid.m_min, grid.delta)))
     bounds = [bound(n, deltas, m_min).ravel() for bound in (contested_bound, linear_bound)]
     powers = power(np.array([exact.ravel(), *bounds]), rounds)

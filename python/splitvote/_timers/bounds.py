@@ -1,4 +1,4 @@
-"""Upper bounds on collisions. None is capped at 1.
+"""Upper bounds on collisions. Only the worst case is capped at 1.
 
 Each holds for any offsets, if `delta` is at least 1 and every bound is at least `m_min`. Below,
 p is ceil(2**63 / m_min) / 2**63, which is about 1 / m_min.
@@ -60,7 +60,8 @@ def contested_bound(n: Whole | Many, delta: Time | Many, m_min: Time | Many) -> 
     """Lean's `contestedBound`: the machine-checked bound on the chance of a contested round.
 
     It is C(n, 2)(2δ − 1)p, where p = ceil(2**63 / m_min) / 2**63 is about 1 / m_min. It holds for
-    any offsets. `contested_probability` gives the true value.
+    any offsets. `contested_probability` gives the true value, and `worst_case_bound` the best
+    possible bound.
 
     Args:
         n: The number of candidates.
@@ -114,6 +115,42 @@ def linear_bound(n: Whole | Many, delta: Time | Many, m_min: Time | Many) -> Fra
         0.0609130859375
     """
     return _bound(_core.linear_bound, _core.linear_bounds, _arguments(n, delta, m_min))
+
+
+@overload
+def worst_case_bound(n: Whole, delta: Time, m_min: Time) -> Fraction: ...
+@overload
+def worst_case_bound(n: Whole | Many, delta: Time | Many, m_min: Time | Many) -> Floats: ...
+def worst_case_bound(n: Whole | Many, delta: Time | Many, m_min: Time | Many) -> Fraction | Floats:
+    """The greatest chance of a contested round, over all offsets and all bounds of `m_min` or more.
+
+    The worst round is ``Round.equal(n, m_min)``, so no bound can be lower. This is that round's
+    probability, raised for modulo bias by a factor of at most about 1 + n × m_min / 2**63. Its Kth
+    power bounds K rounds, even against an `Adversary`. It is proved on paper, and unlike
+    `contested_bound` is not machine-checked.
+
+    Args:
+        n: The number of candidates.
+        delta: The margin by which the first timer must lead, in whole ms or as a time such as
+            ``"1s"``.
+        m_min: The smallest of the timers' bounds, likewise.
+
+    Returns:
+        An exact `Fraction`, which is never above 1 or `linear_bound`. If any argument is an array,
+        they broadcast and give floats, with a relative error under 1e-12.
+
+    Raises:
+        ValueError: If a value is negative, fractional or too large, or arrays do not broadcast. A
+            fraction is limited to 2,000 candidates, and floats are not.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> sv.worst_case_bound(n=3, delta=1, m_min=4)
+        Fraction(11, 32)
+        >>> sv.worst_case_bound(n=5, delta=100, m_min=["1s", "10s"]).round(5)
+        array([0.40787, 0.04877])
+    """
+    return _bound(_core.worst_case_bound, _core.worst_case_bounds, _arguments(n, delta, m_min))
 
 
 @overload

@@ -155,8 +155,9 @@ def smallest_m_min(
         target: A probability. It is compared exactly, so a float that was rounded down from some
             bound's own probability is not met by that bound.
         using: "exact" is the truth for up to 1,000 candidates that start together with equal
-            bounds. "contested_bound" and "linear_bound" hold for any offsets, and any larger
-            bounds.
+            bounds. That is the worst case (see `worst_case_bound`), so the answer is enough for any
+            offsets and any larger bounds too, by a proof on paper. "contested_bound" gives the
+            larger answer that is machine-checked, and "linear_bound" one in between.
 
     Returns:
         The bound in whole ms. Arrays broadcast, and give an array.

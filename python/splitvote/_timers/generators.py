@@ -4,9 +4,9 @@ from typing import Literal, TypeAlias
 
 from .. import _core
 
-GeneratorName: TypeAlias = Literal["pcg", "fast", "java"]
+GeneratorName: TypeAlias = Literal["fast", "pcg", "java"]
 GENERATORS: dict[GeneratorName, _core.Generator] = {
-    "pcg": _core.Generator.pcg,
     "fast": _core.Generator.fast,
+    "pcg": _core.Generator.pcg,
     "java": _core.Generator.java,
 }

@@ -139,7 +139,7 @@ class Round(Value):
         return bool(answers[0]) if draws.ndim == 1 else answers
 
     def sample(
-        self, size: Whole, rng: Rng = None, *, generator: GeneratorName = "pcg"
+        self, size: Whole, rng: Rng = None, *, generator: GeneratorName = "fast"
     ) -> NDArray[np.int64]:
         """Draw fire times: the very trials that `estimate_contested` counts for the same seed.
 
@@ -147,8 +147,8 @@ class Round(Value):
             size: The number of trials.
             rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a
                 fresh one.
-            generator: "fast" is the one for new work. "pcg" has the same law and is slower, and is
-                the default so that seeds keep their counts. "java" is the server's own.
+            generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
+                check it against. "java" is the server's own.
 
         Returns:
             The times in ms, of shape (size, n).
@@ -158,7 +158,7 @@ class Round(Value):
 
         Examples:
             >>> import splitvote as sv
-            >>> sv.Round.equal(3, "1s").sample(2, rng=1, generator="fast")
+            >>> sv.Round.equal(3, "1s").sample(2, rng=1)
             array([[350, 420, 293],
                    [591,  85, 529]])
         """

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from .._arguments import choice
 from .._deferred import matplotlib, xarray
+from .._timers.bounds import worst_case_bound
 from ._canvas import inches, is_one_column, label_axes, wrapped
 from ._legend import key, legend
 from ._series import series_looks
@@ -25,7 +26,7 @@ from ._slices import (
     hue_axes,
     others,
 )
-from ._style import Inks, Look, literal, marker, next_colours, scaled
+from ._style import Colour, Inks, Look, marker, next_colours, scaled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -33,17 +34,21 @@ if TYPE_CHECKING:
     from xarray import Dataset
 
 AxisName: TypeAlias = Literal["delta", "m_min", "n"]
-Bound: TypeAlias = Literal["contested_bound", "linear_bound"]
+Bound: TypeAlias = Literal["contested_bound", "linear_bound", "worst_case_bound"]
 Curve: TypeAlias = Literal["estimate", "exact", Bound]
 
 # Each curve's label and dashes.
 CURVES = {
     "estimate": ("estimate, 95% band", ""),
     "exact": ("exact", "-"),
-    "contested_bound": ("contestedBound", "--"),
-    "linear_bound": ("linear bound", ":"),
+    "contested_bound": ("contestedBound (machine-checked)", "--"),
+    "linear_bound": ("linear bound (on paper)", ":"),
+    "worst_case_bound": ("worst case (on paper)", "-."),
 }
-X_AXES: tuple[AxisName, ...] = get_args(AxisName)
+# The exact curve's label where the candidates start together.
+EXACT_IS_WORST = "exact = worst case (on paper)"
+# These take the style's colours in this order, whichever of them are drawn. The others are in ink.
+COLOURED = ("estimate", "contested_bound", "linear_bound")
 BOUNDS: tuple[Bound, ...] = get_args(Bound)
 SAYS_NOTHING = "above 1: says nothing"
 # By default each piece gets a panel, up to this many. Beyond that, the longest axis becomes the
@@ -54,23 +59,25 @@ MARKERS_PER_INCH = 9
 
 def contention(
     ds: xarray.Dataset,
-    x: AxisName = "delta",
+    x: AxisName | None = None,
     ax: matplotlib.axes.Axes | None = None,
     *,
     curves: Curve | Sequence[Curve] | None = None,
     hue: Names = None,
     panels: Names = None,
 ) -> matplotlib.axes.Axes:
-    """Plot a sweep's estimate with its 95% band, the exact probability and both bounds.
+    """Plot a sweep's estimate with its 95% band, the exact probability and the bounds.
 
-    Above 1, where a bound says nothing, the plot is shaded.
+    Above 1, where a bound says nothing, the plot is shaded. If the candidates start together, the
+    exact curve is also `worst_case_bound`, and the legend says so.
 
     Args:
         ds: From `sweep`, whole or sliced.
-        x: The horizontal axis: "delta" or "m_min", which are in ms, or "n".
+        x: The horizontal axis: "delta" or "m_min", which are in ms, or "n". By default, the one
+            with the most values, of those that `hue` and `panels` leave.
         ax: Where to draw, if there is only one panel. By default, on a new figure.
-        curves: Any of "estimate", "exact", "contested_bound" and "linear_bound". By default, all
-            that `ds` has.
+        curves: Any of "estimate", "exact", "contested_bound", "linear_bound" and
+            "worst_case_bound". By default all that `ds` has, and the last where it is not "exact".
         hue: The axis or axes that colour stands for. With ``[]``, it tells the `curves` apart.
         panels: The axis or axes that panels stand for. What only one of these two leaves over goes
             to the other. By default it is panels if they fit, and otherwise colour.
@@ -87,14 +94,14 @@ def contention(
 
     Examples:
         >>> import splitvote as sv
-        >>> ds = sv.sweep([3, 5], range(10, 501, 10), "10s", rng=1, generator="fast")
+        >>> ds = sv.sweep([3, 5], range(10, 501, 10), "10s", rng=1)
         >>> ax = sv.plot.contention(ds, hue="n")
     """
-    usual = [name for name in CURVES if name in BOUNDS or _has(ds, name)]
-    shown = _curves_shown(curves, usual, CURVES)
+    ds, x, is_worst = _prepared(ds, x, hue, panels)
+    shown = _curves_shown(curves, CURVES, ds, is_worst)
     variables = [*shown, *(["low", "high"] if "estimate" in shown else [])]
     before = shown_so_far(ax)
-    drawn, pieces = _laid_out(ds, x, ax, variables, hue, panels, shown)
+    drawn, pieces = _laid_out(ds, x, ax, variables, hue, panels, _labels(shown, is_worst))
     for piece in pieces:
         _draw_contention(piece, shown)
     # The vertical limits follow the data, but only up to 20: a bound may be astronomical, and says
@@ -112,7 +119,7 @@ def contention(
 
 def tightness(
     ds: xarray.Dataset,
-    x: AxisName = "delta",
+    x: AxisName | None = None,
     ax: matplotlib.axes.Axes | None = None,
     *,
     curves: Bound | Sequence[Bound] | None = None,
@@ -125,9 +132,11 @@ def tightness(
 
     Args:
         ds: From `sweep`, whole or sliced.
-        x: The horizontal axis: "delta" or "m_min", which are in ms, or "n".
+        x: The horizontal axis: "delta" or "m_min", which are in ms, or "n". By default, the one
+            with the most values, of those that `hue` and `panels` leave.
         ax: Where to draw, if there is only one panel. By default, on a new figure.
-        curves: "contested_bound", "linear_bound", or by default both.
+        curves: Any of "contested_bound", "linear_bound" and "worst_case_bound". By default the
+            first two, and the last where it is not the exact probability.
         hue: The axis or axes that colour stands for. With ``[]``, it tells the `curves` apart.
         panels: The axis or axes that panels stand for. What only one of these two leaves over goes
             to the other. By default it is panels if they fit, and otherwise colour.
@@ -144,10 +153,11 @@ def tightness(
 
     Examples:
         >>> import splitvote as sv
-        >>> ax = sv.plot.tightness(sv.sweep(range(2, 10), 100, "10s", method="exact"), x="n")
+        >>> ax = sv.plot.tightness(sv.sweep(range(2, 10), 100, "10s", method="exact"))
     """
-    shown = _curves_shown(curves, BOUNDS, BOUNDS)
-    drawn, pieces = _laid_out(ds, x, ax, ["exact", *shown], hue, panels, shown)
+    ds, x, is_worst = _prepared(ds, x, hue, panels)
+    shown = _curves_shown(curves, BOUNDS, ds, is_worst)
+    drawn, pieces = _laid_out(ds, x, ax, ["exact", *shown], hue, panels, _labels(shown, is_worst))
     for piece in pieces:
         for name in shown:
             bound = piece.ds[name].values
@@ -162,7 +172,13 @@ def tightness(
         panel.axhline(1, color=inks.tint(0.45), linewidth=scaled("linewidth", 0.5), linestyle="-")
         if has_faint:
             key(panel, f"bound {SAYS_NOTHING}", {"color": inks.tint(0.35), "linestyle": "--"})
-    return _finished(drawn, axis_label(ds, x), "bound / exact")
+    return _finished(
+        drawn, axis_label(ds, x), "bound / exact worst case" if is_worst else "bound / exact"
+    )
+
+
+def curve_colours(ax: Axes) -> dict[str, Colour]:
+    return dict(zip(COLOURED, next_colours(ax, len(COLOURED)), strict=True))
 
 
 def shown_so_far(ax: object) -> list[float]:
@@ -203,11 +219,37 @@ class _Piece:
         self.ax.plot(self.xs, np.where((ys > 0) & (ys < 1e100), ys, np.nan), **look)
 
 
-def _has(ds: object, name: str) -> bool:
-    return name in getattr(ds, "variables", ())
+def _prepared(
+    ds: Dataset, x: AxisName | None, hue: Names, panels: Names
+) -> tuple[Dataset, AxisName, bool]:
+    """Returns `ds` with its worst case, the horizontal axis, and whether `exact` is that case."""
+    checked(ds, [], [], "sweep")
+    sizes = {name: ds[name].size if name in ds.coords else 0 for name in get_args(AxisName)}
+    taken = {*chosen("hue", hue, SYMBOLS), *chosen("panels", panels, SYMBOLS)}
+    longest = max(sizes, key=lambda name: 0 if name in taken else sizes[name])
+    x = longest if x is None else choice("x", x, sizes)
+    if not all(sizes.values()) or "exact" not in ds:  # the user has dropped some of it
+        return ds, x, False
+    one_round = worst_case_bound(ds["n"], ds["delta"], ds["m_min"])
+    with np.errstate(under="ignore"):
+        worst = xarray.DataArray(one_round) ** int(ds.attrs.get("rounds", 1))
+    # Modulo bias sets the two apart, but for real bounds by far less than a plot can show.
+    is_worst = not (ds["exact"] < 0.999 * worst).any()
+    return ds.assign(worst_case_bound=worst), x, is_worst
 
 
-def _curves_shown(curves: Names, usual: Sequence[str], allowed: Collection[str]) -> list[str]:
+def _labels(shown: Sequence[str], is_worst: bool) -> dict[str, str]:
+    return {
+        name: EXACT_IS_WORST if is_worst and name == "exact" else CURVES[name][0] for name in shown
+    }
+
+
+def _curves_shown(
+    curves: Names, allowed: Collection[str], ds: Dataset, is_worst: bool
+) -> list[str]:
+    optional = {"estimate", "exact", "worst_case_bound"}
+    left_out = (optional - set(ds)) | ({"worst_case_bound"} if is_worst else set())
+    usual = [name for name in allowed if name not in left_out]
     names = chosen("curves", usual if curves is None else curves, allowed)
     if not names:
         raise ValueError("curves must name at least one curve, got none")
@@ -221,12 +263,12 @@ def _laid_out(
     variables: Sequence[str],
     hue: Names,
     panels: Names,
-    shown: Sequence[str],
+    labels: Mapping[str, str],
 ) -> tuple[list[Axes], list[_Piece]]:
     """Checks the dataset, sets up the panels and their scales, and returns them with the pieces."""
     from ._ticks import log_ticks, x_scale
 
-    ds = checked(ds, [choice("x", x, SYMBOLS)], variables, "sweep")
+    ds = checked(ds, [x], variables, "sweep")
     usual = others(ds, [x])
     if ax is None:
         fits = math.prod(ds.sizes[name] for name in usual) <= USUAL_PANELS and not is_one_column()
@@ -238,7 +280,7 @@ def _laid_out(
         panel.set_yscale("log")
         log_ticks(panel.yaxis)
         x_scale(panel, xs)
-    looks = list(_looks(drawn, slices, shown, len(xs)))
+    looks = list(_looks(drawn, slices, labels, len(xs)))
     return drawn, [
         _Piece(panel, piece, xs.astype(np.float64), look)
         for panel, pieces in filled
@@ -247,20 +289,18 @@ def _laid_out(
 
 
 def _looks(
-    panels: Sequence[Axes], slices: Slices, shown: Sequence[str], points: int
+    panels: Sequence[Axes], slices: Slices, labels: Mapping[str, str], points: int
 ) -> Iterator[dict[str, Look]]:
     """For each colour, how each curve looks. Dashes always tell the curves apart."""
     inks, every = Inks.of(panels[0]), math.ceil(points / (MARKERS_PER_INCH * inches(panels[0])[0]))
-    plain: dict[str, Look] = {name: {"linestyle": CURVES[name][1], "marker": ""} for name in shown}
+    plain: dict[str, Look] = {name: {"linestyle": CURVES[name][1], "marker": ""} for name in labels}
     if "estimate" in plain:
         plain["estimate"] |= {"marker": "o", "markersize": scaled("markersize", 0.6)}
         plain["estimate"] |= {"markevery": every, "zorder": 3}
     if "exact" in plain:
         plain["exact"] |= {"linewidth": scaled("linewidth", 0.7)}
-    labels = {name: literal(CURVES[name][0]) for name in shown}
     if not slices.hue:
-        coloured = [name for name in shown if name != "exact"]
-        colours = dict(zip(coloured, next_colours(panels[0], len(coloured)), strict=True))
+        colours = curve_colours(panels[0])
         yield {
             name: look | {"color": colours.get(name, inks.ink), "label": labels[name]}
             for name, look in plain.items()
@@ -269,7 +309,7 @@ def _looks(
     for series in series_looks(panels, slices):
         # Hollow markers on a few points tell the series apart when printed without colour.
         hollow = {"markevery": max(points // 4, 1), "markerfacecolor": inks.paper}
-        on_exact = {"marker": ""} if "estimate" in shown else hollow
+        on_exact = {"marker": ""} if "estimate" in labels else hollow
         extras: dict[str, Look] = {"estimate": {}, "exact": on_exact}
         yield {name: look | series | extras.get(name, hollow) for name, look in plain.items()}
     for panel in panels:

@@ -47,7 +47,7 @@ def failover_curve(
     Args:
         ds: From `sweep_failover`, whole or sliced.
         x: The name of the horizontal axis. By default, the one with the most values.
-        quantile: One of the sweep's. By default, the highest.
+        quantile: One of the sweep's. By default, the highest that it had the trials for.
         of: "serving", "stable_commit" or "leaderless".
         ax: Where to draw, if there is only one panel. By default, on a new figure.
         hue: The axis or axes that colour stands for. By default, all the others.
@@ -162,7 +162,7 @@ def failover_map(
         ds: From `sweep_failover`, whole or sliced.
         x: The name of the horizontal axis. By default, the one with the most values.
         y: That of the vertical axis. By default, the one with the most of those left.
-        quantile: One of the sweep's. By default, the highest.
+        quantile: One of the sweep's. By default, the highest that it had the trials for.
         of: "serving", "stable_commit" or "leaderless".
         ax: Where to draw, if there is only one panel. By default, on a new figure.
 
@@ -219,7 +219,8 @@ def _chosen(
     if "quantile" not in instance("ds", ds, Dataset).coords or of not in ds:
         raise ValueError(f"ds must come from sweep_failover, but it has no {of} by quantile")
     levels = np.atleast_1d(ds["quantile"].values).tolist()
-    level = max(levels) if quantile is None else real("quantile", quantile)
+    shown = [level for level in levels if _has_values(ds, of, level)]
+    level = max(shown or levels) if quantile is None else real("quantile", quantile)
     if level not in levels:
         raise ValueError(f"quantile must be one of the sweep's, {levels}, got {level}")
     ds = ds.sel(quantile=level, drop=True) if "quantile" in ds.dims else ds.drop_vars("quantile")
@@ -231,3 +232,8 @@ def _chosen(
             spare.remove(choice(argument, name, spare))
     axes = [spare.pop(0) if name is None else name for name in wanted]
     return ds, axes, f"{TIMES[of]}, {level_name(level)}"
+
+
+def _has_values(ds: Dataset, of: SweptTime, level: float) -> bool:
+    """False if the sweep had too few trials for that quantile."""
+    return not (ds[of].isnull() & (ds["quantile"] == level)).any()

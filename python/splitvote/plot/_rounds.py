@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import bisect
 import itertools
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
 from .. import _core
 from .._arguments import Time, Whole, instance, whole, whole_ms
 from .._deferred import matplotlib
-from .._estimate import exact_intervals
+from .._estimate import Estimate
 from .._sampling.rounds import RoundCount
 from .._sampling.schedules import Adversary, BackOff
-from .._timers.bounds import contested_bound
+from .._timers.bounds import contested_bound, worst_case_bound
 from ._canvas import canvas, inches, wrapped
-from ._curves import MARKERS_PER_INCH, shade_above_one, shown_so_far
+from ._curves import EXACT_IS_WORST, MARKERS_PER_INCH, curve_colours, shade_above_one, shown_so_far
 from ._legend import key, label_for, legend
 from ._style import MARKERS, Inks, Look, literal, marker, next_colours
 
@@ -28,8 +27,9 @@ if TYPE_CHECKING:
 LOWEST = 1e-6
 FEWEST_ROUNDS = 5
 # The label and dashes of each kind of bound.
-POWER: tuple[str, Look] = ("contestedBound$^K$", {"linestyle": "--"})
-PRODUCT: tuple[str, Look] = ("product of bounds", {"linestyle": ":"})
+POWER: tuple[str, Look] = ("contestedBound$^K$ (machine-checked)", {"linestyle": "--"})
+PRODUCT: tuple[str, Look] = ("product of bounds (on paper)", {"linestyle": ":"})
+WORST: tuple[str, Look] = ("worst case (on paper)", {"linestyle": "-."})
 
 
 def rounds(
@@ -39,11 +39,12 @@ def rounds(
     m_min: Time | None = None,
     ax: matplotlib.axes.Axes | None = None,
 ) -> matplotlib.axes.Axes:
-    """Plot the probability that the first K rounds are all contested, beside its bound.
+    """Plot the probability that the first K rounds are all contested, beside its bounds.
 
     `all_contested_bound` takes the smallest timer bound of all K rounds, so it ignores back-off.
-    Where the rounds differ, the product of their own bounds is drawn too, which holds but is not
-    machine-checked. A sampled curve has its 95% band, and ends with its last contested trial.
+    Where the rounds differ, the product of their own bounds is drawn too. So is that of their
+    `worst_case_bound`, unless it is the curve itself. Those two are proved on paper, and are not
+    machine-checked. A sampled curve has its 95% band.
 
     Args:
         results: From `rounds_until_uncontested`, or a dict of those by label.
@@ -57,7 +58,8 @@ def rounds(
         The axes.
 
     Raises:
-        ValueError: If `results` is empty, or `upto` is not from 1 to 10,000.
+        ValueError: If `results` is empty, if `upto` is not from 1 to 10,000, or if a timer's
+            bound was below `m_min`, so that the theorem does not apply.
 
     Examples:
         >>> import splitvote as sv
@@ -72,31 +74,43 @@ def rounds(
     least = None if m_min is None else whole_ms("m_min", m_min, _core.BOUND)
     upto = max(_end(found) for _, found in named) if upto is None else upto
     last = whole("upto", upto, (1, _core.ROUNDS[1]))
+    # Beside an adversary, `m_min` is about that alone: other schedules have their own bounds.
+    adversaries = [found for _, found in named if isinstance(found.schedule, Adversary)]
+    if least is not None:
+        for found in adversaries or [found for _, found in named]:
+            _check_hypothesis(found, last, least)
     before = shown_so_far(ax)
     [ax] = canvas(ax)
     every = -(-last // max(int(MARKERS_PER_INCH * inches(ax)[0]), 1))
     labels, keys, lowest = [], {}, 1.0
-    for (name, found), colour, shape in zip(
-        named, next_colours(ax, len(named)), itertools.cycle(MARKERS)
-    ):
-        labels.append(name or ("exact" if found.trials is None else "estimate, 95% band"))
-        look = marker(shape) | {"color": colour}
-        k = np.arange(int(min(last, found._known)) + 1)
-        left = found.sf(k)
-        k, left = k[left > 0], left[left > 0]
+    # With one result, colour is free to tell the curves apart, as it does in `contention`.
+    ink, own_colours = Inks.of(ax).ink, curve_colours(ax) if len(named) == 1 else {}
+    colours = [own_colours["estimate"]] if own_colours else next_colours(ax, len(named))
+    for (name, found), colour, shape in zip(named, colours, itertools.cycle(MARKERS)):
+        k = np.arange(found._known(last) + 1)
+        left, bounds = found.sf(k), _bounds(found, last, least)
+        is_worst = bool(bounds and not found.trials and (left >= 0.999 * bounds[-1][1]).all())
+        k, left, bounds = k[left > 0], left[left > 0], bounds[:-1] if is_worst else bounds
+        usual = "estimate, 95% band" if found.trials else EXACT_IS_WORST if is_worst else "exact"
+        labels.append(name or usual)
+        look = marker(shape) | {"color": ink if own_colours and not found.trials else colour}
         ax.plot(k, left, linestyle="-", markevery=every, label=label_for(labels[-1]), **look)
         if found.trials:
-            low, high = exact_intervals(
-                (left * found.trials).round().astype(int), found.trials, 0.025
+            band = [cast(Estimate, found.sf(each)).confidence_interval() for each in k.tolist()[1:]]
+            ax.fill_between(
+                k[1:], *np.reshape(band, (-1, 2)).T, color=colour, alpha=0.25, linewidth=0
             )
-            ax.fill_between(k[1:], low[1:], high[1:], color=colour, alpha=0.25, linewidth=0)
         lowest = min(lowest, left[-1])
-        for (label, dashes), values in _bounds(found, last, least):
+        for (label, dashes), values in bounds:
             # Hollow markers on a few points match a bound to its curve when printed without colour.
-            hollow = {"markerfacecolor": Inks.of(ax).paper, "markevery": max(last // 4, 1)}
-            own = look | dashes | (hollow if len(named) > 1 else {"marker": ""})
+            hollow: Look = look | {
+                "markerfacecolor": Inks.of(ax).paper,
+                "markevery": max(last // 4, 1),
+            }
+            alone = ink if label == WORST[0] else own_colours.get("contested_bound", ink)
+            keys[label] = dashes | {"color": alone, "marker": ""}
+            own: Look = keys[label] if own_colours else dashes | hollow
             ax.plot(np.where(values > 0, values, np.nan), **own)
-            keys[label] = dashes | {"color": colour if len(named) == 1 else Inks.of(ax).ink}
     for label, look in keys.items():
         key(ax, label, look)
     limits = [max(lowest, 1e-300) / 2, 3, *before]
@@ -111,8 +125,40 @@ def rounds(
 
 def _end(found: RoundCount) -> int:
     """The default last K: the first with a probability below `LOWEST`, as far as that is known."""
-    candidates = range(int(min(found._known, _core.ROUNDS[1])))
-    return max(bisect.bisect(candidates, False, key=lambda k: found.sf(k) < LOWEST), FEWEST_ROUNDS)
+    k = FEWEST_ROUNDS
+    while k < _core.ROUNDS[1] and found._known(k + 1) > k and found.sf(k) >= LOWEST:
+        k += 1
+    return k
+
+
+def _check_hypothesis(found: RoundCount, last: int, m_min: int) -> None:
+    """Refuses `m_min` if a timer of the first `last` rounds had a smaller bound."""
+    bounds = [bound for _, bound in _shapes(found, last, None)]
+    if isinstance(found.schedule, Adversary) and found.schedule.n:
+        found._known(last)  # the tail may meet rounds that no counted trial did
+        bounds = [bound for k, bound in sorted(found._curve.least_bounds.items()) if k < last]
+        if not found._least_bounds:
+            raise ValueError(
+                "m_min cannot be checked, since this result is from before version 0.2 and does "
+                "not record the adversary's bounds: sample it again, or leave m_min out"
+            )
+    if bounds and (least := min(bounds)) < m_min:
+        raise ValueError(
+            f"m_min is {m_min:,} ms, but a timer in round {bounds.index(least) + 1:,} had a bound "
+            f"of {least:,} ms. The theorem needs every bound to be at least m_min, so pass "
+            f"m_min={least} or leave it out"
+        )
+
+
+def _shapes(found: RoundCount, last: int, m_min: int | None) -> list[tuple[int, int]]:
+    """The candidates and the least bound of each round up to `last`. The last entry repeats."""
+    match found.schedule:
+        case Adversary(n):
+            return [] if m_min is None else [(n, m_min)]
+        case BackOff(settings, n):
+            return [(n, settings.max_delay(attempt)) for attempt in range(last)]
+        case listed:
+            return [(each.n, min(each.bounds, default=0)) for each in listed[:last]]
 
 
 def _bounds(
@@ -121,21 +167,16 @@ def _bounds(
     """The bounds to draw, each as its label and look, and its values for K from 0 to `last`.
 
     The theorem's bound takes the most candidates and the smallest timer bound of the first K
-    rounds. If the rounds differ, the product of their own bounds is added.
+    rounds. If the rounds differ, the product of their own bounds is added. The worst case is last.
     """
-    match found.schedule:
-        case Adversary(n):
-            shapes = [] if m_min is None else [(n, m_min)]
-        case BackOff(settings, n):
-            shapes = [(n, settings.max_delay(attempt)) for attempt in range(last)]
-        case listed:
-            shapes = [(each.n, min(each.bounds, default=0)) for each in listed[:last]]
+    shapes = _shapes(found, last, m_min)
     if not shapes or not all(n for n, _ in shapes):  # the theorems need a candidate
         return []
     sizes, smallest = np.array(shapes + shapes[-1:] * (last - len(shapes)), np.uint64).T
-    worst = np.maximum.accumulate(sizes), found.delta, np.minimum.accumulate(smallest)
+    weakest = np.maximum.accumulate(sizes), found.delta, np.minimum.accumulate(smallest)
     own = np.minimum(contested_bound(sizes, found.delta, smallest), 1)
     with np.errstate(over="ignore", under="ignore"):
-        power = np.minimum(contested_bound(*worst) ** np.arange(1, last + 1), 1e100)
+        power = np.minimum(contested_bound(*weakest) ** np.arange(1, last + 1), 1e100)
         curves = [(POWER, power), *([(PRODUCT, own.cumprod())] if len(set(shapes)) > 1 else [])]
+        curves.append((WORST, worst_case_bound(sizes, found.delta, smallest).cumprod()))
     return [(kind, np.concatenate([[1], values])) for kind, values in curves]

@@ -4,12 +4,16 @@
 //! rare is left to chance, whatever the bounds and offsets. Over several rounds, trials work in
 //! *islands*: each round's mean weight multiplies the island's estimate, and the variance grows with
 //! the number of rounds rather than exponentially. Islands are independent, which gives the error.
+//!
+//! [`tail`] uses the same islands to follow an adaptive schedule round by round.
 
 mod adaptive;
 mod completion;
 mod fixed;
 mod island;
+mod runner_up;
 mod strata;
+pub(super) mod tail;
 mod weights;
 
 use std::ops::Range;

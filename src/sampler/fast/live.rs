@@ -85,7 +85,7 @@ impl Live {
 
 /// Moves `values[from[i]]` to `values[i]`. `from` ascends, so no value is overwritten too early.
 #[inline(always)]
-fn close_up<T: Copy>(values: &mut [T], from: &[u16]) {
+pub fn close_up<T: Copy>(values: &mut [T], from: &[u16]) {
     for (to, &from) in from.iter().enumerate() {
         values[to] = values[usize::from(from)];
     }

@@ -23,7 +23,10 @@
 //!
 //! The screen decides only what the whole ranks would decide too. So it may be tuned freely: seeded
 //! counts depend on [`ranks`], [`streams`] and [`settle`] alone.
+//!
+//! All of that is for rounds that are known beforehand. [`back_off`] plays the server's schedule.
 
+mod back_off;
 mod classify;
 mod count;
 mod judge;
@@ -39,6 +42,7 @@ mod streams;
 #[cfg(test)]
 mod tests;
 
+pub(super) use back_off::BackOffPlayer;
 pub(super) use count::classes;
 #[cfg(feature = "python")]
 pub(crate) use play::heads_only;

@@ -39,8 +39,13 @@ impl Ranks {
     /// ranks, and takes the whole hash as an ordinary draw.
     #[inline(always)]
     pub fn whole_draw(&self, trial: usize, candidate: usize) -> u64 {
-        // A batch has at most `ALIGNMENT` trials, so no two timers share an index.
-        self.tails.word(candidate as u64 * Sampler::ALIGNMENT + trial as u64)
+        self.tails.word(index(trial, candidate))
+    }
+
+    /// What is hashed for a candidate's draw in trial 0. Each further trial adds `INCREMENT`.
+    #[inline(always)]
+    pub fn first_counter(&self, candidate: usize) -> u64 {
+        self.tails.counter(index(0, candidate))
     }
 
     /// Word `part` (0 to 2) of the initial state of the SFC64 generator for `quad`.
@@ -48,4 +53,10 @@ impl Ranks {
     pub fn start(&self, quad: usize, part: usize) -> u64 {
         self.heads.word((3 * quad + part) as u64)
     }
+}
+
+/// A batch has at most `ALIGNMENT` trials, so no two timers share an index.
+#[inline(always)]
+fn index(trial: usize, candidate: usize) -> u64 {
+    candidate as u64 * Sampler::ALIGNMENT + trial as u64
 }

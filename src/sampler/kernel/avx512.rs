@@ -1,29 +1,27 @@
 //! The kernels for AVX-512, which need its F, DQ and BW extensions.
 #![allow(unsafe_code, reason = "vector intrinsics")]
 
-use std::arch::asm;
 use std::arch::x86_64::*;
+
+use bytemuck::cast;
 
 use super::avx2::Avx2;
 use super::shorts::{ShortRow, Shorts, pack_by_lane};
-use super::vector::{MULTIPLIER, Vector, shuffled_lane};
+use super::vector::Vector;
 
 /// Proof that the processor has these instructions: only [`Self::detect`] can make one.
 ///
-/// `FUSED` also requires VBMI2 and VNNI, which have single instructions for what otherwise takes
-/// several, such as multiplying and adding, or packing 16-bit lanes.
+/// `VBMI2` also requires that extension, which packs 16-bit lanes in a single instruction.
 #[derive(Debug, Clone, Copy)]
-pub struct Avx512<const FUSED: bool>(());
+pub struct Avx512<const VBMI2: bool>(());
 
-impl<const FUSED: bool> Avx512<FUSED> {
+impl<const VBMI2: bool> Avx512<VBMI2> {
     pub fn detect() -> Option<Self> {
         let found = Avx2::detect().is_some()
             && is_x86_feature_detected!("avx512f")
             && is_x86_feature_detected!("avx512dq")
             && is_x86_feature_detected!("avx512bw");
-        let fused =
-            is_x86_feature_detected!("avx512vbmi2") && is_x86_feature_detected!("avx512vnni");
-        (found && (fused || !FUSED)).then_some(Self(()))
+        (found && (!VBMI2 || is_x86_feature_detected!("avx512vbmi2"))).then_some(Self(()))
     }
 
     /// Runs `f` with the instructions enabled.
@@ -32,102 +30,69 @@ impl<const FUSED: bool> Avx512<FUSED> {
         fn enabled<R>(f: impl FnOnce() -> R) -> R {
             f()
         }
-        #[target_feature(enable = "bmi1,popcnt,avx512f,avx512dq,avx512bw,avx512vbmi2,avx512vnni")]
-        fn fused<R>(f: impl FnOnce() -> R) -> R {
+        #[target_feature(enable = "bmi1,popcnt,avx512f,avx512dq,avx512bw,avx512vbmi2")]
+        fn with_vbmi2<R>(f: impl FnOnce() -> R) -> R {
             f()
         }
         // SAFETY: `self` exists only where `detect` found the first list of extensions, or with
-        // `FUSED`, the second.
-        unsafe { if FUSED { fused(f) } else { enabled(f) } }
+        // `VBMI2`, the second.
+        unsafe { if VBMI2 { with_vbmi2(f) } else { enabled(f) } }
     }
 }
 
-#[derive(Clone, Copy)]
-pub struct Pcg {
-    state: [__m512i; 2],
-    increment: [__m512i; 2],
-}
-
-/// Floats near 1.5 × 2^23 are spaced 1 apart. So adding this to a small float of either sign rounds
-/// it to an integer, which can be read from the low bits of the sum.
-const ROUNDER: f32 = (3 << 22) as f32;
-
-impl<const FUSED: bool> Vector for Avx512<FUSED> {
+impl<const VBMI2: bool> Vector for Avx512<VBMI2> {
     const WIDTH: usize = 16;
-    // Four vectors spill registers, which makes two faster on the older processors that lack the
-    // fused instructions, such as Skylake.
-    const FOUR_IN_FLIGHT: bool = FUSED;
-    type Int = __m512i;
-    type Float = __m512;
-    type Pcg = Pcg;
-
-    #[inline(always)]
-    fn generators(self, lane: impl Fn(usize) -> [u64; 2]) -> Pcg {
-        let gather = |part: usize| {
-            let slots = |half| std::array::from_fn(|slot| lane(shuffled_lane(half, slot))[part]);
-            bytemuck::cast::<[[u64; 8]; 2], _>([0, 1].map(slots))
-        };
-        Pcg { state: gather(0), increment: gather(1) }
-    }
-
-    /// The remainder fits 16 bits, so only the low 16 bits of the quotient matter, and a 16-bit
-    /// multiplication can replace the 32-bit one. The final mask clears each lane's high half.
-    #[inline(always)]
-    fn add_short_remainder(self, sum: i32, value: __m512i, bound: i32, inverse: f32) -> __m512i {
-        // SAFETY: as in `intrinsics!`.
-        unsafe {
-            let (inverse, rounder) = (_mm512_set1_ps(inverse), _mm512_set1_ps(ROUNDER));
-            let quotient = _mm512_fmadd_ps(_mm512_cvtepi32_ps(value), inverse, rounder);
-            let signed =
-                self.add_dot(value, _mm512_castps_si512(quotient), self.splat(-bound & 0xffff));
-            let wrapped = _mm512_add_epi16(signed, self.splat(bound));
-            self.add(self.splat(sum), _mm512_maskz_min_epu16(0x5555_5555, signed, wrapped))
-        }
-    }
+    type Ints = __m512i;
+    type Words = __m512i;
 
     intrinsics! {
-        fn next_u32(pcg: &mut Pcg) -> __m512i {
-            let [a, b] = pcg.state;
-            let multiplier = _mm512_set1_epi64(MULTIPLIER as i64);
-            pcg.state = [
-                _mm512_add_epi64(_mm512_mullo_epi64(a, multiplier), pcg.increment[0]),
-                _mm512_add_epi64(_mm512_mullo_epi64(b, multiplier), pcg.increment[1]),
-            ];
-            let (a, b) = (_mm512_castsi512_ps(a), _mm512_castsi512_ps(b));
-            let low = _mm512_castps_si512(_mm512_shuffle_ps::<0x88>(a, b));
-            let high = _mm512_castps_si512(_mm512_shuffle_ps::<0xdd>(a, b));
-            // PCG's output, from the old state: the low 32 bits of (state >> 45) ^ (state >> 27),
-            // rotated right by the state's top five bits.
-            let middle = _mm512_or_si512(_mm512_slli_epi32::<5>(high), _mm512_srli_epi32::<27>(low));
-            let mixed = _mm512_xor_si512(_mm512_srli_epi32::<13>(high), middle);
-            _mm512_rorv_epi32(mixed, _mm512_srli_epi32::<27>(high))
-        }
-        fn splat(value: i32) -> __m512i { _mm512_set1_epi32(value) }
+        fn splat(value: u32) -> __m512i { _mm512_set1_epi32(value as i32) }
         fn add(a: __m512i, b: __m512i) -> __m512i { _mm512_add_epi32(a, b) }
         fn sub(a: __m512i, b: __m512i) -> __m512i { _mm512_sub_epi32(a, b) }
         fn mul(a: __m512i, b: __m512i) -> __m512i { _mm512_mullo_epi32(a, b) }
-        fn xor(a: __m512i, b: __m512i) -> __m512i { _mm512_xor_si512(a, b) }
-        fn min_unsigned(a: __m512i, b: __m512i) -> __m512i { _mm512_min_epu32(a, b) }
-        fn max_unsigned(a: __m512i, b: __m512i) -> __m512i { _mm512_max_epu32(a, b) }
-        fn add_dot(sum: __m512i, a: __m512i, b: __m512i) -> __m512i {
-            if FUSED { _mm512_dpwssd_epi32(sum, a, b) } else { _mm512_add_epi32(sum, _mm512_madd_epi16(a, b)) }
-        }
+        fn min(a: __m512i, b: __m512i) -> __m512i { _mm512_min_epu32(a, b) }
         fn apply_sign(value: __m512i, high: __m512i, low: __m512i) -> __m512i {
             let either = _mm512_or_si512(high, low);
             let value = _mm512_maskz_mov_epi32(_mm512_test_epi32_mask(either, either), value);
             _mm512_mask_sub_epi32(value, _mm512_movepi32_mask(high), _mm512_setzero_si512(), value)
         }
-        fn scale(a: __m512i, factor: f32) -> __m512 {
-            _mm512_mul_ps(_mm512_cvtepi32_ps(a), _mm512_set1_ps(factor))
+        fn below(a: __m512i, limit: u32) -> u32 {
+            _mm512_cmplt_epu32_mask(a, _mm512_set1_epi32(limit as i32)).into()
         }
-        fn add_floats(a: __m512, b: __m512) -> __m512 { _mm512_add_ps(a, b) }
-        fn round(a: __m512) -> __m512i { _mm512_cvtps_epi32(a) }
+        // Merging into `a` avoids waiting for whatever the result's register last held.
+        fn pack(a: __m512i, bits: u32) -> __m512i { _mm512_mask_compress_epi32(a, bits as u16, a) }
+        fn widen(a: __m512i) -> [__m512i; 2] {
+            let zero = _mm512_setzero_si512();
+            [_mm512_unpacklo_epi32(a, zero), _mm512_unpackhi_epi32(a, zero)]
+        }
+        fn low_halves(words: [__m512i; 2]) -> __m512i {
+            cast(_mm512_shuffle_ps::<0x88>(cast(words[0]), cast(words[1])))
+        }
+        fn high_halves(words: [__m512i; 2]) -> __m512i {
+            cast(_mm512_shuffle_ps::<0xdd>(cast(words[0]), cast(words[1])))
+        }
+        fn splat_word(value: u64) -> __m512i { _mm512_set1_epi64(value as i64) }
+        fn add_words(a: __m512i, b: __m512i) -> __m512i { _mm512_add_epi64(a, b) }
+        fn xor(a: __m512i, b: __m512i) -> __m512i { _mm512_xor_si512(a, b) }
+        fn shift_right(a: __m512i, bits: i32) -> __m512i { _mm512_srl_epi64(a, _mm_cvtsi32_si128(bits)) }
+        fn mul_words(a: __m512i, factor: u64) -> __m512i {
+            _mm512_mullo_epi64(a, _mm512_set1_epi64(factor as i64))
+        }
+        fn mul_halves(a: __m512i, factor: u64) -> __m512i {
+            mul_halves(a, _mm512_set1_epi64(factor as i64))
+        }
+        fn with_high_half(a: __m512i, word: u64) -> __m512i {
+            _mm512_mask_blend_epi32(0xaaaa, a, _mm512_set1_epi64(word as i64))
+        }
+        fn mul_add_doubles(a: __m512i, factor: f64, term: f64) -> __m512i {
+            cast(_mm512_fmadd_pd(cast(a), _mm512_set1_pd(factor), _mm512_set1_pd(term)))
+        }
     }
 }
 
-impl<const FUSED: bool> Shorts for Avx512<FUSED> {
+impl<const VBMI2: bool> Shorts for Avx512<VBMI2> {
     const SHORTS: usize = 32;
-    const SHUFFLES: bool = FUSED;
+    const SHUFFLES: bool = VBMI2;
     type Short = __m512i;
     type Word = __m512i;
 
@@ -140,16 +105,16 @@ impl<const FUSED: bool> Shorts for Avx512<FUSED> {
         fn mul_low(a: __m512i, b: __m512i) -> __m512i { _mm512_mullo_epi16(a, b) }
         fn mul_high(a: __m512i, b: __m512i) -> __m512i { mul_high(a, b) }
         fn at_most(row: &ShortRow, limit: u16) -> u64 {
-            let ([low, high], limit) = (bytemuck::cast(row.0), _mm512_set1_epi16(limit as i16));
+            let ([low, high], limit) = (cast(row.0), _mm512_set1_epi16(limit as i16));
             let (low, high) = (_mm512_cmple_epu16_mask(low, limit), _mm512_cmple_epu16_mask(high, limit));
             u64::from(high) << 32 | u64::from(low)
         }
         fn pick(row: &ShortRow, indices: __m512i) -> __m512i {
-            let [low, high] = bytemuck::cast(row.0);
+            let [low, high] = cast(row.0);
             _mm512_permutex2var_epi16(low, indices, high)
         }
         fn pack(vector: __m512i, bits: u64) -> __m512i {
-            if !FUSED {
+            if !VBMI2 {
                 return pack_by_lane(vector, bits);
             }
             // Merging into `vector` avoids waiting for whatever the result's register last held.
@@ -163,16 +128,4 @@ impl<const FUSED: bool> Shorts for Avx512<FUSED> {
     }
 }
 
-/// `_mm512_mulhi_epu16` in assembly, so that the compiler cannot split it into slower 32-bit steps.
-/// `avx2.rs` does the same.
-#[inline]
-#[target_feature(enable = "avx512bw")]
-fn mul_high(a: __m512i, b: __m512i) -> __m512i {
-    let product;
-    // SAFETY: the instruction is enabled here, and touches only these registers.
-    unsafe {
-        asm!("vpmulhuw {}, {}, {}", lateout(zmm_reg) product, in(zmm_reg) a, in(zmm_reg) b,
-            options(pure, nomem, nostack, preserves_flags));
-    }
-    product
-}
+multiplications!("avx512bw", __m512i, zmm_reg);

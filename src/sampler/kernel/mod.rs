@@ -1,8 +1,9 @@
 //! The processor's vector instructions, chosen at run time.
 //!
-//! The samplers are written once, over the traits [`Vector`] (32-bit lanes, for PCG) and [`Shorts`]
-//! (16-bit lanes, for the fast generator). A *kernel* maps those traits to one instruction set, and
-//! has a file of its own. The portable kernel is plain Rust, and implements only [`Shorts`].
+//! The fast generator is written once, over the traits [`Shorts`] (16-bit lanes, for fixed rounds)
+//! and `Vector` (32-bit and 64-bit lanes, for the back-off). A *kernel* maps those traits to one
+//! instruction set, and has a file of its own. The portable kernel is plain Rust. It and NEON
+//! implement only [`Shorts`], since they have no quick way to multiply vectors of 64-bit words.
 //!
 //! Trials are played in *rows* of 64, and a trial's position in its row is its *lane*. A row takes
 //! several vectors, but is the same on every kernel, so all kernels give the same counts.
@@ -20,6 +21,29 @@ macro_rules! intrinsics {
     };
 }
 
+/// Defines `mul_high` and `mul_halves` in assembly. The compiler takes their intrinsics apart into
+/// wider steps, which are several times as slow, whenever one factor stays the same through a loop.
+#[cfg(target_arch = "x86_64")]
+macro_rules! multiplications {
+    ($feature:literal, $vector:ty, $register:ident) => {
+        multiplications!($feature, $vector, $register, mul_high, "vpmulhuw {}, {}, {}");
+        multiplications!($feature, $vector, $register, mul_halves, "vpmuludq {}, {}, {}");
+    };
+    ($feature:literal, $vector:ty, $register:ident, $name:ident, $instruction:literal) => {
+        #[inline]
+        #[target_feature(enable = $feature)]
+        fn $name(a: $vector, b: $vector) -> $vector {
+            let product;
+            // SAFETY: the instruction is enabled here, and touches only these registers.
+            unsafe {
+                std::arch::asm!($instruction, lateout($register) product, in($register) a,
+                    in($register) b, options(pure, nomem, nostack, preserves_flags));
+            }
+            product
+        }
+    };
+}
+
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 #[cfg(target_arch = "x86_64")]
@@ -30,11 +54,13 @@ mod portable;
 mod shorts;
 #[cfg(test)]
 mod tests;
+#[cfg(target_arch = "x86_64")]
 mod vector;
 
 pub(super) use portable::Portable;
 pub(super) use shorts::{ShortRow, Shorts};
-pub(super) use vector::{MULTIPLIER, Vector};
+#[cfg(target_arch = "x86_64")]
+pub(super) use vector::Vector;
 
 use crate::error::{Error, Result};
 
@@ -54,38 +80,39 @@ pub(crate) enum Kernel {
     Avx2(avx2::Avx2),
     #[cfg(target_arch = "x86_64")]
     Avx512(avx512::Avx512<false>),
-    /// AVX-512 with the VBMI2 and VNNI extensions too.
+    /// AVX-512 with the VBMI2 extension too.
     #[cfg(target_arch = "x86_64")]
-    Avx512Fused(avx512::Avx512<true>),
+    Avx512Vbmi2(avx512::Avx512<true>),
 }
 
-/// Evaluates `$vector` with `$simd` bound to the kernel, in code compiled for its instructions. The
-/// portable kernel evaluates `$portable` instead, if that is given.
+/// Evaluates `$vector` with `$simd` bound to the kernel, in code compiled for its instructions. If
+/// `$otherwise` is given, a kernel that does not implement `Vector` evaluates that instead.
 ///
 /// Only code that is inlined into `$vector` is compiled for those instructions. That is why the
-/// samplers mark so many functions `#[inline(always)]`. A caller that ignores `$simd` wants only
+/// sampler marks so many functions `#[inline(always)]`. A caller that ignores `$simd` wants only
 /// the compiler's own vectorisation of plain code.
 macro_rules! dispatch {
     ($kernel:expr, $simd:ident => $vector:expr) => {
-        dispatch!($kernel, $simd => $vector, portable => {
-            let $simd = $crate::sampler::kernel::Portable;
-            $simd.enable(#[inline(always)] || $vector)
-        })
-    };
-    ($kernel:expr, $simd:ident => $vector:expr, portable => $portable:expr) => {{
-        use $crate::sampler::kernel::Kernel::*;
         match $kernel {
-            Portable => $portable,
             #[cfg(all(target_arch = "aarch64", target_endian = "little"))]
-            Neon($simd) => $vector,
-            #[cfg(target_arch = "x86_64")]
-            Avx2($simd) => $simd.enable(#[inline(always)] || $vector),
-            #[cfg(target_arch = "x86_64")]
-            Avx512($simd) => $simd.enable(#[inline(always)] || $vector),
-            #[cfg(target_arch = "x86_64")]
-            Avx512Fused($simd) => $simd.enable(#[inline(always)] || $vector),
+            $crate::sampler::kernel::Kernel::Neon($simd) => $vector,
+            kernel => dispatch!(kernel, $simd => $vector, otherwise => {
+                let $simd = $crate::sampler::kernel::Portable;
+                $simd.enable(#[inline(always)] || $vector)
+            }),
         }
-    }};
+    };
+    ($kernel:expr, $simd:ident => $vector:expr, otherwise => $otherwise:expr) => {
+        match $kernel {
+            #[cfg(target_arch = "x86_64")]
+            $crate::sampler::kernel::Kernel::Avx2($simd) => $simd.enable(#[inline(always)] || $vector),
+            #[cfg(target_arch = "x86_64")]
+            $crate::sampler::kernel::Kernel::Avx512($simd) => $simd.enable(#[inline(always)] || $vector),
+            #[cfg(target_arch = "x86_64")]
+            $crate::sampler::kernel::Kernel::Avx512Vbmi2($simd) => $simd.enable(#[inline(always)] || $vector),
+            _ => $otherwise,
+        }
+    };
 }
 pub(super) use dispatch;
 
@@ -129,7 +156,7 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             avx512::Avx512::detect().map(Self::Avx512),
             #[cfg(target_arch = "x86_64")]
-            avx512::Avx512::detect().map(Self::Avx512Fused),
+            avx512::Avx512::detect().map(Self::Avx512Vbmi2),
         ];
         kernels.into_iter().flatten()
     }
@@ -142,23 +169,7 @@ impl Kernel {
             #[cfg(target_arch = "x86_64")]
             Self::Avx2(_) => "avx2",
             #[cfg(target_arch = "x86_64")]
-            Self::Avx512(_) | Self::Avx512Fused(_) => "avx512",
+            Self::Avx512(_) | Self::Avx512Vbmi2(_) => "avx512",
         }
-    }
-
-    /// Whether this kernel's vectors beat scalar code at 64-bit multiplication. NEON has no such
-    /// instruction, and too few lanes to repay building it from 32-bit ones.
-    pub fn multiplies_words(self) -> bool {
-        cfg!(target_arch = "x86_64") && !matches!(self, Self::Portable)
-    }
-
-    /// How many of `gaps` are below `margin`. The compiler vectorises the loop. The count has 32
-    /// bits, so callers pass a few thousand gaps at a time.
-    pub fn count_below<T: Copy + Ord>(self, gaps: &[T], margin: T) -> u32 {
-        #[inline(always)]
-        fn count<T: Copy + Ord>(gaps: &[T], margin: T) -> u32 {
-            gaps.iter().map(|&gap| u32::from(gap < margin)).sum()
-        }
-        dispatch!(self, _simd => count(gaps, margin))
     }
 }

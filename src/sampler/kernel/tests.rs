@@ -2,7 +2,7 @@
 use super::{Kernel, LANES, ShortRow, Shorts, dispatch};
 
 /// The kernels that this processor should have, found without their own `detect`. AVX-512 is listed
-/// twice: without and with its fused instructions.
+/// twice: without and with VBMI2.
 fn expected() -> Vec<&'static str> {
     if cfg!(target_arch = "aarch64") {
         return vec!["scalar", "neon"];
@@ -10,9 +10,9 @@ fn expected() -> Vec<&'static str> {
     let info = std::fs::read_to_string("/proc/cpuinfo").unwrap();
     let paths = [
         ("scalar", ""),
-        ("avx2", "avx2"),
+        ("avx2", "avx2 fma"),
         ("avx512", "avx512f avx512dq avx512bw"),
-        ("avx512", "avx512f avx512dq avx512bw avx512_vbmi2 avx512_vnni"),
+        ("avx512", "avx512f avx512dq avx512bw avx512_vbmi2"),
     ];
     let has = |flag| info.split_whitespace().any(|word| word == flag);
     paths.into_iter().filter(|(_, flags)| flags.split_whitespace().all(has)).map(|p| p.0).collect()

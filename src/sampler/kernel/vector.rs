@@ -1,76 +1,54 @@
-//! The interface to vectors of 32-bit lanes, which the PCG sampler is written against.
+//! The interface to vectors of 32-bit and 64-bit lanes, which the back-off is written against.
 
 use bytemuck::Pod;
 
-/// The multiplier of `rand_pcg::Pcg32`.
-pub const MULTIPLIER: u64 = 6_364_136_223_846_793_005;
-
-/// The operations on 32-bit lanes that the PCG sampler needs. Arithmetic wraps.
+/// The operations that the back-off needs. Lanes are unsigned, and arithmetic wraps.
 ///
 /// A value of the implementing type is proof that the processor has the instructions.
 pub trait Vector: Copy {
     /// The 32-bit lanes in a vector.
     const WIDTH: usize;
-    /// Whether to work on four vectors at once rather than two. Four hide more of the latency of
-    /// multiplying, but do not all fit the registers.
-    const FOUR_IN_FLIGHT: bool;
-    type Int: Pod;
-    type Float: Copy;
-    /// The states of `WIDTH` PCG generators, in whatever layout suits the processor.
-    type Pcg: Copy;
+    type Ints: Pod;
+    /// A vector of the same size with 64-bit lanes.
+    type Words: Pod;
 
-    /// Generators from a function that gives each lane's state and increment.
-    fn generators(self, lane: impl Fn(usize) -> [u64; 2]) -> Self::Pcg;
-    fn next_u32(self, pcg: &mut Self::Pcg) -> Self::Int;
-
-    fn splat(self, value: i32) -> Self::Int;
-    fn add(self, a: Self::Int, b: Self::Int) -> Self::Int;
-    fn sub(self, a: Self::Int, b: Self::Int) -> Self::Int;
-    fn mul(self, a: Self::Int, b: Self::Int) -> Self::Int;
-    fn xor(self, a: Self::Int, b: Self::Int) -> Self::Int;
-    fn min_unsigned(self, a: Self::Int, b: Self::Int) -> Self::Int;
-    fn max_unsigned(self, a: Self::Int, b: Self::Int) -> Self::Int;
-    /// In each lane, `sum` plus the dot product of `a` and `b`, each read as two signed 16-bit
-    /// values.
-    fn add_dot(self, sum: Self::Int, a: Self::Int, b: Self::Int) -> Self::Int;
+    fn splat(self, value: u32) -> Self::Ints;
+    fn add(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    fn sub(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    fn mul(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
+    fn min(self, a: Self::Ints, b: Self::Ints) -> Self::Ints;
     /// `value`, negated if the top bit of `high` is set, and 0 if `high` and `low` are both 0.
-    fn apply_sign(self, value: Self::Int, high: Self::Int, low: Self::Int) -> Self::Int;
-    /// `a`, read as signed and converted to floats, times `factor`.
-    fn scale(self, a: Self::Int, factor: f32) -> Self::Float;
-    fn add_floats(self, a: Self::Float, b: Self::Float) -> Self::Float;
-    /// The nearest integers.
-    fn round(self, a: Self::Float) -> Self::Int;
+    fn apply_sign(self, value: Self::Ints, high: Self::Ints, low: Self::Ints) -> Self::Ints;
+    /// Bit i tells whether lane i is below `limit`.
+    fn below(self, a: Self::Ints, limit: u32) -> u32;
+    /// Moves the lanes whose `bits` are set to the front, in order. The rest are unspecified.
+    fn pack(self, a: Self::Ints, bits: u32) -> Self::Ints;
 
-    /// `sum` plus the non-negative remainder of the signed `value` by `bound`. `inverse` is
-    /// 1 / `bound`, and the quotient must be under 2^17 in size.
+    /// Gives each lane a word, in whatever order the two functions below turn back into lanes.
+    fn widen(self, a: Self::Ints) -> [Self::Words; 2];
+    fn low_halves(self, words: [Self::Words; 2]) -> Self::Ints;
+    fn high_halves(self, words: [Self::Words; 2]) -> Self::Ints;
+
+    fn splat_word(self, value: u64) -> Self::Words;
+    fn add_words(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    fn xor(self, a: Self::Words, b: Self::Words) -> Self::Words;
+    fn shift_right(self, a: Self::Words, bits: i32) -> Self::Words;
+    fn mul_words(self, a: Self::Words, factor: u64) -> Self::Words;
+    /// The whole product of the low halves of `a` and `factor`.
+    fn mul_halves(self, a: Self::Words, factor: u64) -> Self::Words;
+    /// The low half of `a`, under the high half of `word`.
+    fn with_high_half(self, a: Self::Words, word: u64) -> Self::Words;
+    /// `a` × `factor` + `term`, rounded only once. Both vectors hold the bits of doubles.
+    fn mul_add_doubles(self, a: Self::Words, factor: f64, term: f64) -> Self::Words;
+
+    /// Loads a vector from the start of `lanes`, which need not be aligned.
     #[inline(always)]
-    fn add_remainder(self, sum: i32, value: Self::Int, bound: i32, inverse: f32) -> Self::Int {
-        let bound = self.splat(bound);
-        // Single precision gets so small a quotient nearly right, which leaves a remainder within
-        // ±`bound`. A negative one is huge when read as unsigned, so the minimum adds `bound` to
-        // it.
-        let signed = self.sub(value, self.mul(self.round(self.scale(value, inverse)), bound));
-        self.add(self.splat(sum), self.min_unsigned(signed, self.add(signed, bound)))
+    fn read(self, lanes: &[u32]) -> Self::Ints {
+        bytemuck::pod_read_unaligned(bytemuck::cast_slice(&lanes[..Self::WIDTH]))
     }
 
-    /// [`Self::add_remainder`] for a bound of at most 2^15, for which a kernel may have a shortcut.
     #[inline(always)]
-    fn add_short_remainder(
-        self,
-        sum: i32,
-        value: Self::Int,
-        bound: i32,
-        inverse: f32,
-    ) -> Self::Int {
-        self.add_remainder(sum, value, bound, inverse)
+    fn write(self, lanes: &mut [u32], vector: Self::Ints) {
+        lanes[..Self::WIDTH].copy_from_slice(bytemuck::cast_slice(&[vector]));
     }
-}
-
-/// The lane whose generator belongs in 64-bit `slot` of state vector `half` (0 or 1).
-///
-/// `next_u32` merges the two state vectors with a shuffle that works within each 128 bits, taking
-/// two values from one and then two from the other. This order makes the result come out by lane.
-#[cfg(target_arch = "x86_64")]
-pub fn shuffled_lane(half: usize, slot: usize) -> usize {
-    slot / 2 * 4 + half * 2 + slot % 2
 }

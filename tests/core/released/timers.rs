@@ -18,6 +18,7 @@ fn pinned() {
     let _: fn(u64, u64) -> Result<Estimate> = Estimate::from_counts;
     let _: fn(Vec<f64>, f64) -> Result<Estimate> = Estimate::quantile;
     let _: fn(&Estimate) -> Option<u64> = Estimate::hits;
+    let _: fn(&Estimate) -> Option<Generator> = Estimate::generator;
     let _: fn(&Estimate, f64) -> Result<Interval> = Estimate::confidence_interval;
 
     implements!(Interval: Debug + Clone + Copy + PartialEq);
@@ -33,6 +34,8 @@ fn pinned() {
         RoundsUntilUncontested::new;
     let _: fn(&RoundsUntilUncontested, u64) -> f64 = RoundsUntilUncontested::pmf;
     let _: fn(&RoundsUntilUncontested, u64) -> f64 = RoundsUntilUncontested::sf;
+    let _: fn(&RoundsUntilUncontested, u64) -> f64 = RoundsUntilUncontested::cdf;
+    let _: fn(&RoundsUntilUncontested) -> Option<u64> = RoundsUntilUncontested::most;
     let _: fn(&RoundsUntilUncontested) -> f64 = RoundsUntilUncontested::mean;
     let _: fn(&Round, u64, &mut Run) -> Result<BigRational> = contested_fraction;
     let _: fn(&Round, u64, &mut Run) -> Result<f64> = contested_probability;
@@ -43,6 +46,7 @@ fn pinned() {
     let _: fn(u64, u64) -> BigRational = close_pair_bound;
     let _: fn(u64, u64, u64) -> BigRational = contested_bound;
     let _: fn(u64, u64, u64) -> BigRational = linear_bound;
+    let _: fn(u64, u64, u64) -> Result<BigRational> = worst_case_bound;
     let _: fn(u64, u64) -> Result<u128> = delay_count;
     let _: fn(i64) -> u64 = non_negative;
     let _: fn(u64, u64) -> Result<u64> = random_delay;
@@ -92,7 +96,7 @@ fn pinned() {
     let _: fn(Run<'static>, fn(u64) -> bool) -> Run<'static> = Run::poll;
     let _: fn() -> Result<&'static str> = simd_level;
 
-    implements!(Generator: Debug + Clone + Copy + PartialEq + Eq);
+    implements!(Generator: Debug + Clone + Copy + PartialEq + Eq + Default);
     has_variants!(Generator: Pcg, Java, Fast);
 
     implements!(Sampler: Debug + Clone);
@@ -104,6 +108,8 @@ fn pinned() {
     let _: fn(&Sampler, &[u64], Range<u64>, &mut Run) -> Result<Vec<u64>> = Sampler::count;
     let _: fn(&Sampler, u64, Range<u64>, &mut Run) -> Result<Vec<u64>> = Sampler::count_by_round;
     let _: fn(&Sampler, u64, Range<u64>, &mut Run) -> Result<Weights> = Sampler::weigh;
+    let _: fn(&Sampler, u64, (usize, f64), &mut Run) -> Result<Vec<Estimate>> =
+        Sampler::estimate_tail;
 
     implements!(Schedule: Clone + Debug + From<Round>);
     let _: fn(Round, usize) -> Result<Schedule> = Schedule::repeat;

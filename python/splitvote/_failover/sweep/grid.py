@@ -9,7 +9,7 @@ from difflib import get_close_matches
 from typing import Any
 
 from ..._arguments import UINT64, instance, whole, whole_ms, wrong_type
-from ..._axes import axis, check_size, in_whole_steps
+from ..._axes import axis, check_size, in_whole_ms, in_whole_steps
 from ..._config.keys import SPECS, server_name
 from ..._text import encodable, shown
 from ..cluster import COSTS, Cluster
@@ -41,7 +41,9 @@ class Axis:
             is_numeric = all(type(key) in (int, float) and abs(key) < 2**53 for key in given)
             keys = [key if is_numeric else encodable(str(key)) for key in given]
             return cls(name, axis(name, keys, lambda key: key), tuple(given.values()))
-        if name in SPECS or name in COUNTS:
+        if name in SPECS and not SPECS[name].is_count:
+            given = in_whole_ms(name, given)
+        elif name in SPECS or name in COUNTS:
             given = in_whole_steps(given)
         values = axis(name, given, lambda value: _plain(name, value))
         if all(isinstance(value, int | float) for value in values):

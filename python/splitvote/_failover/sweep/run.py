@@ -17,11 +17,11 @@ from ..._axes import axis
 from ..._checkpoint import Checkpoint
 from ..._deferred import xarray
 from ..._execution import DaskClient, Execution, How
+from ..._pace import Pace
 from ..._warn import warn
 from ..assumptions import only_modelled
 from ..cluster import Cluster
 from ..outcomes import LEVELS
-from ..pace import Pace
 from ..scenario import FailureLike, Scenario
 from . import tallies
 from .dataset import Summary, dataset, summarise
@@ -61,7 +61,8 @@ def sweep_failover(
             or "cluster". Times become coordinates in ms, and a `LogNormal` goes by its median. For
             values that are no numbers, such as matrices or whole clusters, give a dict by label.
         trials: How many failovers at each point.
-        quantiles: The levels to report, each between 0 and 1.
+        quantiles: The levels to report, each between 0 and 1. One that the trials are far too few
+            for is refused, as by `Failovers.quantile`; a p99 of under ten trials is NaN.
         failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
             failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
             within a second), "zone" (the leader's zone falls silent), or a list of `faults`.
@@ -103,6 +104,9 @@ def sweep_failover(
     levels = axis("quantiles", quantiles, lambda level: share("quantiles", level))
     if len(levels) > MOST_QUANTILES:
         raise ValueError(f"quantiles must have at most {MOST_QUANTILES:,} entries")
+    # The usual levels are not refused, so that a quick try with a few trials works.
+    for level in set(levels) - set(LEVELS.values()):
+        _core.check_reach(level, trials)
     base = Scenario.unchecked(cluster, failure, down, horizon, rng)
     # Making the points checks them, so a bad one raises before a file is made or a trial is run.
     scenarios = list(points(base, grid))
@@ -114,7 +118,7 @@ def sweep_failover(
         store = None
         if checkpoint is not None:
             store = stack.enter_context(closing(Checkpoint(checkpoint, tallies.LAYOUT)))
-            seed = store.agree_on({}, base.seed, any_seed=rng is None)
+            seed = store.agree_on({"seed": base.seed}, ["seed"] if rng is None else [])["seed"]
             if seed != base.seed:
                 base = replace(base, seed=seed)
                 scenarios = list(points(base, grid))

@@ -5,11 +5,24 @@ import platform
 
 import splitvote as sv
 
-from . import coverage, distributed, exact, failover, interrupt, java, logs, rare, sampler, scaling
+from . import (
+    back_off,
+    coverage,
+    distributed,
+    exact,
+    failover,
+    interrupt,
+    java,
+    logs,
+    rare,
+    sampler,
+    scaling,
+)
 
 SECTIONS = {
     "sampler": sampler.headline,
     "cases": sampler.other_cases,
+    "back-off": back_off.run,
     "exact": exact.run,
     "rare": rare.run,
     "coverage": coverage.run,

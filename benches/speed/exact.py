@@ -43,6 +43,10 @@ def _questions() -> None:
         "Split vote, 4 of 5": partial(sv.split_vote_probability, four, 100, 5),
         "Split vote, 90 unequal of 101": partial(sv.split_vote_probability, _unequal(90), 100, 101),
         "smallest_m_min, n = 5": partial(sv.smallest_m_min, 5, 100, 0.01),
+        "smallest_m_min, n = 1,000, a target of 1e-12": partial(
+            sv.smallest_m_min, 1000, 100, 1e-12
+        ),
+        "worst_case_bound, n = 5": partial(sv.worst_case_bound, 5, 100, 10_000),
         "100,000 bounds, as an array": partial(sv.contested_bound, 5, 100, bounds),
         "The same, one by one": lambda: [sv.contested_bound(5, 100, m) for m in bounds.tolist()],
     }

@@ -83,3 +83,30 @@ def _numba_loop(
             first = min(first, time)
         hits += second - first < delta
     return hits
+
+
+def numba_back_off_hits(back_off: sv.BackOff, delta: int, rounds: int, trials: int) -> int:
+    bounds = np.array([back_off.settings.max_delay(attempt) for attempt in range(rounds)])
+    rng = np.random.Generator(np.random.SFC64(1))
+    return _numba_back_off_loop(rng, back_off.n, bounds, delta, trials)
+
+
+@numba.njit
+def _numba_back_off_loop(
+    rng: np.random.Generator, n: int, bounds: NDArray[np.int64], delta: int, trials: int
+) -> int:
+    # The grace period shifts all nodes alike, so it is left out.
+    hits, fired = 0, np.empty(n, np.int64)
+    for _ in range(trials):
+        fired[:] = 0
+        for bound in bounds:
+            first = second = np.iinfo(np.int64).max
+            for i in range(n):
+                fired[i] = time = fired[i] + np.int64(rng.random() * bound)
+                second = min(second, max(first, time))
+                first = min(first, time)
+            if second - first >= delta:
+                break
+        else:
+            hits += 1
+    return hits

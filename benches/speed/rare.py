@@ -23,7 +23,7 @@ def run() -> None:
     }
     header("Case", "p", "Error from 10^6 trials", "Conditional", "Direct (extrapolated)")
     for name, (schedule, delta, rounds) in cases.items():
-        given = {"rng": 1, "threads": 1, "generator": "fast"}
+        given = {"rng": 1, "threads": 1}
         call = partial(sv.estimate_all_contested, schedule, delta, rounds, TRIALS, **given)
         times = best({m: partial(call, method=m) for m in ("direct", "conditional")}, 3)
         found = call(method="conditional")

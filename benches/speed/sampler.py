@@ -15,7 +15,7 @@ LEVELS = ["scalar", "neon"] if sv.simd_level() == "neon" else ["scalar", "avx2",
 # The SIMD code paths that this processor can run, the widest first.
 PATHS = LEVELS[LEVELS.index(sv.simd_level()) :: -1]
 # Draws in one timed call, so that a call lasts about as long for each contestant and every n.
-DRAWS = {"peer": 2 * 10**7, "pcg": 10**8, "fast": 5 * 10**8}
+DRAWS = {"peer": 2 * 10**7, "rough": 10**8, "pcg": 2 * 10**7, "fast": 5 * 10**8}
 FIVE = sv.Round.equal(5, 10_000)
 
 
@@ -32,7 +32,7 @@ class Entrant(NamedTuple):
     trials: int
 
 
-def _on(path: str, call: Call) -> Call:
+def on_path(path: str, call: Call) -> Call:
     """Wrap `call` so that it runs on this SIMD path."""
     return patch.dict(os.environ, SPLITVOTE_SIMD=path)(lambda: call())
 
@@ -40,13 +40,15 @@ def _on(path: str, call: Call) -> Call:
 def _ours(case: Case, generator: str, path: str, threads: int = 1) -> Entrant:
     trials = DRAWS[generator] // case.round.n // (4 if path == "scalar" else 1)
     given = {"rng": 1, "generator": generator, "threads": threads}
-    return Entrant(_on(path, partial(sv.estimate_all_contested, *case, trials, **given)), trials)
+    return Entrant(
+        on_path(path, partial(sv.estimate_all_contested, *case, trials, **given)), trials
+    )
 
 
 def _bits_only(n: int, path: str) -> Entrant:
     """Draws the fast generator's bits and does nothing with them, which is its speed's ceiling."""
     trials = DRAWS["fast"] // n
-    return Entrant(_on(path, partial(_core.draws_only, n * trials)), trials)
+    return Entrant(on_path(path, partial(_core.draws_only, n * trials)), trials)
 
 
 def _rates(case: Case, entrants: dict[str, Entrant]) -> tuple[float, dict[str, float]]:
@@ -68,11 +70,11 @@ def _rates(case: Case, entrants: dict[str, Entrant]) -> tuple[float, dict[str, f
 
 
 def headline() -> None:
-    speeds, ratios = ("NumPy", "Numba", "Rough NumPy", "fast"), ("fast", "pcg", "Bits only")
+    speeds, ratios = ("NumPy", "Numba", "Rough NumPy", "fast"), ("fast", "Bits only")
     header("Path", "n", *speeds, *(f"{name}, ratio" for name in ratios), "Two threads")
     for path in PATHS:
         for n in (3, 5, 9):
-            case, trials = Case(sv.Round.equal(n, 10_000), 100), DRAWS["pcg"] // n
+            case, trials = Case(sv.Round.equal(n, 10_000), 100), DRAWS["rough"] // n
             rough = partial(rough_numpy_hits, case.round, case.delta, trials)
             assert abs(rough() / trials / sv.contested_probability(case.round, 100) - 1) < 0.01
             peer, rates = _rates(
@@ -80,7 +82,6 @@ def headline() -> None:
                 {
                     "Rough NumPy": Entrant(rough, trials),
                     "fast": _ours(case, "fast", path),
-                    "pcg": _ours(case, "pcg", path),
                     "Bits only": _bits_only(n, path),
                     "two": _ours(case, "fast", path, threads=2),
                 },
@@ -93,6 +94,8 @@ def headline() -> None:
                 f"{rates['two'] / rates['fast']:.2f}×",
             )
     print("\nMillions of rounds a second. Ratios are to the faster of NumPy and Numba.")
+    peer, rates = _rates(Case(FIVE, 100), {"pcg": _ours(Case(FIVE, 100), "pcg", PATHS[0])})
+    print(f"With five timers, pcg has a ratio of {rates['pcg'] / peer:.2f}×.")
 
 
 def other_cases() -> None:
@@ -110,10 +113,9 @@ def other_cases() -> None:
         "10 rounds, each 90% contested": Case(FIVE, 3700, 10),
         "n = 100": Case(sv.Round.equal(100, 10_000), 100),
     }
-    header("Case", "Faster peer", *PATHS, f"pcg, {PATHS[0]}")
+    header("Case", "Faster peer", *PATHS)
     for name, case in cases.items():
         ours = {path: _ours(case, "fast", path) for path in PATHS}
-        ours["pcg"] = _ours(case, "pcg", PATHS[0])
         peer, rates = _rates(case, ours)
         row(name, f"{peer / 1e6:,.0f}", *(f"{rates[entrant] / peer:.1f}×" for entrant in ours))
     print()
@@ -123,7 +125,7 @@ def other_cases() -> None:
 
 def _margins() -> None:
     header("Cost of 50 margins, over that of one", *PATHS)
-    sweep = partial(sv.sweep, 5, trials=DRAWS["fast"] // 5, rng=1, threads=1, generator="fast")
+    sweep = partial(sv.sweep, 5, trials=DRAWS["fast"] // 5, rng=1, threads=1)
     for m_min, margins in [
         (10_000, range(10, 501, 10)),
         (10_000, range(100, 5001, 100)),
@@ -131,7 +133,7 @@ def _margins() -> None:
         (10**9, range(10**6, 51 * 10**6, 10**6)),
     ]:
         calls = {"one": partial(sweep, margins[9], m_min), "50": partial(sweep, margins, m_min)}
-        times = (best({k: _on(path, call) for k, call in calls.items()}) for path in PATHS)
+        times = (best({k: on_path(path, call) for k, call in calls.items()}) for path in PATHS)
         name = f"M = {m_min:,}, δ = {margins[0]:,} to {margins[-1]:,}"
         row(name, *(f"{found['50'] / found['one']:.2f}×" for found in times))
 
@@ -140,7 +142,7 @@ def _short_call() -> None:
     calls: dict[str, Call] = {
         "NumPy": partial(numpy_hits, FIVE, 100, 1000),
         "Numba": partial(numba_hits, FIVE, 100, 1000),
-        "fast": partial(sv.estimate_contested, FIVE, 100, 1000, rng=1, generator="fast"),
+        "fast": partial(sv.estimate_contested, FIVE, 100, 1000, rng=1),
     }
     times = best(calls, 2000)
     print("\nA call of 1,000 trials:", ", ".join(f"{k} {span(t)}" for k, t in times.items()))

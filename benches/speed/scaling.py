@@ -7,13 +7,8 @@ from .timing import header, row, span
 
 # What grows, its usual size, and a call of size `k`.
 CASES = [
-    ("trials", 10**8, "sv.estimate_contested(sv.Round.equal(5, 10_000), 100, k, **one)"),
-    (
-        "trials, fast",
-        10**9,
-        "sv.estimate_contested(sv.Round.equal(5, 10_000), 100, k, generator='fast', **one)",
-    ),
-    ("candidates", 15, "sv.estimate_contested(sv.Round.equal(k, 10_000), 100, 10**7, **one)"),
+    ("trials", 10**9, "sv.estimate_contested(sv.Round.equal(5, 10_000), 100, k, **one)"),
+    ("candidates", 15, "sv.estimate_contested(sv.Round.equal(k, 10_000), 100, 10**8, **one)"),
     (
         "candidates, conditional",
         15,

@@ -67,3 +67,8 @@ def outcomes(bounds, offsets):
 
 def enumerated_probability(bounds, offsets, delta):
     return sum(p for times, p in outcomes(bounds, offsets) if is_contested(times, delta))
+
+
+def always_150(history):
+    """An adversary that can be pickled."""
+    return 0, 150

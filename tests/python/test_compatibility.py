@@ -132,6 +132,20 @@ def test_pickles_keep_what_was_read_from_files_and_numbers_of_rounds():
     assert sampled.mean().confidence_interval().low > 3
 
 
+def test_an_adversarys_rounds_keep_their_bounds_and_their_tail_if_they_were_recorded():
+    old, new = (pickle.loads((DATA / f"stored/adversary_v{v}.pickle").read_bytes()) for v in (1, 2))
+    assert old == new
+    assert (old.sf(2), old.mean()) == (new.sf(2), new.mean())
+    truth = sv.contested_probability(sv.Round.equal(2, 150), 20) ** 15
+    assert new.sf(15) == pytest.approx(truth, rel=0.1, abs=0)
+    assert sv.plot.rounds(new, m_min=150).has_data()
+    assert sv.plot.rounds(old).has_data()
+    with pytest.raises(ValueError, match="Sample again"):
+        old.sf(15)
+    with pytest.raises(ValueError, match="does not record the adversary's bounds"):
+        sv.plot.rounds(old, m_min=150)
+
+
 def test_a_function_that_was_pickled_before_it_moved_opens():
     stored = b"csplitvote._timers.round\ncontested_probability\n."
     assert pickle.loads(stored) is sv.contested_probability

@@ -11,7 +11,7 @@ import pytest
 from matplotlib.colors import to_hex
 
 import splitvote as sv
-from support import DATA
+from support import DATA, always_150
 
 
 @pytest.fixture(scope="module")
@@ -213,10 +213,6 @@ def test_a_bound_whose_hypothesis_is_broken_is_refused():
         with pytest.raises(ValueError, match=f"in round {round_} had a bound of 150 ms"):
             sv.plot.rounds(found, m_min=1024)
     assert draws(sv.plot.rounds(played, upto=2, m_min=1024), (99 / 1024) ** np.arange(3))
-
-
-def always_150(history):
-    return 0, 150
 
 
 def test_a_sampled_curve_of_rounds_goes_on_into_its_tail_below_the_worst_case():

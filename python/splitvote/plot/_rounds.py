@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from .. import _core
 from .._arguments import Time, Whole, instance, whole, whole_ms
 from .._deferred import matplotlib
-from .._estimate import Estimate
 from .._sampling.rounds import RoundCount
 from .._sampling.schedules import Adversary, BackOff
 from .._timers.bounds import contested_bound, worst_case_bound
@@ -21,15 +20,18 @@ from ._legend import key, label_for, legend
 from ._style import MARKERS, Inks, Look, literal, marker, next_colours
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
     from .._arrays import Floats
 
 # Unless told otherwise, the plot ends when every curve is this low.
 LOWEST = 1e-6
 FEWEST_ROUNDS = 5
-# The label and dashes of each kind of bound.
-POWER: tuple[str, Look] = ("contestedBound$^K$ (machine-checked)", {"linestyle": "--"})
-PRODUCT: tuple[str, Look] = ("product of bounds (on paper)", {"linestyle": ":"})
-WORST: tuple[str, Look] = ("worst case (on paper)", {"linestyle": "-."})
+# The label of each kind of bound, and its dashes.
+POWER = "contestedBound$^K$ (machine-checked)"
+PRODUCT = "product of bounds (on paper)"
+WORST = "worst case (on paper)"
+DASHES = {POWER: "--", PRODUCT: ":", WORST: "-."}
 
 
 def rounds(
@@ -81,38 +83,28 @@ def rounds(
             _check_hypothesis(found, last, least)
     before = shown_so_far(ax)
     [ax] = canvas(ax)
-    every = -(-last // max(int(MARKERS_PER_INCH * inches(ax)[0]), 1))
-    labels, keys, lowest = [], {}, 1.0
     # With one result, colour is free to tell the curves apart, as it does in `contention`.
-    ink, own_colours = Inks.of(ax).ink, curve_colours(ax) if len(named) == 1 else {}
-    colours = [own_colours["estimate"]] if own_colours else next_colours(ax, len(named))
+    ink, own = Inks.of(ax).ink, curve_colours(ax) if len(named) == 1 else {}
+    colours = (
+        next_colours(ax, len(named))
+        if not own
+        else [own["estimate"] if named[0][1].trials else ink]
+    )
+    labels, bounds, lowest = [], [], 1.0
     for (name, found), colour, shape in zip(named, colours, itertools.cycle(MARKERS)):
-        k = np.arange(found._known(last) + 1)
-        left, bounds = found.sf(k), _bounds(found, last, least)
-        is_worst = bool(bounds and not found.trials and (left >= 0.999 * bounds[-1][1]).all())
-        k, left, bounds = k[left > 0], left[left > 0], bounds[:-1] if is_worst else bounds
-        usual = "estimate, 95% band" if found.trials else EXACT_IS_WORST if is_worst else "exact"
+        left, its_bounds = found.sf(np.arange(found._known(last) + 1)), _bounds(found, last, least)
+        usual = "estimate, 95% band" if found.trials else "exact"
+        if its_bounds and not found.trials and (left >= 0.999 * its_bounds[WORST]).all():
+            usual = EXACT_IS_WORST
+            del its_bounds[WORST]
         labels.append(name or usual)
-        look = marker(shape) | {"color": ink if own_colours and not found.trials else colour}
-        ax.plot(k, left, linestyle="-", markevery=every, label=label_for(labels[-1]), **look)
-        if found.trials:
-            band = [cast(Estimate, found.sf(each)).confidence_interval() for each in k.tolist()[1:]]
-            ax.fill_between(
-                k[1:], *np.reshape(band, (-1, 2)).T, color=colour, alpha=0.25, linewidth=0
-            )
-        lowest = min(lowest, left[-1])
-        for (label, dashes), values in bounds:
-            # Hollow markers on a few points match a bound to its curve when printed without colour.
-            hollow: Look = look | {
-                "markerfacecolor": Inks.of(ax).paper,
-                "markevery": max(last // 4, 1),
-            }
-            alone = ink if label == WORST[0] else own_colours.get("contested_bound", ink)
-            keys[label] = dashes | {"color": alone, "marker": ""}
-            own: Look = keys[label] if own_colours else dashes | hollow
-            ax.plot(np.where(values > 0, values, np.nan), **own)
-    for label, look in keys.items():
-        key(ax, label, look)
+        look = marker(shape) | {"color": colour}
+        _draw_curve(ax, found, left[left > 0], last, look | {"label": label_for(labels[-1])})
+        bounds.append((look, its_bounds))
+        lowest = min(lowest, left[left > 0][-1])
+    for label, dashes in DASHES.items():
+        colour = ink if label == WORST else own.get("contested_bound", ink)
+        _draw_bounds(ax, label, {"linestyle": dashes, "color": colour, "marker": ""}, bounds)
     limits = [max(lowest, 1e-300) / 2, 3, *before]
     ax.set(yscale="log", ylim=(min(limits), max(limits)), xlabel="rounds $K$")
     ax.set_ylabel(wrapped(literal("P(all contested)"), inches(ax)[1]))
@@ -121,6 +113,31 @@ def rounds(
     whole_ticks(ax.xaxis)
     legend(ax, labels)
     return ax
+
+
+def _draw_curve(ax: Axes, found: RoundCount, left: Floats, last: int, look: Look) -> None:
+    every = -(-last // max(int(MARKERS_PER_INCH * inches(ax)[0]), 1))
+    ax.plot(left, linestyle="-", markevery=every, **look)
+    if found.trials:
+        k = range(1, len(left))
+        band = np.reshape([found._curve.at(each).confidence_interval() for each in k], (-1, 2))
+        ax.fill_between(k, *band.T, color=look["color"], alpha=0.25, linewidth=0)
+
+
+def _draw_bounds(
+    ax: Axes, label: str, plain: Look, results: list[tuple[Look, dict[str, Floats]]]
+) -> None:
+    """Draws one kind of bound: once if all results share it, and otherwise in each one's look."""
+    curves = [(look, bounds[label]) for look, bounds in results if label in bounds]
+    if not curves:
+        return
+    key(ax, label, plain)
+    is_shared = len(curves) == len(results) and all((v == curves[0][1]).all() for _, v in curves)
+    for look, values in curves[:1] if is_shared else curves:
+        # Hollow markers on a few points match a bound to its curve when printed without colour.
+        hollow = {"markerfacecolor": Inks.of(ax).paper, "markevery": max(len(values) // 4, 1)}
+        own: Look = plain if is_shared else plain | look | hollow
+        ax.plot(np.where(values > 0, values, np.nan), **own)
 
 
 def _end(found: RoundCount) -> int:
@@ -161,22 +178,21 @@ def _shapes(found: RoundCount, last: int, m_min: int | None) -> list[tuple[int, 
             return [(each.n, min(each.bounds, default=0)) for each in listed[:last]]
 
 
-def _bounds(
-    found: RoundCount, last: int, m_min: int | None
-) -> list[tuple[tuple[str, Look], Floats]]:
-    """The bounds to draw, each as its label and look, and its values for K from 0 to `last`.
+def _bounds(found: RoundCount, last: int, m_min: int | None) -> dict[str, Floats]:
+    """The values of each bound for K from 0 to `last`, by its label.
 
     The theorem's bound takes the most candidates and the smallest timer bound of the first K
-    rounds. If the rounds differ, the product of their own bounds is added. The worst case is last.
+    rounds. If the rounds differ, the product of their own bounds is added.
     """
     shapes = _shapes(found, last, m_min)
     if not shapes or not all(n for n, _ in shapes):  # the theorems need a candidate
-        return []
+        return {}
     sizes, smallest = np.array(shapes + shapes[-1:] * (last - len(shapes)), np.uint64).T
     weakest = np.maximum.accumulate(sizes), found.delta, np.minimum.accumulate(smallest)
     own = np.minimum(contested_bound(sizes, found.delta, smallest), 1)
     with np.errstate(over="ignore", under="ignore"):
         power = np.minimum(contested_bound(*weakest) ** np.arange(1, last + 1), 1e100)
-        curves = [(POWER, power), *([(PRODUCT, own.cumprod())] if len(set(shapes)) > 1 else [])]
-        curves.append((WORST, worst_case_bound(sizes, found.delta, smallest).cumprod()))
-    return [(kind, np.concatenate([[1], values])) for kind, values in curves]
+        curves = {POWER: power, WORST: worst_case_bound(sizes, found.delta, smallest).cumprod()}
+        if len(set(shapes)) > 1:
+            curves[PRODUCT] = own.cumprod()
+    return {label: np.concatenate([[1], values]) for label, values in curves.items()}

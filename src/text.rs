@@ -1,5 +1,13 @@
 //! Formats times for people to read, in the findings from logs and in every summary.
 
+/// A number with commas between its thousands.
+pub(crate) fn count(number: u64) -> String {
+    match number {
+        ..1000 => number.to_string(),
+        _ => format!("{},{:03}", count(number / 1000), number % 1000),
+    }
+}
+
 /// Each unit's name, its length in milliseconds, and the time in milliseconds from which the next
 /// unit is used instead.
 const UNITS: [(&str, f64, f64); 4] =

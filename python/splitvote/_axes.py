@@ -31,27 +31,35 @@ def check_size(sizes: Mapping[str, int], most: int) -> None:
         raise ValueError(f"the values ({axes}) make {points:,} points; the limit is {most:,}")
 
 
-def in_whole_ms(name: str, values: object) -> list[object]:
-    """Rounds the fractions in an axis of times, and drops the repeats that this makes.
+def rounded(value: Any) -> Any:
+    """A fraction as the nearest integer. Other values are unchanged, and are left to be checked.
 
-    They come from ``numpy.linspace`` or a slider, whose user cares for the size and not the exact
-    value, and the result's coordinates show what was used. Anything else is left to be checked.
+    It comes from ``numpy.linspace`` or a slider, whose user cares for the size and not the exact
+    value, and the result shows what was used. Halves go up, or 1.5 and 2.5 would both become 2.
     """
+    value = _plain(value)
+    return math.floor(value + 0.5) if isinstance(value, float) and value % 1 > 0 else value
+
+
+def in_whole_ms(name: str, values: object) -> list[object]:
+    """An axis of times, `rounded`, and without the repeats that this makes."""
     values = in_whole_steps(values)
     given = several(name, values if is_several(values) else [values], _plain, MOST_POINTS)
-    fractions = {
-        value for value in given if isinstance(value, float) and value > 0 and value % 1 > 0
+    times = [rounded(value) for value in given]
+    taken = {
+        time
+        for time, value in zip(times, given, strict=True)
+        if time is value and isinstance(time, int | float)
     }
-    if fractions and min(fractions) <= 0.5 and 0 not in given:
-        raise ValueError(f"{name} is in whole milliseconds, so {min(fractions):g} would become 0")
-    whole = {value for value in given if isinstance(value, int | float)} - fractions
-    found: list[object] = []
-    for value in given:
-        if not (isinstance(value, float) and value in fractions):
-            found.append(value)
-        elif round(value) not in whole:
-            whole.add(round(value))
-            found.append(round(value))
+    has_zero, found = 0 in taken, []
+    for time, value in zip(times, given, strict=True):
+        if time is value:
+            found.append(time)
+        elif time == 0 and not has_zero:
+            raise ValueError(f"{name} is in whole milliseconds, so {value:g} would become 0")
+        elif time not in taken:
+            taken.add(time)
+            found.append(time)
     return found
 
 
@@ -73,7 +81,7 @@ def in_whole_steps(values: object) -> object:
     spacings = (space(floats[0], floats[-1], len(floats)) for space in (np.linspace, np.geomspace))
     if not any(np.allclose(floats, spaced, 1e-5, slack) for spaced in spacings):
         return values
-    return list(dict.fromkeys(map(round, values.tolist())))
+    return list(dict.fromkeys(int(rounded(value)) for value in values.tolist()))
 
 
 def _plain(value: Any) -> Any:

@@ -79,7 +79,7 @@ class Execution:
         self.progress = Progress(progress, unit)
         # The trials that `pace` is to expect, if the bar has no total.
         self.expected = 0
-        self._pace, self._batch = pace, 1
+        self._pace = pace
 
     def __enter__(self) -> Self:
         if self._pace:
@@ -100,7 +100,7 @@ class Execution:
         """
         self.progress.report(done)
         if self._pace and (total := self.progress.total or self.expected):
-            under_way = under_way or self._batch * (self.threads or os.cpu_count() or 1)
+            under_way = under_way or self._pace.batch * (self.threads or os.cpu_count() or 1)
             self._pace.check(self.progress.finished + done + under_way, total)
 
     def run(
@@ -116,7 +116,6 @@ class Execution:
             receive([(*part, result) for part, result in zip(task, results, strict=True)])
             self.progress.finish(sum(len(trials) for _, trials in task))
 
-        self._batch = max((job.alignment for job, _ in work), default=1)
         if self._executor is None:
             for task in _tasks(work, LARGEST_TASK):
                 deliver(task, _run_task(task, *self.how))

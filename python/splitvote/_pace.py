@@ -13,10 +13,13 @@ UNITS = {"years": 365 * 86_400, "days": 86_400, "hours": 3600, "minutes": 60}
 
 
 class Pace:
-    """Warns once, if a run's pace shows that it will be long. `remedy` ends the warning."""
+    """Warns once, if a run's pace shows that it will be long.
 
-    def __init__(self, remedy: str, unit: str = "trials") -> None:
-        self._remedy, self._unit = remedy, unit
+    `remedy` ends the warning. `batch` is the most that a thread may do before it reports any of it.
+    """
+
+    def __init__(self, remedy: str, unit: str = "trials", batch: int = 1) -> None:
+        self._remedy, self._unit, self.batch = remedy, unit, batch
         self._has_warned = False
         self.start()
 
@@ -26,9 +29,12 @@ class Pace:
     def check(self, begun: int, total: int) -> None:
         """`begun` is at least the work begun so far, so this errs towards a shorter run."""
         taken = time.monotonic() - self._started
-        least = taken * total / begun
-        if taken >= FIRST_LOOK and least > LONG and not self._has_warned:
+        if taken >= FIRST_LOOK:
+            self.expect(taken * total / begun, f"At this pace {total:,} {self._unit}")
+
+    def expect(self, least: float, subject: str) -> None:
+        """Warns if `least`, the fewest seconds that the run can take, is long."""
+        if least > LONG and not self._has_warned:
             self._has_warned = True
             unit = next((unit for unit, size in UNITS.items() if least >= 2 * size), "minutes")
-            span = f"{least // UNITS[unit]:,.0f} {unit}"
-            warn(f"At this pace {total:,} {self._unit} will take at least {span}. {self._remedy}")
+            warn(f"{subject} will take at least {least // UNITS[unit]:,.0f} {unit}. {self._remedy}")

@@ -92,7 +92,7 @@ impl Estimate {
     ///
     /// An infinite time counts like any other, so the value is infinite if it falls among the trials
     /// that never settled. It is an error if `level` is not from 0 to 1, if there are no times, if
-    /// one is negative or NaN, or if they are far too few for that level: under a tenth of one would
+    /// one is negative or NaN, or if they are far too few for that level: at most a tenth of one would
     /// lie beyond it. The levels 0 and 1 give the least and the greatest.
     ///
     /// ```

@@ -2,6 +2,7 @@
 
 use super::exact_interval;
 use crate::error::{Result, require};
+use crate::text;
 
 /// The nearest-rank quantile: the smallest of the `values` that at least a share `level` of them do
 /// not exceed. It is always one of the values, so infinite ones need no special care.
@@ -24,17 +25,17 @@ fn trials_to_reach(level: f64) -> f64 {
     if beyond > 0.0 { (1.0 / (beyond + f64::EPSILON / 2.0)).ceil() } else { 1.0 }
 }
 
-/// Whether that many `trials` say anything of the quantile at `level`. They do not if it takes over
+/// Whether that many `trials` say anything of the quantile at `level`. They do not if it takes
 /// ten times as many to reach it: their most extreme value would stand for a far rarer one.
 pub(crate) fn is_within_reach(level: f64, trials: u64) -> bool {
-    trials_to_reach(level) <= 10.0 * trials as f64
+    trials_to_reach(level) < 10.0 * trials as f64
 }
 
 pub(crate) fn check_reach(level: f64, trials: u64) -> Result<()> {
-    let needed = trials_to_reach(level);
+    let [have, needed] = [trials, trials_to_reach(level) as u64].map(text::count);
     require!(
         is_within_reach(level, trials),
-        "{trials} trials are too few for the quantile {level}: it needs at least {needed}, since \
+        "{have} trials are too few for the quantile {level:?}: it needs at least {needed}, since \
          only 1 trial in that many lies beyond it"
     );
     Ok(())

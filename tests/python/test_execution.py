@@ -83,7 +83,7 @@ def test_one_point_is_split_with_few_tasks_in_flight():
         "sv.estimate_all_contested(sv.BackOff(sv.Settings(), 5), 10**6, 10_000, 10**15)",
         "sv.simulate_failover(sv.Cluster(5, 1, compute=1000), 10**6, horizon='24h')",
         "sv.tune(sv.Cluster(100, 1, compute=1000), quantile=0.999)",
-        "sv.contested_probability(sv.Round.equal(1000, 10_000), 10, exact=True)",
+        "sv.contested_probability(sv.Round([10_000] * 999 + [10_001]), 10, exact=True)",
     ],
 )
 @pytest.mark.slow

@@ -106,7 +106,7 @@ def test_a_quantiles_interval_equals_scipys(q):
 
 
 @pytest.mark.parametrize(
-    ("q", "needed"), [(1 - 1e-9, "999999"), (0.9999, "10000,"), (0.0001, "10000,")]
+    ("q", "needed"), [(1 - 1e-9, "999,999,"), (0.9999, "10,000,"), (0.0001, "10,000,")]
 )
 def test_a_quantile_far_beyond_the_trials_is_refused_with_the_number_it_needs(q, needed):
     for question in (
@@ -119,9 +119,9 @@ def test_a_quantile_far_beyond_the_trials_is_refused_with_the_number_it_needs(q,
 
 
 def test_a_quantile_just_within_reach_is_given_but_reports_give_no_other(run):
-    found = simulate(THREE, 1000)
+    found = simulate(THREE, 1001)
     assert found.quantile(0.9999) == found.stable_commit.max()
-    few = "failover --nodes 3 --latency 1 --trials 9 --seed 1"
+    few = "failover --nodes 3 --latency 1 --trials 10 --seed 1"
     assert "too few trials" in run(few)
     assert json.loads(run(f"{few} --json"))["serving"]["p99"]["value"] is None
     assert "it needs at least 100," in run(f"{few} --require p99<=5s", 1)

@@ -110,6 +110,7 @@ def test_a_logarithmic_axis_is_rounded_and_its_repeats_dropped(axis):
         (np.linspace(1, 3, 9), [1, 2, 3]),
         (np.linspace(1, 3, 9).round(), [1, 2, 3]),
         (list(np.linspace(10, 20, 4)), [10, 13, 17, 20]),
+        (np.linspace(1.5, 4.5, 4), [2, 3, 4, 5]),
         (316.22776, [316]),
         (np.float32(99.999), [100]),
         ((0.1 * 3 * 1000, 412.7), [300, 413]),
@@ -130,6 +131,14 @@ def test_counts_margins_from_zero_and_a_stagger_are_rounded_too():
         [0, 1, 2],
         3,
     )
+
+
+@pytest.mark.parametrize(
+    ("offsets", "expected"), [(-2.6, [0, -3, -6]), (lambda n: np.linspace(0, 25, n), [0, 13, 25])]
+)
+def test_offsets_are_rounded(offsets, expected):
+    ds = sv.sweep(3, 5, 100, offsets=offsets, method="exact")
+    assert ds.exact.item() == sv.contested_probability(sv.Round([100] * 3, expected), 5)
 
 
 def test_an_axis_cut_to_integers_loses_only_its_repeats():

@@ -148,8 +148,8 @@ def test_the_caller_chooses_curves_colours_and_panels(ds):
     assert entries(ax)[:4] == [
         "$n$ = 3",
         "$n$ = 5",
-        "exact = worst case (on paper)",
-        "linear bound (on paper)",
+        "exact = worst case (paper proof)",
+        "linear bound (paper proof)",
     ]
     first = ds.sel(m_min=100)
     assert all(draws(ax, first.exact.sel(n=n)) for n in (3, 5))
@@ -258,8 +258,12 @@ def test_the_exact_curve_is_called_the_worst_case_only_where_it_is():
     grid = {"n": 5, "delta": [10, 20], "m_min": 1000, "rounds": 2, "method": "exact"}
     together, apart = (sv.plot.contention(sv.sweep(**grid, offsets=gap)) for gap in (0, 300))
     assert [text for text in entries(together) if "worst" in text] == [
-        "exact = worst case (on paper)"
+        "exact = worst case (paper proof)"
     ]
-    assert {"exact", "worst case (on paper)"} < set(entries(apart))
+    assert {"exact", "worst case (paper proof)"} < set(entries(apart))
     assert draws(apart, sv.worst_case_bound(5, [10, 20], 1000) ** 2)
-    assert sv.plot.contention(sv.sweep(**grid).sel(n=5, drop=True)).has_data()
+    assert " ".join(apart.get_ylabel().split()).endswith("starts 300 ms apart")
+    ds = sv.sweep(**grid)
+    in_seconds = [ds.assign_coords(m_min=ds.m_min / 1000), ds.assign_coords(m_min=[1])]
+    for changed in (ds.sel(n=5, drop=True), *in_seconds):
+        assert not [text for text in entries(sv.plot.contention(changed)) if "worst" in text]

@@ -115,6 +115,12 @@ def test_sampling_that_would_take_hours_says_so_too(call, monkeypatch):
         call()
 
 
+def test_a_conditional_batch_that_would_take_hours_says_so_at_once():
+    thousand = sv.BackOff(sv.Settings(), 1000)
+    with pytest.raises(RuntimeWarning, match="The conditional method will take at least"):
+        sv.estimate_all_contested(thousand, 75, 2000, method="conditional")
+
+
 def test_a_search_for_a_hundred_nodes_says_at_once_that_it_may_be_long():
     with pytest.raises(RuntimeWarning, match="100 eligible nodes can take minutes"):
         sv.tune(sv.Cluster(100, 0.5))

@@ -81,9 +81,37 @@ def test_an_adversary_is_not_asked_beyond_max_rounds():
     three = sv.Adversary(2, lambda history: (0, [10**3, 10**4, 10**5][history.shape[1]]))
     found = sv.rounds_until_uncontested(three, 1, rng=1, max_rounds=3)
     assert found.sf(3) == within_a_tenth(1e-12)
-    assert "more than 3" in repr(found)
+    assert "more than 1" in repr(found)
     with pytest.raises(ValueError, match="max_rounds=3"):
         found.sf(4)
+
+
+def test_an_adversary_is_asked_only_about_the_rounds_in_question():
+    table = [1000 * 2**k for k in range(10)]
+    found = sv.rounds_until_uncontested(
+        sv.Adversary(3, lambda h: (0, table[h.shape[1]])), 10, rng=1
+    )
+    assert "more than 1 " in repr(found)
+    assert sv.plot.rounds(found).has_data()
+    assert found.sf(9) > found.sf(10) > 0
+
+
+def test_a_tail_that_the_counted_trials_contradict_is_dropped():
+    def choose(history):
+        """A sure tie in the first round, and up to the eighth after one history in 200,000."""
+        if not history.shape[1]:
+            return 0, 1
+        is_rare = (history[:, 0, :1] % 200_000 == 0) & (history.shape[1] < 8)
+        return 0, np.where(is_rare, 1, 1000)
+
+    found = sv.rounds_until_uncontested(sv.Adversary(2, choose), 5, 10**6, rng=1, max_rounds=20)
+    with pytest.raises(ValueError, match="could not be estimated"):
+        found.sf(7)
+
+
+@pytest.mark.parametrize("trials", [1, 10, 1000])
+def test_few_trials_leave_the_tail_right(trials):
+    assert sv.rounds_until_uncontested(FIVE, 75, trials, rng=3).sf(12) == within_a_tenth(3.5e-6)
 
 
 @pytest.mark.slow

@@ -111,6 +111,10 @@ def _notes(ds: Dataset) -> Iterator[str]:
     yield "contested_bound is machine-checked, and linear_bound is proved on paper."
     if ds.attrs["offsets"] == 0:
         yield "exact is also the worst case over all offsets, by a proof on paper."
+    else:
+        yield f"The candidates start {abs(ds.attrs['offsets']):,} ms apart."
+    if ds.rounds > 1:
+        yield f"Each figure is for {ds.rounds:,} contested rounds in a row."
     if is_sampled:
         yield f"Seed {ds.seed}; generator {ds.generator}; vector path {simd_level()}."
 

@@ -54,7 +54,13 @@ class Requirement(NamedTuple):
         """Why these failovers miss the requirement, or "" if they meet it."""
         if not failovers._has_quorum.all():
             return "no quorum is left" + " in some trials" * failovers.has_quorum
-        value = failovers.quantile(self.level, "serving").value
+        found = failovers._quantile(self.level, "serving")
+        # Trials that are too few to give the quantile can still show that it is over the limit.
+        if math.isnan(found.value) and (low := found.confidence_interval().low) > self.limit:
+            return f"the {level_name(self.level)} is over {apart(low, self.limit)[0]}"
+        value = (
+            found.value if math.isinf(found) else failovers.quantile(self.level, "serving").value
+        )
         if value < self.limit or (value == self.limit and self.allows_equal):
             return ""
         return f"the {level_name(self.level)} is {apart(value, self.limit)[0]}"
@@ -62,7 +68,7 @@ class Requirement(NamedTuple):
     def doubt(self, failovers: Failovers) -> str:
         """A warning if the requirement is met by too few trials to bound the quantile, or else
         ""."""
-        found = failovers.quantile(self.level, "serving")
+        found = failovers._quantile(self.level, "serving")
         if self.shortfall(failovers) or math.isfinite(found.confidence_interval()[1]):
             return ""
         return f"{self.text} is met, but {failovers.trials:,} trials are too few to be sure of it"

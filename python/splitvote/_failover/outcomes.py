@@ -158,8 +158,9 @@ class Outcomes(Value):
             stay finite, since they are counted only as far as a trial ran.
 
         Raises:
-            ValueError: If `q` is out of range, if the trials are so few that under a tenth of one
-                would lie beyond it, or if the `model_version` of these results did not record `of`.
+            ValueError: If `q` is out of range, if the trials are so few that at most a tenth of
+                one would lie beyond it, or if the `model_version` of these results did not record
+                `of`.
 
         Examples:
             >>> import splitvote as sv

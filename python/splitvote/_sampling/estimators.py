@@ -74,7 +74,7 @@ def estimate_contested(
         generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
             check it against. "java" is the server's own.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
-        max_trials: The budget for `rel_error`. By default, some seconds of work.
+        max_trials: The budget for `rel_error`. By default, some seconds of work for "fast".
         threads: By default every core, or one for each task of an executor. No result depends on
             it.
         executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
@@ -89,8 +89,8 @@ def estimate_contested(
 
     Warns:
         RuntimeWarning: If `max_trials` ran out before `rel_error` was reached, or a conditional
-            estimate rests on too few of its trials. Also within seconds, if the run will take over
-            five minutes.
+            estimate rests on too few of its trials. Also if the run's pace shows that it will take
+            over five minutes.
 
     Examples:
         >>> import splitvote as sv
@@ -147,7 +147,7 @@ def estimate_all_contested(
         generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
             check it against. "java" is the server's own.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
-        max_trials: The budget for `rel_error`. By default, some seconds of work.
+        max_trials: The budget for `rel_error`. By default, some seconds of work for "fast".
         threads: By default every core, or one for each task of an executor. No result depends on
             it.
         executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
@@ -163,8 +163,8 @@ def estimate_all_contested(
 
     Warns:
         RuntimeWarning: If `max_trials` ran out before `rel_error` was reached, or a conditional
-            estimate rests on too few of its trials. Also within seconds, if the run will take over
-            five minutes.
+            estimate rests on too few of its trials. Also if the run's pace shows that it will take
+            over five minutes.
 
     Examples:
         >>> import splitvote as sv
@@ -179,7 +179,7 @@ def estimate_all_contested(
         choice("generator", generator, GENERATORS),
     )
     experiment = Experiment(*_schedule(schedule, rounds), method, generator, seed_from(rng))
-    with Execution(threads, executor, progress, "trials", plan.pace()) as execution:
+    with Execution(threads, executor, progress, "trials", plan.pace(experiment)) as execution:
         [point] = Study([experiment], [delta], plan).run(execution)
     counts = point.trials, point.hits
     return Estimate(*point.estimate(), *counts, experiment.seed, point.precise, generator)

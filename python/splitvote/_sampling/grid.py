@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from .. import _core
-from .._arguments import INT64, Time, is_several, margin, whole, whole_ms
-from .._axes import MOST_POINTS, axis, check_size, in_whole_ms, in_whole_steps
+from .._arguments import INT64, Time, is_several, margin, several, whole, whole_ms
+from .._axes import MOST_POINTS, axis, check_size, in_whole_ms, in_whole_steps, rounded
 from .._text import shown
 from .._timers.round import Round, offsets_from
 
@@ -49,9 +49,9 @@ class Grid:
         if isinstance(offsets, str) and offsets.startswith("{"):
             offsets = _recorded(offsets)
         if callable(offsets):
-            by_n = {size: offsets_from(offsets(size)) for size in ns}
+            by_n = {size: _in_whole_ms(offsets(size)) for size in ns}
         elif is_several(offsets):
-            by_n = dict.fromkeys(ns, offsets_from(offsets))
+            by_n = dict.fromkeys(ns, _in_whole_ms(offsets))
         else:
             [given_stagger] = in_whole_ms("offsets", 0 if offsets is None else offsets)
             stagger = whole_ms("offsets", given_stagger, INT64)
@@ -70,6 +70,10 @@ class Grid:
     def rounds(self) -> list[Round]:
         """One for each n and m_min, with m_min changing fastest."""
         return [Round([bound] * n, self.offsets[n]) for n in self.n for bound in self.m_min]
+
+
+def _in_whole_ms(offsets: object) -> tuple[int, ...]:
+    return offsets_from(several("offsets", offsets, rounded, _core.CANDIDATES[1]))
 
 
 def _recorded(text: str) -> Callable[[int], Iterable[Time]]:

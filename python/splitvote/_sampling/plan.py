@@ -11,6 +11,8 @@ from .experiment import Experiment
 
 DEFAULT_TRIALS = 10**6
 CONDITIONAL_STEPS = 250_000_000
+# A step takes about 7 ns. This is the least that it can take on a fast machine, in seconds.
+QUICKEST_STEP = 2e-9
 
 
 @dataclass(frozen=True)
@@ -34,10 +36,17 @@ class Plan:
         most = None if max_trials is None else whole("max_trials", max_trials, _core.TRIALS)
         return cls(most, share("rel_error", rel_error))
 
-    def pace(self) -> Pace:
-        if self.rel_error is None:
-            return Pace("Ask for fewer trials.")
-        return Pace("Ask for a larger rel_error, or a lower max_trials.")
+    def pace(self, largest: Experiment) -> Pace:
+        """For a run whose costliest experiment is `largest`. It may warn at once."""
+        remedy = "Ask for fewer trials."
+        if self.rel_error is not None:
+            remedy = "Ask for a larger rel_error, or a lower max_trials."
+        if largest.method == "direct":
+            return Pace(remedy, batch=_core.SAMPLER_ALIGNMENT)
+        # A single batch can be that long, and would show no pace until it ends.
+        least = _conditional_steps(largest) * _core.CONDITIONAL_BATCH * QUICKEST_STEP
+        Pace("Ask for fewer rounds or candidates.").expect(least, "The conditional method")
+        return Pace(remedy, batch=_core.CONDITIONAL_BATCH)
 
     def most(self, experiment: Experiment) -> int:
         """The most trials that this experiment may run."""
@@ -66,10 +75,15 @@ def default_trials(experiment: Experiment) -> int:
     """
     if experiment.method == "direct":
         return DEFAULT_TRIALS
-    n, batch = experiment.n, _core.CONDITIONAL_BATCH
-    # A trial probes one stratum of a fixed round, but all 2n or so of an adaptive one.
-    steps = experiment.rounds * (n * (2 * n + 40) if experiment.is_adaptive else n + 7)
-    return min(max(CONDITIONAL_STEPS // max(steps * batch, 1), 1) * batch, DEFAULT_TRIALS)
+    batch = _core.CONDITIONAL_BATCH
+    batches = CONDITIONAL_STEPS // max(_conditional_steps(experiment) * batch, 1)
+    return min(max(batches, 1) * batch, DEFAULT_TRIALS)
+
+
+def _conditional_steps(experiment: Experiment) -> int:
+    """A trial probes one stratum of a fixed round, but all 2n or so of an adaptive one."""
+    n = experiment.n
+    return experiment.rounds * (n * (2 * n + 40) if experiment.is_adaptive else n + 7)
 
 
 def default_budget(experiment: Experiment) -> int:

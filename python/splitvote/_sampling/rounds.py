@@ -26,7 +26,7 @@ from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
 from .._value import Value
 from .._warn import warn
-from .experiment import Experiment
+from .experiment import Experiment, Pass
 from .schedules import Adversary, BackOff, fingerprint, schedule_from
 from .survival import Survival, count
 
@@ -34,7 +34,9 @@ DEFAULT_TRIALS = 100_000
 # Ten times the attempts that the default back-off takes to reach its cap.
 DEFAULT_MAX_ROUNDS = 1000
 # The values of k for which a printed result shows the chance of needing more than k rounds.
-SUMMARISED = (1, 2, 3, 5, 10)
+SUMMARISED: tuple[int, ...] = (1, 2, 3, 5, 10)
+# A sampled one shows the last five of these that were counted, since its tail can be slow.
+SUMMARISED_IF_SAMPLED = (*SUMMARISED, 15, 20, 30, 50, 100, 200, 300, 500, 1000)
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,9 +46,10 @@ class RoundCount(Value):
     The first round is k = 1. An exact answer is a float, and a sampled one is an `Estimate`.
     `plot.rounds` draws it.
 
-    Where too few trials get that far, a method for rare events takes over, so a sampled `sf` stays
-    within about 10% however small it is. That part is worked out when you first ask for it, which
-    can take seconds below about 1e-50.
+    Where too few trials get that far, a method for rare events takes over. With the default trials,
+    a sampled `sf` is then within about 10% however small it is, or else is refused. That part is
+    worked out when you first ask for it. It is usually quick, but can take up to a minute for
+    hundreds of rounds or nodes, or for an adversary that acts on rare histories.
 
     Attributes:
         schedule: The rounds, the `BackOff` or the `Adversary`.
@@ -200,7 +203,7 @@ class RoundCount(Value):
         total = sum(self._contested)
         if self._contested[-1]:
             raise ValueError(
-                f"the mean is over {total / self.trials:.4g}, but {self._curve.why_unknown()}"
+                f"the mean is over {total / self.trials:.4g}, but {self._curve.unfinished()}"
             )
         # This sums K² over the trials, for the variance. A trial of K rounds is counted at each k
         # below K, and 1 + 3 + … + (2K − 1) is K².
@@ -218,13 +221,18 @@ class RoundCount(Value):
         return self._report().html()
 
     def _report(self) -> Report:
-        known = self._known(max(SUMMARISED))
-        found = {f"more than {k}": self.sf(k) for k in SUMMARISED if k <= known}
+        rounds = SUMMARISED
+        if self.trials:
+            last = self._curve.counted or self._known(1)
+            rounds = tuple(k for k in SUMMARISED_IF_SAMPLED if k <= last)[-5:]
+        found = {f"more than {k}": self.sf(k) for k in rounds}
         notes = []
         if self.trials and self._contested[-1]:
-            notes.append(f"The mean is unknown: {self._curve.why_unknown()}.")
+            notes.append(f"The mean is unknown: {self._curve.unfinished()}.")
         else:
             found = {"mean": self.mean()} | found
+        if self.trials and not self._contested[-1]:
+            notes.append("For more rounds than these, use sf(k).")
         rows = [["rounds", "", "" if self.trials is None else "95% interval"]]
         for label, value in found.items():
             span = interval(*value.confidence_interval()) if isinstance(value, Estimate) else ""
@@ -270,7 +278,7 @@ class RoundCount(Value):
             return 1 if self._curve.at(1).value == 0 else math.inf
         if q == 1 and self._curve.at(self._known(len(self._contested))).value > 0:
             raise ValueError(
-                "q must be below 1, since no trials can show the most rounds there are"
+                "q must be below 1: sampling cannot show that an adversary's contests ever end"
             )
         for k in itertools.count():
             if self._known(k) < k:
@@ -340,8 +348,8 @@ def rounds_until_uncontested(
         ValueError: If a number is out of range, or the sequence is empty.
 
     Warns:
-        RuntimeWarning: If a trial was still contested at `max_rounds`, and within seconds if the
-            run will take over five minutes.
+        RuntimeWarning: If a trial was still contested at `max_rounds`, and if the run's
+            pace shows that it will take over five minutes.
 
     Examples:
         >>> import splitvote as sv
@@ -357,7 +365,9 @@ def rounds_until_uncontested(
     most = max(min(room, _core.ROUNDS[1]), 1)
     max_rounds = min(DEFAULT_MAX_ROUNDS, most) if max_rounds is None else max_rounds
     max_rounds = whole("max_rounds", max_rounds, (1, most))
-    execution = Execution(threads, executor, progress, "trials", Pace("Ask for fewer trials."))
+    execution = Execution(
+        threads, executor, progress, "trials", Pace("Ask for fewer trials.", batch=Pass.alignment)
+    )
     if isinstance(given, Round | tuple):
         exact = RoundCount(given if isinstance(given, tuple) else (given,), delta, None, None, ())
         _ = exact._native  # so that too large a round raises here, and not later in `pmf` or `sf`
@@ -375,5 +385,5 @@ def rounds_until_uncontested(
             found, _most_rounds=max_rounds, _least_bounds=least_bounds, _fingerprint=known_by
         )
     if contested[-1]:
-        warn(f"{found._curve.why_unknown()}, so the mean and later rounds are unknown")
+        warn(f"{found._curve.unfinished()}, so the mean and later rounds are unknown")
     return found

@@ -92,7 +92,8 @@ class Study:
         """The finished points, experiment by experiment and margin by margin."""
         everything = [point for points in self._points.values() for point in points.values()]
         if self._plan.rel_error is None:
-            work = list(self._next_work())
+            # With the cheapest first, the pace so far cannot overstate how long the rest will take.
+            work = sorted(self._next_work(), key=lambda part: part[0].cost)
             execution.progress.total = sum(len(trials) for _, trials in work)
             execution.run(work, self._receive)
         else:

@@ -8,6 +8,7 @@ done only when an answer needs it, and only as far as that answer.
 from __future__ import annotations
 
 import bisect
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,8 +21,11 @@ from .._timers.generators import GeneratorName
 from .experiment import Experiment, Pass
 from .schedules import Adversary, BackOff, fingerprint, native_schedule
 
-# A count of this many has a standard error of about 3%. A short run needs a tenth of its trials.
-ENOUGH_HITS = 1000
+# A count of this many has a standard error of about 3%. In a short run a tenth of the trials will
+# do, down to the second number.
+ENOUGH_HITS, FEWEST_HITS = 1000, 100
+# The tail is dropped from where a count shows it to be too low, with this chance of a mistake.
+CONTRADICTION = 1e-5
 
 
 @dataclass(frozen=True)
@@ -92,8 +96,8 @@ class Survival:
     @cached_property
     def counted(self) -> int:
         """The last k that is answered by a count."""
-        enough = min(ENOUGH_HITS, self.contested[0] / 10)
-        return bisect.bisect(self.contested, False, key=lambda left: left < enough) - 1
+        enough = min(max(self.contested[0] / 10, FEWEST_HITS), ENOUGH_HITS)
+        return max(bisect.bisect(self.contested, False, key=lambda left: left < enough) - 1, 0)
 
     def known(self, k: int) -> int:
         """The largest number of rounds, up to `k`, that `at` can answer."""
@@ -103,19 +107,18 @@ class Survival:
         self._extend_tail(k)
         if self._tail_has_ended:
             return k
-        return min(k, max(self.counted + len(self.tail), last - (not self.contested[last])))
+        # A count of a few trials cannot continue a tail, but is better than no answer at all.
+        return min(
+            k, self.counted + len(self.tail) if self.tail else last - (not self.contested[last])
+        )
 
     def at(self, k: int) -> Estimate:
         """The chance that the first `k` rounds are all contested."""
         if (known := self.known(k)) < k:
             raise ValueError(f"k must be at most {known:,}, got {k:,}: {self.why_unknown()}")
-        hits = self.contested[min(k, len(self.contested) - 1)]
-        if self.counted < k <= self.counted + len(self.tail):
-            value, stderr, trials = self.tail[k - self.counted - 1]
-            # The tail can miss a rare history of an adversary that a counted trial met.
-            return self.estimate(value, stderr, trials) if value or not hits else self.share(hits)
-        # Past the tail's end, the count is the only answer there is, unless the tail fell to 0.
-        return self.share(hits) if hits else self.estimate(*self.tail[-1])
+        if k <= self.counted or not self.tail:
+            return self.share(self.contested[k])
+        return self.estimate(*self.tail[min(k - self.counted, len(self.tail)) - 1])
 
     def share(self, hits: int) -> Estimate:
         trials = self.contested[0]
@@ -126,13 +129,16 @@ class Survival:
     ) -> Estimate:
         return Estimate(value, stderr, trials, hits, self.seed, generator=self.generator)
 
+    def unfinished(self) -> str:
+        return (
+            f"{self.contested[-1]:,} of {self.contested[0]:,} trials were still contested at "
+            f"max_rounds={len(self.contested) - 1}"
+        )
+
     def why_unknown(self) -> str:
         """Why the curve ends where it does."""
-        if self.contested[-1]:
-            return (
-                f"{self.contested[-1]:,} of {self.contested[0]:,} trials were still contested at "
-                f"max_rounds={len(self.contested) - 1}"
-            )
+        if self.contested[-1] and self.known(len(self.contested)) == len(self.contested) - 1:
+            return self.unfinished()
         if self.generator == "java":
             return 'no trial got further, and generator "java" has no method for rarer events'
         if self.counted + len(self.tail) >= self.most_rounds:
@@ -143,8 +149,8 @@ class Survival:
                 "again, with a function whose variables keep their values"
             )
         return (
-            "later rounds are too rare for this result to show. To estimate one of them, use "
-            'estimate_all_contested with method="conditional"'
+            "later rounds could not be estimated to within 10%. For a rougher answer, use "
+            "estimate_all_contested with as many trials as you can afford"
         )
 
     @property
@@ -162,15 +168,30 @@ class Survival:
         is_stuck = self.counted + len(self.tail) < self._asked or self._tail_has_ended
         if is_stuck or min(k, self.most_rounds) <= max(self.counted, self._asked):
             return
+        if self.generator == "java" or self._has_changed:
+            self._asked = self.most_rounds
+            return
         # It starts again each time, so take long strides for a caller who steps through k.
-        rounds = min(max(k, self._asked * 3 // 2), self.most_rounds)
-        if self.generator != "java" and not self._has_changed:
-            schedule = native_schedule(self.schedule, rounds, self.least_bounds)
-            after = self.counted, self.contested[self.counted] / self.contested[0]
-            # This is usually quick, so even with progress=True it gets a bar only if it is slow.
-            progress = None if self.progress else self.progress
-            with Execution(self.threads, None, progress, "trials") as execution:
-                # The tail has draws of its own, which are the same for every generator.
-                sampler = schedule, self.seed, _core.Generator.fast
-                self.tail = _core.tail(*sampler, self.delta, after, execution.how)
-        self._asked = rounds
+        needed, stride = (min(rounds, self.most_rounds) for rounds in (k, self._asked * 3 // 2))
+        if stride > needed:
+            # An adversary may fail in a round that nobody asked about.
+            with suppress(Exception):
+                return self._estimate_tail(stride)
+        self._estimate_tail(needed)
+
+    def _estimate_tail(self, rounds: int) -> None:
+        schedule = native_schedule(self.schedule, rounds, self.least_bounds)
+        trials = self.contested[0]
+        after = self.counted, self.contested[self.counted] / trials
+        # This is usually quick, so even with progress=True it gets a bar only if it is slow.
+        progress = None if self.progress else self.progress
+        with Execution(self.threads, None, progress, "trials of the tail") as execution:
+            # The tail has draws of its own, which are the same for every generator.
+            sampler = schedule, self.seed, _core.Generator.fast
+            tail = _core.tail(*sampler, self.delta, after, execution.how)
+        # It can miss a rare history of an adversary that some of the counted trials met.
+        for index, hits in enumerate(self.contested[self.counted + 1 :][: len(tail)]):
+            if tail[index][0] < _core.exact_interval(hits, trials, CONTRADICTION)[0]:
+                del tail[index:]
+                break
+        self.tail, self._asked = tail, rounds

@@ -91,7 +91,7 @@ def sweep(
             offsets, or the attribute ``offsets`` of an earlier result. By default all start
             together.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
-        max_trials: The budget for `rel_error`. By default, some seconds of work.
+        max_trials: The budget for `rel_error`. By default, some seconds of work for "fast".
         threads: By default every core, or one for each task of an executor. No result depends on
             it.
         executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
@@ -114,7 +114,7 @@ def sweep(
     Warns:
         RuntimeWarning: If `rel_error` was not reached, or a conditional estimate is unsure. One
             below 1e-290 is NaN. Also if an exact value or a bound is too small for a float, and is
-            given as 0, and within seconds if the run will take over five minutes.
+            given as 0, and if the run's pace shows that it will take over five minutes.
 
     Examples:
         >>> import splitvote as sv
@@ -133,10 +133,12 @@ def sweep(
     ]
     generator = choice("generator", "fast" if generator is None else generator, GENERATORS)
     rounds, seed = whole("rounds", rounds, (1, _core.ROUNDS[1])), seed_from(rng)
-    execution, layouts = (
-        Execution(threads, executor, progress, "trials", plan.pace()),
-        grid.rounds(),
+    layouts = grid.rounds()
+    largest = max(layouts, key=lambda layout: layout.n)
+    costliest = Experiment(
+        largest, rounds, "direct" if method == "exact" else method, generator, seed
     )
+    execution = Execution(threads, executor, progress, "trials", plan.pace(costliest))
 
     about = {"offsets": grid.recorded_offsets(), "splitvote_version": _core.VERSION}
     if method == "exact":
@@ -144,8 +146,7 @@ def sweep(
         return _dataset(grid, references, {"method": method, "rounds": rounds, **about})
 
     # Raise any error about the arguments here, before a file is made or a trial is run.
-    largest = max(layouts, key=lambda layout: layout.n)
-    Experiment(largest, rounds, method, generator, seed).check()
+    costliest.check()
     references = _references(grid, layouts, rounds, progress)
 
     model = {"seed": seed, "method": method, "generator": generator, "rounds": rounds}
@@ -186,12 +187,15 @@ def _references(
     # This is usually instant, so even with progress=True it gets a bar only if it proves slow.
     with closing(Progress(None if progress else progress, "exact values")) as bar:
         bar.total, pace = exact.size, Pace("Ask for fewer points or candidates.", "exact values")
+        places = {n: place for place, n in enumerate(sorted(grid.n, reverse=True), 1)}
         # The largest n goes first, so that a round that is too large is refused at once.
         for row, layout in sorted(enumerate(layouts), key=lambda entry: -entry[1].n):
+            # Smaller rounds may be far quicker, so the pace says nothing of them.
+            as_large = places[layout.n] * len(grid.m_min) * len(grid.delta)
             for column, delta in enumerate(grid.delta):
                 exact[row, column] = layout._native.probability(delta)
                 bar.finish(1)
-                pace.check(bar.finished, exact.size)
+                pace.check(bar.finished, as_large)
     n, m_min, deltas = np.ix_(*(np.array(a, np.uint64) for a in (grid.n, grid.m_min, grid.delta)))
     bounds = [bound(n, deltas, m_min).ravel() for bound in (contested_bound, linear_bound)]
     powers = power(np.array([exact.ravel(), *bounds]), rounds)

@@ -11,7 +11,7 @@ import numpy as np
 
 from .._arguments import choice
 from .._deferred import matplotlib, xarray
-from .._timers.bounds import worst_case_bound
+from .._timers.bounds import linear_bound, worst_case_bound
 from ._canvas import inches, is_one_column, label_axes, wrapped
 from ._legend import key, legend
 from ._series import series_looks
@@ -25,13 +25,14 @@ from ._slices import (
     event_name,
     hue_axes,
     others,
+    with_offsets,
 )
 from ._style import Colour, Inks, Look, marker, next_colours, scaled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from numpy.typing import NDArray
-    from xarray import Dataset
+    from xarray import DataArray, Dataset
 
 AxisName: TypeAlias = Literal["delta", "m_min", "n"]
 Bound: TypeAlias = Literal["contested_bound", "linear_bound", "worst_case_bound"]
@@ -42,11 +43,11 @@ CURVES = {
     "estimate": ("estimate, 95% band", ""),
     "exact": ("exact", "-"),
     "contested_bound": ("contestedBound (machine-checked)", "--"),
-    "linear_bound": ("linear bound (on paper)", ":"),
-    "worst_case_bound": ("worst case (on paper)", "-."),
+    "linear_bound": ("linear bound (paper proof)", ":"),
+    "worst_case_bound": ("worst case (paper proof)", "-."),
 }
 # The exact curve's label where the candidates start together.
-EXACT_IS_WORST = "exact = worst case (on paper)"
+EXACT_IS_WORST = "exact = worst case (paper proof)"
 # These take the style's colours in this order, whichever of them are drawn. The others are in ink.
 COLOURED = ("estimate", "contested_bound", "linear_bound")
 BOUNDS: tuple[Bound, ...] = get_args(Bound)
@@ -173,7 +174,9 @@ def tightness(
         if has_faint:
             key(panel, f"bound {SAYS_NOTHING}", {"color": inks.tint(0.35), "linestyle": "--"})
     return _finished(
-        drawn, axis_label(ds, x), "bound / exact worst case" if is_worst else "bound / exact"
+        drawn,
+        axis_label(ds, x),
+        "bound / worst case" if is_worst else with_offsets(ds, "bound / exact"),
     )
 
 
@@ -228,14 +231,26 @@ def _prepared(
     taken = {*chosen("hue", hue, SYMBOLS), *chosen("panels", panels, SYMBOLS)}
     longest = max(sizes, key=lambda name: 0 if name in taken else sizes[name])
     x = longest if x is None else choice("x", x, sizes)
-    if not all(sizes.values()) or "exact" not in ds:  # the user has dropped some of it
+    worst = _worst_case(ds)
+    if worst is None:
         return ds, x, False
-    one_round = worst_case_bound(ds["n"], ds["delta"], ds["m_min"])
-    with np.errstate(under="ignore"):
-        worst = xarray.DataArray(one_round) ** int(ds.attrs.get("rounds", 1))
     # Modulo bias sets the two apart, but for real bounds by far less than a plot can show.
     is_worst = not (ds["exact"] < 0.999 * worst).any()
     return ds.assign(worst_case_bound=worst), x, is_worst
+
+
+def _worst_case(ds: Dataset) -> DataArray | None:
+    """The worst case at each point, or None if the user has dropped or rescaled what it needs."""
+    if not {*SYMBOLS, "exact", "linear_bound"} <= set(ds.variables):
+        return None
+    if any(ds[name].dtype.kind not in "iu" for name in SYMBOLS):
+        return None
+    grid, rounds = (ds["n"], ds["delta"], ds["m_min"]), int(ds.attrs.get("rounds", 1))
+    with np.errstate(all="ignore"):
+        linear, worst = (
+            xarray.DataArray(bound(*grid)) ** rounds for bound in (linear_bound, worst_case_bound)
+        )
+        return None if (abs(ds["linear_bound"] / linear - 1) > 1e-9).any() else worst
 
 
 def _labels(shown: Sequence[str], is_worst: bool) -> dict[str, str]:

@@ -29,8 +29,8 @@ LOWEST = 1e-6
 FEWEST_ROUNDS = 5
 # The label of each kind of bound, and its dashes.
 POWER = "contestedBound$^K$ (machine-checked)"
-PRODUCT = "product of bounds (on paper)"
-WORST = "worst case (on paper)"
+PRODUCT = "contestedBound by round (paper proof)"
+WORST = "worst case by round (paper proof)"
 DASHES = {POWER: "--", PRODUCT: ":", WORST: "-."}
 
 
@@ -51,9 +51,10 @@ def rounds(
     Args:
         results: From `rounds_until_uncontested`, or a dict of those by label.
         upto: The largest K. By default, where the probability falls below one in a million, but at
-            least 5.
+            least 5. For an `Adversary`, the last round that a trial played.
         m_min: The smallest bound that an `Adversary` may choose, in ms or as a time. Without it,
-            nothing is promised of an adversary, and no bound is drawn for one.
+            nothing is promised of an adversary, and no bound is drawn for one. Other schedules
+            have bounds of their own, and need none.
         ax: Where to draw. By default, on a new figure.
 
     Returns:
@@ -108,7 +109,7 @@ def rounds(
     limits = [max(lowest, 1e-300) / 2, 3, *before]
     ax.set(yscale="log", ylim=(min(limits), max(limits)), xlabel="rounds $K$")
     ax.set_ylabel(wrapped(literal("P(all contested)"), inches(ax)[1]))
-    shade_above_one(ax, explain=False)
+    shade_above_one(ax, explain=any((its[POWER] > 1).any() for _, its in bounds if its))
     log_ticks(ax.yaxis)
     whole_ticks(ax.xaxis)
     legend(ax, labels)
@@ -142,6 +143,8 @@ def _draw_bounds(
 
 def _end(found: RoundCount) -> int:
     """The default last K: the first with a probability below `LOWEST`, as far as that is known."""
+    if isinstance(found.schedule, Adversary):  # its function may know only the rounds that it met
+        return len(found._contested) - 1
     k = FEWEST_ROUNDS
     while k < _core.ROUNDS[1] and found._known(k + 1) > k and found.sf(k) >= LOWEST:
         k += 1

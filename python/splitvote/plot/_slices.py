@@ -155,7 +155,15 @@ def coordinate(value: Any, long: float = np.inf) -> str:
 
 def event_name(ds: Dataset) -> str:
     rounds = int(ds.attrs.get("rounds", 1))
-    return "P(contested)" if rounds == 1 else f"P({rounds} rounds all contested)"
+    return with_offsets(ds, "P(contested)" if rounds == 1 else f"P({rounds} rounds all contested)")
+
+
+def with_offsets(ds: Dataset, label: str) -> str:
+    """Adds to a label how the candidates start, unless it is together."""
+    offsets = ds.attrs.get("offsets", 0)
+    if isinstance(offsets, str):
+        return f"{label}, with offsets"
+    return f"{label}, starts {abs(offsets):,} ms apart" if offsets else label
 
 
 def _at_most(ds: Dataset, names: Sequence[str], most: int) -> dict[str, list[int]]:

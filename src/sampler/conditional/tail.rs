@@ -69,6 +69,12 @@ pub(crate) fn estimate(
             let [before, mean] = [&pair[0], &pair[1]].map(|total| total.mean().unwrap_or(0.0));
             let error = if mean > 0.0 { pair[1].standard_error()? } else { 0.0 };
             if error > PRECISION * mean {
+                // Do not double on towards a precision that is clearly out of reach.
+                let lacking = (error / (PRECISION * mean)).powi(2);
+                let room = affordable as f64 / (known + found.len() + 1) as f64;
+                if lacking.is_finite() && lacking > 4.0 * room {
+                    return Ok(found);
+                }
                 break;
             }
             last = if mean > 0.0 { follow(last, before, mean) } else { 0.0 };

@@ -62,7 +62,7 @@ def sweep_failover(
             values that are no numbers, such as matrices or whole clusters, give a dict by label.
         trials: How many failovers at each point.
         quantiles: The levels to report, each between 0 and 1. One that the trials are far too few
-            for is refused, as by `Failovers.quantile`; a p99 of under ten trials is NaN.
+            for is refused, as by `Failovers.quantile`; a p99 of up to ten trials is NaN.
         failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
             failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
             within a second), "zone" (the leader's zone falls silent), or a list of `faults`.
@@ -106,7 +106,10 @@ def sweep_failover(
         raise ValueError(f"quantiles must have at most {MOST_QUANTILES:,} entries")
     # The usual levels are not refused, so that a quick try with a few trials works.
     for level in set(levels) - set(LEVELS.values()):
-        _core.check_reach(level, trials)
+        try:
+            _core.check_reach(level, trials)
+        except ValueError as error:
+            raise ValueError(f"quantiles: {error}") from None
     base = Scenario.unchecked(cluster, failure, down, horizon, rng)
     # Making the points checks them, so a bad one raises before a file is made or a trial is run.
     scenarios = list(points(base, grid))

@@ -59,7 +59,10 @@ def test_the_heat_map_has_a_cell_for_each_point(ds):
 def test_a_sliced_dataset_is_drawn_on_the_callers_axes(ds, plot, cut):
     _, ax = plt.subplots()
     assert plot(ds.isel(cut), ax=ax) is ax
-    assert ax.get_xlabel().endswith(" (ms)")
+    # With one delta left, curves run along m_min. A heat map keeps its axes.
+    along_m_min = cut.get("delta") == 0 and plot is not sv.plot.heatmap
+    label = r"timer bound $M_\mathrm{min}$ (ms)" if along_m_min else r"margin $\delta$ (ms)"
+    assert ax.get_xlabel() == label
     assert ax.has_data()
 
 

@@ -155,6 +155,12 @@ def test_back_off_has_the_counts_of_estimate_all_contested(generator):
         assert found.sf(k) == sv.estimate_all_contested(BACK_OFF, 75, k, **given)
     k = np.arange(10)
     assert found.mean() == pytest.approx(found.pmf(k) @ k, rel=1e-3)
+    # Further out, `sf` and `pmf` come from the tail. The mean rests on the counts alone.
+    k = np.arange(100)
+    counts = np.pad(found._contested, (0, len(k) - len(found._contested)))
+    for far in (9, 60):
+        assert counts[far] == sv.estimate_all_contested(BACK_OFF, 75, far, **given).hits
+    assert found.mean() == pytest.approx(-np.diff(counts) @ k[1:] / found.trials)
     with ThreadPoolExecutor(2) as pool:
         assert sv.rounds_until_uncontested(BACK_OFF, 75, executor=pool, **given) == found
     assert pickle.loads(pickle.dumps(found)) == found

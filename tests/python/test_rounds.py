@@ -186,6 +186,7 @@ def attain(history):
 @pytest.mark.parametrize("rounds", [1, 2, 3])
 def test_an_adversary_attains_the_close_pair_bound_in_every_round(rounds):
     bound, adversary = sv.close_pair_bound(5, 64) ** rounds, sv.Adversary(2, attain)
+    assert bound == sv.all_contested_bound(2, 5, 64, rounds)
     low, high = sv.estimate_all_contested(adversary, 5, rounds, 10**6, rng=1).confidence_interval(
         0.999
     )

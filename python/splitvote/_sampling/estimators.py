@@ -95,7 +95,8 @@ def estimate_contested(
     Examples:
         >>> import splitvote as sv
         >>> five = sv.Round.equal(5, "10s")
-        >>> sv.estimate_contested(five, delta=100, trials=10**7, rng=1)
+        >>> found = sv.estimate_contested(five, delta=100, trials=10**7, rng=1)
+        >>> found  # doctest: +NORMALIZE_WHITESPACE
         Estimate(value=0.0488031, stderr=6.8e-05, trials=10000000, hits=488031, seed=1,
                  generator='fast')
     """

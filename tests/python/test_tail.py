@@ -147,6 +147,12 @@ def test_a_contest_that_cannot_happen_has_the_probability_0(schedule, delta, rou
     assert found.ppf(1) == rounds
 
 
+@pytest.mark.parametrize("question", ["pmf", "sf", "cdf"])
+def test_rounds_may_come_from_an_iterator(question):
+    answer = getattr(sv.rounds_until_uncontested(FIVE, 75, rng=1), question)
+    assert answer(iter([2, 12])).tolist() == [answer(2).value, answer(12).value]
+
+
 def test_what_no_method_can_show_is_refused():
     java = sv.rounds_until_uncontested(FIVE, 75, rng=1, generator="java")
     assert java.sf(9).hits > 0

@@ -50,6 +50,15 @@ def test_before_and_after_are_ordinary_simulations(advice):
         assert np.array_equal(found.stable_commit, again.stable_commit)
 
 
+@pytest.mark.parametrize("side", ["before", "after"])
+@pytest.mark.slow
+def test_a_quantile_that_one_side_has_too_few_trials_for_is_not_compared(advice, side):
+    table = repr(replace(advice, **{side: sv.simulate_failover(DISTANT, 8, rng=1)}))
+    assert "serving again, p99 " in repr(advice)
+    assert "serving again, p99 " not in table
+    assert "serving again, p90 " in table
+
+
 @pytest.mark.slow
 def test_a_seed_gives_the_same_advice_on_one_thread(advice):
     assert repr(sv.tune(DISTANT, rng=1, threads=1)) == repr(advice)

@@ -126,6 +126,8 @@ class Advice(Value):
         rows = [["", "now", "advised", ""]]
         advised = self._measures(self.after, self.stressed_after, self._margins[1])
         for label, (new, text) in advised.items():
+            if label not in current:  # the current settings got too few trials for that quantile
+                continue
             old, old_text = current[label]
             same = math.isclose(old, new, rel_tol=NOTICEABLE)
             rows.append([label, old_text, text, "" if same else "better" if new < old else "worse"])

@@ -13,10 +13,11 @@ from functools import cached_property, partial
 from typing import overload
 
 import numpy as np
+from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import UINT64, Rng, Time, Whole, choice, margin, probability, seed_from, whole
-from .._arrays import Argument, Floats, Many, any_array, each
+from .._arrays import Argument, Floats, Many, any_array, each, over_columns
 from .._estimate import Estimate, Mean
 from .._execution import DaskClient, Execution
 from .._pace import Pace
@@ -248,10 +249,13 @@ class RoundCount(Value):
         return k if self.trials is None else self._curve.known(k)
 
     def _each(self, answer: Callable[[int], Estimate], k: Whole | Many) -> Estimate | Floats:
-        if any_array(rounds := _rounds(k)):
+        def for_column(ks: NDArray[np.uint64]) -> Floats:
             # Asking for the furthest first estimates the tail only once.
-            self._known(int(np.asarray(each(int, rounds, dtype=np.uint64)).max(initial=0)))
-        return each(answer, rounds)
+            self._known(int(ks.max(initial=0)))
+            return np.fromiter(map(answer, ks.tolist()), np.float64)
+
+        rounds = _rounds(k)
+        return over_columns(for_column, rounds) if any_array(rounds) else each(answer, rounds)
 
     def _sampled_pmf(self, k: int) -> Estimate:
         return self._between(max(k - 1, 0), k)

@@ -1,4 +1,4 @@
-//! Formats times for people to read, in the findings from logs and in every summary.
+//! Formats times and counts for people to read, in errors, findings from logs and summaries.
 
 /// A number with commas between its thousands.
 pub(crate) fn count(number: u64) -> String {

@@ -32,11 +32,12 @@ pub(crate) fn is_within_reach(level: f64, trials: u64) -> bool {
 }
 
 pub(crate) fn check_reach(level: f64, trials: u64) -> Result<()> {
-    let [have, needed] = [trials, trials_to_reach(level) as u64].map(text::count);
     require!(
         is_within_reach(level, trials),
         "{have} trials are too few for the quantile {level:?}: it needs at least {needed}, since \
-         only 1 trial in that many lies beyond it"
+         only 1 trial in that many lies beyond it",
+        have = text::count(trials),
+        needed = text::count(trials_to_reach(level) as u64),
     );
     Ok(())
 }

@@ -78,10 +78,11 @@ impl RoundsUntilUncontested {
     /// The probability that one of the first `k` rounds is uncontested. Unlike 1 − [`Self::sf`], it
     /// keeps its digits when it is tiny.
     pub fn cdf(&self, k: u64) -> f64 {
-        let (step, repeats) = self.after(k);
-        if self.sf(k) <= 0.5 {
-            return 1.0 - self.sf(k);
+        let left = self.sf(k);
+        if left <= 0.5 {
+            return 1.0 - left;
         }
+        let (step, repeats) = self.after(k);
         let in_repeats =
             if repeats > 0.0 { -(repeats * (-step.uncontested).ln_1p()).exp_m1() } else { 0.0 };
         step.ended + step.reached * in_repeats

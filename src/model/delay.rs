@@ -37,8 +37,7 @@ pub fn random_delay(bound: u64, x: u64) -> Result<u64> {
 /// count in the Lean theorem `randomDelay_card`. A `bound` outside 1 to 2^63 is an error.
 pub fn delay_count(bound: u64, delay: u64) -> Result<u128> {
     limits::BOUND.check("bound", bound)?;
-    let (law, delay) = (DelayLaw::new(bound), i128::from(delay));
-    Ok(2 * u128::from(law.at_least(delay) - law.at_least(delay + 1)))
+    Ok(2 * u128::from(DelayLaw::new(bound).exactly(delay.into())))
 }
 
 /// The draw that [`to_long`] maps to `long`.
@@ -71,6 +70,11 @@ impl DelayLaw {
     pub fn at_least(&self, delay: i128) -> u64 {
         let shorter = (delay - 1).clamp(0, self.bound.into()) as u64;
         H - self.each * shorter - shorter.min(self.favoured)
+    }
+
+    /// The number of magnitudes that give just that `delay`.
+    pub fn exactly(&self, delay: i128) -> u64 {
+        self.at_least(delay) - self.at_least(delay + 1)
     }
 
     /// A draw whose magnitude is at position `rank`, from 0, when all are sorted by their delays.

@@ -86,12 +86,12 @@ impl Sampler {
     /// Continues the curve of [`Self::count_by_round`] to where too few trials would get, for a
     /// back-off or an adversary.
     ///
-    /// `after` is a number of rounds and the probability that they are all contested: `(0, 1.0)` gives
-    /// the whole curve. There is an estimate for each further round of the schedule, with a standard
-    /// error of about 2.5% of its value at most,
-    /// apart from any error in `after`, which fades. The list ends early with a 0, which also stands for
-    /// a probability below 10⁻²⁹⁰, or where that precision would take over 2 × 10⁹ draws, or a tenth of
-    /// that for an adversary. [`Generator::Java`] is an error.
+    /// `after` is a number of rounds and the probability that they are all contested: `(0, 1.0)`
+    /// gives the whole curve. There is an estimate for each further round of the schedule, with a
+    /// standard error of about 2.5% of its value at most, apart from any error in `after`, which
+    /// fades. The list ends early with a 0, which also stands for a probability below 10⁻²⁹⁰, or
+    /// where that precision would take over 2 × 10⁹ draws, or a tenth of that for an adversary.
+    /// [`Generator::Java`] is an error.
     ///
     /// ```
     /// use splitvote::{Run, Sampler, Schedule, Settings};

@@ -7,6 +7,7 @@ import re
 from argparse import ArgumentTypeError
 from typing import Any, NamedTuple
 
+from .. import _core
 from .._arguments import ms
 from .._failover.failovers import Failovers
 from .._failover.wording import level_name
@@ -58,9 +59,8 @@ class Requirement(NamedTuple):
         # Trials that are too few to give the quantile can still show that it is over the limit.
         if math.isnan(found.value) and (low := found.confidence_interval().low) > self.limit:
             return f"the {level_name(self.level)} is over {apart(low, self.limit)[0]}"
-        value = (
-            found.value if math.isinf(found) else failovers.quantile(self.level, "serving").value
-        )
+        if not math.isinf(value := found.value):
+            _core.check_reach(self.level, failovers.trials)
         if value < self.limit or (value == self.limit and self.allows_equal):
             return ""
         return f"the {level_name(self.level)} is {apart(value, self.limit)[0]}"

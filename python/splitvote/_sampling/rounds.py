@@ -232,8 +232,8 @@ class RoundCount(Value):
             notes.append(f"The mean is unknown: {self._curve.unfinished()}.")
         else:
             found = {"mean": self.mean()} | found
-        if self.trials and not self._contested[-1]:
-            notes.append("For more rounds than these, use sf(k).")
+            if self.trials:
+                notes.append("For more rounds than these, use sf(k).")
         rows = [["rounds", "", "" if self.trials is None else "95% interval"]]
         for label, value in found.items():
             span = interval(*value.confidence_interval()) if isinstance(value, Estimate) else ""

@@ -48,6 +48,9 @@ CURVES = {
 }
 # The exact curve's label where the candidates start together.
 EXACT_IS_WORST = "exact = worst case (paper proof)"
+# It counts as the worst case from this share of it. Modulo bias sets the two apart, but for real
+# bounds by far less than a plot can show.
+AS_BAD_AS_WORST = 0.999
 # These take the style's colours in this order, whichever of them are drawn. The others are in ink.
 COLOURED = ("estimate", "contested_bound", "linear_bound")
 BOUNDS: tuple[Bound, ...] = get_args(Bound)
@@ -234,8 +237,7 @@ def _prepared(
     worst = _worst_case(ds)
     if worst is None:
         return ds, x, False
-    # Modulo bias sets the two apart, but for real bounds by far less than a plot can show.
-    is_worst = not (ds["exact"] < 0.999 * worst).any()
+    is_worst = not (ds["exact"] < AS_BAD_AS_WORST * worst).any()
     return ds.assign(worst_case_bound=worst), x, is_worst
 
 

@@ -219,8 +219,7 @@ def _chosen(
     if "quantile" not in instance("ds", ds, Dataset).coords or of not in ds:
         raise ValueError(f"ds must come from sweep_failover, but it has no {of} by quantile")
     levels = np.atleast_1d(ds["quantile"].values).tolist()
-    shown = [level for level in levels if _has_values(ds, of, level)]
-    level = max(shown or levels) if quantile is None else real("quantile", quantile)
+    level = _highest_with_values(ds, of, levels) if quantile is None else real("quantile", quantile)
     if level not in levels:
         raise ValueError(f"quantile must be one of the sweep's, {levels}, got {level}")
     ds = ds.sel(quantile=level, drop=True) if "quantile" in ds.dims else ds.drop_vars("quantile")
@@ -234,6 +233,9 @@ def _chosen(
     return ds, axes, f"{TIMES[of]}, {level_name(level)}"
 
 
-def _has_values(ds: Dataset, of: SweptTime, level: float) -> bool:
-    """False if the sweep had too few trials for that quantile."""
-    return not (ds[of].isnull() & (ds["quantile"] == level)).any()
+def _highest_with_values(ds: Dataset, of: SweptTime, levels: Sequence[float]) -> float:
+    """The highest quantile that the sweep had the trials for, or the highest of all if none."""
+    has_gaps = ds[of].isnull().any([name for name in ds[of].dims if name != "quantile"])
+    return float(
+        max(np.compress(~np.broadcast_to(has_gaps, len(levels)), levels).tolist() or levels)
+    )

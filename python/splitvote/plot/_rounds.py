@@ -15,7 +15,14 @@ from .._sampling.rounds import RoundCount
 from .._sampling.schedules import Adversary, BackOff
 from .._timers.bounds import contested_bound, worst_case_bound
 from ._canvas import canvas, inches, wrapped
-from ._curves import EXACT_IS_WORST, MARKERS_PER_INCH, curve_colours, shade_above_one, shown_so_far
+from ._curves import (
+    AS_BAD_AS_WORST,
+    EXACT_IS_WORST,
+    MARKERS_PER_INCH,
+    curve_colours,
+    shade_above_one,
+    shown_so_far,
+)
 from ._legend import key, label_for, legend
 from ._style import MARKERS, Inks, Look, literal, marker, next_colours
 
@@ -95,7 +102,7 @@ def rounds(
     for (name, found), colour, shape in zip(named, colours, itertools.cycle(MARKERS)):
         left, its_bounds = found.sf(np.arange(found._known(last) + 1)), _bounds(found, last, least)
         usual = "estimate, 95% band" if found.trials else "exact"
-        if its_bounds and not found.trials and (left >= 0.999 * its_bounds[WORST]).all():
+        if its_bounds and not found.trials and (left >= AS_BAD_AS_WORST * its_bounds[WORST]).all():
             usual = EXACT_IS_WORST
             del its_bounds[WORST]
         labels.append(name or usual)

@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .. import _core
+from .._config.change import Change
 from .._report import Report
 from .._text import duration
 from .._timers.settings import Settings
 from .._value import Value
 from .assumptions import assumptions
-from .change import Change
 from .failovers import Failovers
 from .outcomes import LEVELS, TIMES, TimeName
 from .summary import leader_stayed

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import splitvote as sv
-from logs import LOGS, between, finding, kinds, only, read, shifted, texts
+from real_logs import LOGS, between, finding, kinds, only, read, shifted, texts
 from validation.slowed import at_default_level
 from validation.written import APPLIER, TASKS, line, node
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import splitvote as sv
-from logs import LOGS
+from real_logs import LOGS
 
 DISTANT = sv.Cluster(3, 100)
 FAST = {"compute": 2, "disk": 1.5, "apply": 0.3}

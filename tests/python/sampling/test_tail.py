@@ -5,10 +5,10 @@ import pickle
 
 import numpy as np
 import pytest
+from test_rounds import SMALL, back_off_probability
 
 import splitvote as sv
 from speed.coverage import SLOW_BACK_OFF, back_off_of_two
-from test_rounds import SMALL, back_off_probability
 
 FIVE = sv.BackOff(sv.Settings(), 5)
 

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import splitvote as sv
-from logs import HEAD, LOGS, finding, kinds, read, records, shifted, texts
+from real_logs import HEAD, LOGS, finding, kinds, read, records, shifted, texts
 from support import posix_only, run_python
 
 CRASHES, SILENT, SLOW = "n3_d10_info", "h13_n3_d1_silent_info", "h5_n5_d5_disk50_info"

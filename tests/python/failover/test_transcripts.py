@@ -1,5 +1,5 @@
 """What the simulator does, pinned as text. After a change to the model, run
-`pytest tests/python/test_transcripts.py --regenerate` and review the diff."""
+`pytest tests/python/failover/test_transcripts.py --regenerate` and review the diff."""
 
 import hashlib
 

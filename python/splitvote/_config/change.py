@@ -6,11 +6,11 @@ import json
 from collections import defaultdict
 from collections.abc import Sequence
 
-from .._config.form import Form, written
-from .._config.keys import Spec, specs_on
-from .._config.origin import Target
 from .._text import listed
 from .._timers.settings import Settings
+from .form import Form, written
+from .keys import Spec, specs_on
+from .origin import Target
 
 
 class Change:

@@ -45,7 +45,7 @@ def test_a_pages_examples_run_and_its_links_lead_somewhere(page, tmp_path, monke
 
 
 def test_each_lean_name_has_its_function_and_its_test():
-    tests = "".join(p.read_text() for p in ROOT.glob("tests/*/*") if p.suffix in (".py", ".rs"))
+    tests = "".join(p.read_text() for p in ROOT.glob("tests/**/*") if p.suffix in (".py", ".rs"))
     text = (ROOT / "docs/model.md").read_text(encoding="utf-8").partition("| Lean name |")[2]
     rows = re.findall(r"^\| .* \| `([\w.]+)` \| `(\w+)` \|$", text, re.MULTILINE)
     assert len(rows) == text.count("\n| ") > 0

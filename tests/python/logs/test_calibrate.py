@@ -7,7 +7,7 @@ import pickle
 import pytest
 
 import splitvote as sv
-from logs import LOGS, between, kinds, only, read, shifted, texts
+from real_logs import LOGS, between, kinds, only, read, shifted, texts
 from splitvote._cli import main
 from validation import written
 from validation.slowed import PATIENT, SLOWED, at_default_level

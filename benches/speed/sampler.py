@@ -19,7 +19,7 @@ DRAWS = {"peer": 2 * 10**7, "rough": 10**8, "pcg": 2 * 10**7, "fast": 5 * 10**8}
 FIVE = sv.Round.equal(5, 10_000)
 
 
-class Case(NamedTuple):
+class Workload(NamedTuple):
     round: sv.Round
     delta: int
     rounds: int = 1
@@ -37,11 +37,11 @@ def on_path(path: str, call: Call) -> Call:
     return patch.dict(os.environ, SPLITVOTE_SIMD=path)(lambda: call())
 
 
-def _ours(case: Case, generator: str, path: str, threads: int = 1) -> Entrant:
-    trials = DRAWS[generator] // case.round.n // (4 if path == "scalar" else 1)
+def _ours(workload: Workload, generator: str, path: str, threads: int = 1) -> Entrant:
+    trials = DRAWS[generator] // workload.round.n // (4 if path == "scalar" else 1)
     given = {"rng": 1, "generator": generator, "threads": threads}
     return Entrant(
-        on_path(path, partial(sv.estimate_all_contested, *case, trials, **given)), trials
+        on_path(path, partial(sv.estimate_all_contested, *workload, trials, **given)), trials
     )
 
 
@@ -51,13 +51,13 @@ def _bits_only(n: int, path: str) -> Entrant:
     return Entrant(on_path(path, partial(_core.draws_only, n * trials)), trials)
 
 
-def _rates(case: Case, entrants: dict[str, Entrant]) -> tuple[float, dict[str, float]]:
+def _rates(workload: Workload, entrants: dict[str, Entrant]) -> tuple[float, dict[str, float]]:
     """Time the entrants and both peers. Returns trials a second: the faster peer's, and everyone's.
 
     Each peer is first checked against the exact probability, so that a wrong one cannot set the
     pace.
     """
-    round_, delta, rounds = case
+    round_, delta, rounds = workload
     trials = DRAWS["peer"] // round_.n
     for name, peer in {"NumPy": numpy_hits, "Numba": numba_hits}.items():
         call = partial(peer, round_, delta, trials, rounds)
@@ -74,16 +74,16 @@ def headline() -> None:
     header("Path", "n", *speeds, *(f"{name}, ratio" for name in ratios), "Two threads")
     for path in PATHS:
         for n in (3, 5, 9):
-            case, trials = Case(sv.Round.equal(n, 10_000), 100), DRAWS["rough"] // n
-            rough = partial(rough_numpy_hits, case.round, case.delta, trials)
-            assert abs(rough() / trials / sv.contested_probability(case.round, 100) - 1) < 0.01
+            workload, trials = Workload(sv.Round.equal(n, 10_000), 100), DRAWS["rough"] // n
+            rough = partial(rough_numpy_hits, workload.round, workload.delta, trials)
+            assert abs(rough() / trials / sv.contested_probability(workload.round, 100) - 1) < 0.01
             peer, rates = _rates(
-                case,
+                workload,
                 {
                     "Rough NumPy": Entrant(rough, trials),
-                    "fast": _ours(case, "fast", path),
+                    "fast": _ours(workload, "fast", path),
                     "Bits only": _bits_only(n, path),
-                    "two": _ours(case, "fast", path, threads=2),
+                    "two": _ours(workload, "fast", path, threads=2),
                 },
             )
             row(
@@ -94,29 +94,29 @@ def headline() -> None:
                 f"{rates['two'] / rates['fast']:.2f}×",
             )
     print("\nMillions of rounds a second. Ratios are to the faster of NumPy and Numba.")
-    peer, rates = _rates(Case(FIVE, 100), {"pcg": _ours(Case(FIVE, 100), "pcg", PATHS[0])})
+    peer, rates = _rates(Workload(FIVE, 100), {"pcg": _ours(Workload(FIVE, 100), "pcg", PATHS[0])})
     print(f"With five timers, pcg has a ratio of {rates['pcg'] / peer:.2f}×.")
 
 
 def other_cases() -> None:
     unequal = sv.Round([100, 200, 300, 5000, 9999], [0, 30, 5, 70, 11])
     staggered = sv.Round([9000, 10_000, 11_000, 12_000, 13_000], [0, 50, 100, 150, 200])
-    cases = {
-        "M = 100": Case(sv.Round.equal(5, 100), 10),
-        "M = 10^9": Case(sv.Round.equal(5, 10**9), 10**7),
-        "M = 2^50": Case(sv.Round.equal(5, 2**50), 2**43),
-        "M = 70,000, δ = 1": Case(sv.Round.equal(5, 70_000), 1),
-        "Bounds 100 to 9,999, with offsets": Case(unequal, 10),
-        "Bounds 9,000 to 13,000, with offsets": Case(staggered, 100),
-        "3 rounds, each 5% contested": Case(FIVE, 100, 3),
-        "3 rounds, each 50% contested": Case(FIVE, 1300, 3),
-        "10 rounds, each 90% contested": Case(FIVE, 3700, 10),
-        "n = 100": Case(sv.Round.equal(100, 10_000), 100),
+    workloads = {
+        "M = 100": Workload(sv.Round.equal(5, 100), 10),
+        "M = 10^9": Workload(sv.Round.equal(5, 10**9), 10**7),
+        "M = 2^50": Workload(sv.Round.equal(5, 2**50), 2**43),
+        "M = 70,000, δ = 1": Workload(sv.Round.equal(5, 70_000), 1),
+        "Bounds 100 to 9,999, with offsets": Workload(unequal, 10),
+        "Bounds 9,000 to 13,000, with offsets": Workload(staggered, 100),
+        "3 rounds, each 5% contested": Workload(FIVE, 100, 3),
+        "3 rounds, each 50% contested": Workload(FIVE, 1300, 3),
+        "10 rounds, each 90% contested": Workload(FIVE, 3700, 10),
+        "n = 100": Workload(sv.Round.equal(100, 10_000), 100),
     }
     header("Case", "Faster peer", *PATHS)
-    for name, case in cases.items():
-        ours = {path: _ours(case, "fast", path) for path in PATHS}
-        peer, rates = _rates(case, ours)
+    for name, workload in workloads.items():
+        ours = {path: _ours(workload, "fast", path) for path in PATHS}
+        peer, rates = _rates(workload, ours)
         row(name, f"{peer / 1e6:,.0f}", *(f"{rates[entrant] / peer:.1f}×" for entrant in ours))
     print()
     _margins()

@@ -1,7 +1,8 @@
 """How often OpenSearch's election timers collide, and how long a cluster stays without a leader.
 
 For the timers, start with `Round`, `contested_probability`, `estimate_contested` and `sweep`. For a
-cluster, start with `read_logs`, `calibrate`, `simulate_failover` and `tune`. `plot` draws results.
+real cluster, pass its `Evidence` to `predict` and `tune`. For an imagined one, start with `Cluster`
+and `simulate_failover`. `plot` draws results.
 
 Times are milliseconds, and may also be given as text such as ``"10s"`` or as a ``timedelta``. A bad
 value raises ValueError and a wrong type TypeError, with a message that names the argument.
@@ -14,20 +15,21 @@ Examples:
 
 from . import _core, _upgrade, faults, plot, prevote
 from ._estimate import Estimate, Interval
-from ._failover.advice import Advice
+from ._evidence.calibrate import calibrate
+from ._evidence.evidence import Evidence
 from ._failover.cluster import Cluster
 from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.headroom import headroom
 from ._failover.simulate import simulate_failover
 from ._failover.sweep import sweep_failover
-from ._failover.tune import tune
-from ._logs.calibrate import calibrate
+from ._finding import Finding
 from ._logs.calibration import Calibration, Cost
 from ._logs.example import example_logs
-from ._logs.finding import Finding
 from ._logs.history import History
 from ._logs.read import read_logs
+from ._prediction.predict import predict
+from ._prediction.prediction import Prediction
 from ._sampling.estimators import estimate_all_contested, estimate_contested, simd_level
 from ._sampling.rounds import RoundCount, rounds_until_uncontested
 from ._sampling.schedules import Adversary, BackOff
@@ -50,6 +52,8 @@ from ._timers.delays import (
 from ._timers.exact import contested_probability, smallest_m_min, split_vote_probability
 from ._timers.round import Round
 from ._timers.settings import Settings
+from ._tuning.advice import Advice
+from ._tuning.tune import tune
 
 __version__ = _core.VERSION
 # Lets pickles from earlier releases load. It patches modules, so it follows all the imports.
@@ -63,12 +67,14 @@ __all__ = [
     "Cluster",
     "Cost",
     "Estimate",
+    "Evidence",
     "Failovers",
     "Finding",
     "History",
     "Interval",
     "JavaRandom",
     "LogNormal",
+    "Prediction",
     "Round",
     "RoundCount",
     "Samples",
@@ -87,6 +93,7 @@ __all__ = [
     "linear_bound",
     "non_negative",
     "plot",
+    "predict",
     "prevote",
     "random_delay",
     "read_logs",

@@ -45,6 +45,18 @@ MOST_SEED_WORDS = 10_000
 _NANOSECOND = np.timedelta64(1, "ns")
 
 
+class Misuse(ValueError):
+    """An argument is missing or cannot be parsed. Its name is kept apart from the rest of the
+    message, so that the command line can put its own flag there."""
+
+    def __init__(self, before: str, argument: str, after: str = "") -> None:
+        super().__init__(before, argument, after)
+        self.before, self.argument, self.after = before, argument, after
+
+    def __str__(self) -> str:
+        return self.before + self.argument + self.after
+
+
 def wrong_type(name: str, allowed: str, value: object) -> TypeError:
     return TypeError(f"{name} must be {allowed}, got {shown(value)} ({type(value).__name__})")
 

@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal, Self, TypeAlias, TypedDict, final
 import numpy as np
 from numpy.typing import NDArray
 
-from ._failover.scenario import FailureName
 from ._failover.trace import Event
+from ._finding import Line, Severity
 
 _Limit: TypeAlias = tuple[int, int]
 _How: TypeAlias = tuple[int | None, Callable[[int], None] | None]
@@ -15,8 +15,6 @@ _Response: TypeAlias = tuple[int, int, int]
 _Columns: TypeAlias = dict[str, NDArray[Any]]
 _Kept: TypeAlias = list[tuple[_Node, _Response]]
 _Names: TypeAlias = Sequence[int | str | None]
-_Three: TypeAlias = tuple[float, bool, float, float]
-_Prediction: TypeAlias = tuple[_Columns, list[float]]
 
 VERSION: str
 
@@ -34,8 +32,16 @@ HISTORY: _Limit
 PROBE_ROUND_TRIPS: _Limit
 SERVER: str
 
+class _Spec(TypedDict):
+    name: str
+    key: str
+    default: int
+    limit: _Limit
+    is_count: bool
+    is_dynamic: bool
+
 def server_name(text: str) -> str: ...
-def setting_specs(server: str) -> list[tuple[str, str, int, _Limit, bool, bool]]: ...
+def setting_specs(server: str) -> list[_Spec]: ...
 def parse_time(name: str, text: str) -> Fraction: ...
 def parse_setting(server: str, name: str, text: str, label: str) -> int: ...
 def format_setting(name: str, value: int) -> str: ...
@@ -61,8 +67,8 @@ class Generator:
 
 @final
 class Settings:
-    def __new__(cls, server: str, values: Sequence[int]) -> Self: ...
-    def values(self) -> list[int]: ...
+    def __new__(cls, server: str, values: dict[str, int]) -> Self: ...
+    def values(self) -> dict[str, int]: ...
     def max_delay(self, attempt: int) -> int: ...
     def attempt_reaching(self, bound: int) -> int | None: ...
     def attempt_delay(self, attempt: int, draw: int, grace: int) -> int: ...
@@ -186,19 +192,20 @@ class PreVotingRound:
 FAILOVER_ALIGNMENT: int
 MODEL_VERSION: int
 HORIZON: float
-DISK: tuple[float, float]
-COMPUTE: tuple[float, float]
-APPLY: tuple[float, float]
-PROCESSING: tuple[float, float]
+COSTS: dict[str, _LogNormal]
 DEFAULT_PROBE_ROUND_TRIPS: int
-FAILURES: list[tuple[FailureName, str]]
 STRESS: float
-GOAL: tuple[float, float, float, float]
+GOAL: _Goal
 LOOPING: float
-CLIFF_STEPS: list[float]
+MOST_HEADROOM: float
 GROWING: list[str]
-SLOWEST: list[float]
 LONGEST: float
+LONG_ENOUGH: float
+
+class _LogNormal(TypedDict):
+    median: float
+    p99: float
+    median_range: tuple[float, float] | None
 
 def check_time(name: str, millis: float) -> None: ...
 
@@ -214,19 +221,35 @@ class Distribution:
     def median(self) -> float: ...
     def p99(self) -> float: ...
 
+class _Members(TypedDict):
+    nodes: int
+    data_nodes: int
+    zones: Sequence[str]
+    leader: int | None
+
+class _VitalZone(TypedDict):
+    name: str
+    is_sure: bool
+
+class _FailingCheck(TypedDict):
+    timeout: str
+    nodes: tuple[int, int]
+    round_trip: float
+    lifetime: float
+
 @final
 class Cluster:
     def __new__(
         cls,
-        sizes: tuple[int, int],
-        zones: Sequence[str],
+        members: _Members,
         latency: Distribution | list[list[Distribution]],
         settings: Settings,
-        costs: Sequence[Distribution],
+        costs: dict[str, Distribution],
         probe_round_trips: int,
-        leader: int | None,
     ) -> Self: ...
-    def vital_zones(self) -> list[tuple[str, bool]]: ...
+    def vital_zones(self) -> list[_VitalZone]: ...
+    def failing_checks(self) -> list[_FailingCheck]: ...
+    def named(self, names: _Names) -> list[int]: ...
 
 @final
 class Fault:
@@ -243,7 +266,12 @@ class Fault:
     @staticmethod
     def loss(names: _Names, rate: float) -> Fault: ...
     @staticmethod
-    def slow(names: _Names, costs: Sequence[Distribution | None]) -> Fault: ...
+    def slow(
+        names: _Names,
+        compute: Distribution | None,
+        disk: Distribution | None,
+        apply: Distribution | None,
+    ) -> Fault: ...
     @staticmethod
     def heal() -> Fault: ...
 
@@ -260,7 +288,7 @@ class Simulation:
     def __new__(
         cls,
         cluster: Cluster,
-        plot: str | Sequence[tuple[float, Fault]],
+        faults: str | Sequence[tuple[float, Fault]],
         down: int | Sequence[int],
         horizon: float,
         seed: int,
@@ -273,37 +301,69 @@ class Simulation:
     def run(self, trials: tuple[int, int], how: _How) -> _Columns: ...
     def sample(self, most: int, events: int, how: _How) -> _Columns: ...
     def trace(self, trial: int) -> list[Event]: ...
-    def looping_terms(self) -> int: ...
+    def loops(
+        self, terms: NDArray[np.uint32], leaderless: NDArray[np.float64]
+    ) -> NDArray[np.bool_]: ...
+    def outages(
+        self,
+        serving: NDArray[np.float64],
+        leaderless: NDArray[np.float64],
+        abandoned: NDArray[np.bool_],
+    ) -> NDArray[np.float64]: ...
     def headroom(
-        self, cost: int, limit: float, quantile: float, trials: int, how: _How
+        self, cost: str, limit: float, quantile: float, trials: int, how: _How
     ) -> float: ...
-    def tune(
-        self, goal: Sequence[float], how: _How
-    ) -> tuple[Verdict, Settings, list[_Prediction], float | None, _Three | None]: ...
 
-_Election: TypeAlias = tuple[
-    int | None, int | None, int | None, int | None, int | None, str, tuple[int, int], list[Event]
-]
-_Cost: TypeAlias = tuple[
-    float,
-    float,
-    tuple[float, float] | None,
-    Literal["measured", "inferred", "unknown"],
-    int,
-    tuple[float, float] | None,
-]
-_Comparison: TypeAlias = tuple[str, list[list[float]], float, bool]
+class _Goal(TypedDict):
+    quantile: float
+    min_gain: float
+    min_relative_gain: float
+    pause: float
+
+class _Prediction(TypedDict):
+    columns: _Columns
+    horizon: float
+    value: float
+    stressed: float
+    margins: dict[str, float]
+
+class _Three(TypedDict):
+    value: float
+    has_advised_timers: bool
+    cold_start: float
+    compute_headroom: float
+
+class _Advice(TypedDict):
+    verdict: Verdict
+    settings: Settings
+    before: _Prediction
+    after: _Prediction
+    if_costs_were_known: float | None
+    with_three_nodes: _Three | None
+
+def tune(simulations: Sequence[Simulation], goal: _Goal, how: _How) -> list[_Advice]: ...
+
+class _Finding(TypedDict):
+    kind: str
+    severity: Severity
+    text: str
+    advice: str
+    numbers: dict[str, float]
+    nodes: list[str]
+    lines: list[Line]
 
 class _History(TypedDict):
-    elections: list[_Election]
-    findings: list[tuple[str, str, str, list[tuple[str, int, str]]]]
+    spells: list[dict[str, Any]]
+    findings: list[_Finding]
     nodes: list[str]
     eligible: int
     size: int
     server: str | None
     product: str
     is_zoned: bool
-    evidence: dict[str, list[float]]
+    timings: dict[str, list[float]]
+
+def severity(kind: str) -> Severity: ...
 
 @final
 class Content:
@@ -316,10 +376,30 @@ class LogReader:
     def read(self, name: str, next: Callable[[], bytes], how: _How) -> Content: ...
     def finish(self) -> _History: ...
 
+class _Cost(TypedDict):
+    low: float
+    high: float
+    source: Literal["measured", "inferred", "unknown"]
+    samples: int
+    fitted: _LogNormal | None
+
+class _Comparison(TypedDict):
+    cause: Literal["crash", "silent"]
+    observed: list[float]
+    observed_terms: list[float]
+    predicted: list[float]
+    predicted_terms: list[float]
+    horizon: float
+    is_explained: bool
+
+class _Calibration(TypedDict):
+    costs: dict[str, _Cost]
+    comparisons: list[_Comparison]
+
 def calibrate(
-    evidence: dict[str, tuple[float, ...]],
+    timings: dict[str, tuple[float, ...]],
     cluster: Cluster,
     longest_latency: float | None,
     seed: int,
     how: _How,
-) -> tuple[list[_Cost], list[_Comparison]]: ...
+) -> _Calibration: ...

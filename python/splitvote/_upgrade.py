@@ -1,67 +1,123 @@
 """Lets values that earlier releases pickled be loaded. All such knowledge is kept here.
 
 A pickle names each class or function by its module, and holds a value's fields. So when a class or
-function moves, add its old module to `MOVED`. When a class gains a field, have `install` supply
-that field for older pickles.
+function moves, add its old module to `MOVED`. When a class gains a field, add it to `ADDED`. For
+any other change of fields, write a function for `CHANGED`.
 """
 
 import sys
+from collections.abc import Callable
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from . import _core
 from ._estimate import Estimate
-from ._failover.advice import Advice, Margins
+from ._evidence.calibrate import calibrate
 from ._failover.cluster import COSTS, Cluster
 from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.scenario import Scenario
+from ._finding import Finding, Line
+from ._logs.calibration import LOGGERS, Calibration
+from ._logs.history import History
 from ._sampling.rounds import RoundCount
 from ._timers.exact import contested_probability
 from ._timers.settings import Settings
-from ._value import ADDED_FIELDS
+from ._tuning.advice import Advice, Margins
+from ._tuning.tune import tune
+from ._value import UPGRADES
 
-MOVED: dict[str, list[Any]] = {
-    "splitvote._failover.cluster": [LogNormal, Samples],
-    "splitvote._timers.round": [contested_probability],
+Fields: TypeAlias = dict[str, Any]
+
+
+def _log_finding(kind: str, text: str, advice: str, lines: tuple[Line, ...]) -> Finding:
+    """A finding from before they had a severity and numbers."""
+    return Finding(kind, _core.severity(kind), text, advice, lines=lines)
+
+
+def _notes(texts: Any) -> tuple[Finding, ...]:
+    """Sentences from before they were findings."""
+    return tuple(Finding("note", "info", text) for text in texts)
+
+
+def _log_normal(old: Fields) -> Fields:
+    """The first releases marked no guess, so one that equals a default cost is taken for it."""
+    defaults = {(cost.median, cost.p99): cost.median_range for cost in COSTS.values()}
+    guess = old.pop("_range", defaults.get((old["median"], old["p99"])))
+    return {"median_range": guess} | old
+
+
+def _failovers(old: Fields) -> Fields:
+    """Adds the arrays that version 1 of the model did not record."""
+    if "serving" in old:
+        return old
+    # That version simulated no event in a trial without a quorum, which identifies those trials.
+    ran = old["events"] > 0
+    unknown = np.full(len(ran), np.nan)
+    return old | {
+        "serving": unknown,
+        "leaderless": unknown,
+        "_has_quorum": ran,
+        "_stalled": ran & False,
+    }
+
+
+def _advice(old: Fields) -> Fields:
+    if "reason" in old:
+        old["_reasons"] = _notes(old.pop("reason").splitlines())
+    return {"_margins": (Margins(), Margins()), "others": (), "_calibration": None} | old
+
+
+def _history(old: Fields) -> Fields:
+    return {"_timings" if name == "_evidence" else name: value for name, value in old.items()}
+
+
+def _calibration(old: Fields) -> Fields:
+    if "_notes" in old:
+        old["_remarks"] = _notes(old.pop("_notes"))
+        old["_costs"] = dict(zip(LOGGERS, old["_costs"], strict=True))
+        old["_failures"] = {seen.cause: len(seen.observed) for seen in old["_comparisons"]}
+    return old
+
+
+MOVED: dict[str, Fields] = {
+    "splitvote._failover.advice": {"Advice": Advice, "Margins": Margins},
+    "splitvote._failover.cluster": {"LogNormal": LogNormal, "Samples": Samples},
+    "splitvote._failover.tune": {"tune": tune},
+    "splitvote._logs.calibrate": {"calibrate": calibrate},
+    "splitvote._logs.finding": {"Finding": _log_finding},
+    "splitvote._timers.round": {"contested_probability": contested_probability},
 }
-
-
-def install() -> None:
-    """Makes the old names importable, and registers the fields that older pickles lack.
-
-    Call it after the package's own imports, or an empty stand-in could hide a real module.
-    """
-    for name, classes in MOVED.items():
-        module = sys.modules.setdefault(name, ModuleType(name))
-        vars(module).update({kind.__name__: kind for kind in classes})
-    ADDED_FIELDS[Scenario] = lambda _: {"model_version": 1}
-    ADDED_FIELDS[Settings] = lambda _: {"server": "opensearch 3.5"}
-    ADDED_FIELDS[Cluster] = lambda _: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None}
-    ADDED_FIELDS[LogNormal] = _range_of_a_default
-    ADDED_FIELDS[Advice] = lambda _: {"_margins": (Margins(), Margins())}
-    ADDED_FIELDS[Estimate] = lambda _: {"generator": None}
-    ADDED_FIELDS[RoundCount] = lambda _: {
+ADDED: dict[type, Fields] = {
+    Scenario: {"model_version": 1},
+    Settings: {"server": "opensearch 3.5"},
+    Cluster: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None},
+    Estimate: {"generator": None},
+    RoundCount: {
         "generator": None,
         "_most_rounds": _core.ROUNDS[1],
         "_fingerprint": None,
         "_least_bounds": {},
         "_how": (None, None),
-    }
-    ADDED_FIELDS[Failovers] = _unknown_to_model_1
+    },
+}
+CHANGED: dict[type, Callable[[Fields], Fields]] = {
+    LogNormal: _log_normal,
+    Failovers: _failovers,
+    Advice: _advice,
+    History: _history,
+    Calibration: _calibration,
+}
 
 
-def _range_of_a_default(state: dict[str, Any]) -> dict[str, Any]:
-    """An older `LogNormal` that equals a default cost gets that default's range of medians."""
-    ranges = {(cost.median, cost.p99): cost._range for cost in COSTS.values()}
-    return {"_range": ranges.get((state["median"], state["p99"]))}
+def install() -> None:
+    """Makes the old names importable, and registers how older fields become today's.
 
-
-def _unknown_to_model_1(state: dict[str, Any]) -> dict[str, Any]:
-    """The arrays of `Failovers` that version 1 of the model did not record."""
-    # That version simulated no event in a trial without a quorum, which identifies those trials.
-    ran = state["events"] > 0
-    unknown = np.full(len(ran), np.nan)
-    return {"serving": unknown, "leaderless": unknown, "_has_quorum": ran, "_stalled": ran & False}
+    Call it after the package's own imports, or an empty stand-in could hide a real module.
+    """
+    for name, contents in MOVED.items():
+        vars(sys.modules.setdefault(name, ModuleType(name))).update(contents)
+    UPGRADES.update({kind: added.__or__ for kind, added in ADDED.items()})
+    UPGRADES.update(CHANGED)

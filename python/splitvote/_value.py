@@ -7,9 +7,9 @@ from typing import Any, TypeVar
 import numpy as np
 
 A = TypeVar("A", bound=np.ndarray[Any, Any])
-# For each class that has gained fields, a function from an older pickle's fields to values for the
-# missing ones. `_upgrade.install` fills this in.
-ADDED_FIELDS: dict[type, Callable[[dict[str, Any]], dict[str, Any]]] = {}
+# For each class whose fields have changed, a function from the fields in a pickle of any age to
+# today's. `_upgrade.install` fills this in.
+UPGRADES: dict[type, Callable[[dict[str, Any]], dict[str, Any]]] = {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +28,8 @@ class Value:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def __setstate__(self, state: dict[str, object]) -> None:
-        for kind in ADDED_FIELDS.keys() & type(self).__mro__:
-            state = ADDED_FIELDS[kind](state) | state
+        for kind in UPGRADES.keys() & type(self).__mro__:
+            state = UPGRADES[kind](state)
         for name, value in state.items():
             if isinstance(value, np.ndarray):
                 # Dask unpickles an array as a view of its network buffer, which may not be aligned

@@ -16,6 +16,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum
 from typing import Final, TypeAlias
@@ -124,7 +125,7 @@ class Crash(_NodeFault):
     """
 
     def _native(self) -> _core.Fault:
-        return _core.Fault.crash(_names(self.who))
+        return _core.Fault.crash(native_names(self.who))
 
 
 class Freeze(_NodeFault):
@@ -145,7 +146,7 @@ class Freeze(_NodeFault):
     """
 
     def _native(self) -> _core.Fault:
-        return _core.Fault.freeze(_names(self.who))
+        return _core.Fault.freeze(native_names(self.who))
 
 
 class Start(_NodeFault):
@@ -166,7 +167,7 @@ class Start(_NodeFault):
     """
 
     def _native(self) -> _core.Fault:
-        return _core.Fault.start(_names(self.who))
+        return _core.Fault.start(native_names(self.who))
 
 
 class Exclude(_NodeFault):
@@ -187,7 +188,7 @@ class Exclude(_NodeFault):
     """
 
     def _native(self) -> _core.Fault:
-        return _core.Fault.exclude(_names(self.who))
+        return _core.Fault.exclude(native_names(self.who))
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -221,7 +222,7 @@ class Loss(_NodeFault):
         return [*super()._arguments(), repr(self.rate)]
 
     def _native(self) -> _core.Fault:
-        return _core.Fault.loss(_names(self.who), self.rate)
+        return _core.Fault.loss(native_names(self.who), self.rate)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -275,8 +276,8 @@ class Slow(_NodeFault):
         return [*super()._arguments(), *costs]
 
     def _native(self) -> _core.Fault:
-        costs = [None if cost is None else native(cost) for cost in self._costs().values()]
-        return _core.Fault.slow(_names(self.who), costs)
+        costs = {name: None if c is None else native(c) for name, c in self._costs().items()}
+        return _core.Fault.slow(native_names(self.who), **costs)
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -317,7 +318,7 @@ class Partition(Fault):
         return [*map(_spelt, self.groups), *([] if self.silent else ["silent=False"])]
 
     def _native(self) -> _core.Fault:
-        return _core.Fault.partition(list(map(_names, self.groups)), self.silent)
+        return _core.Fault.partition(list(map(native_names, self.groups)), self.silent)
 
 
 class Heal(Fault):
@@ -364,10 +365,22 @@ def _checked(argument: str, who: object) -> _Who:
     raise ValueError(f"{argument} must name at least one node, got none")
 
 
-def _names(who: _Who) -> list[int | str | None]:
+def native_names(who: _Who) -> list[int | str | None]:
     """The nodes as the core takes them: always a list, with None for `LEADER`."""
     names = who if isinstance(who, tuple) else [who]
     return [None if isinstance(name, _Role) else name for name in names]
+
+
+def likely_slip(fault: Fault) -> str:
+    """What the user probably meant, if the fault has text that looks like no zone's name."""
+    groups = fault.groups if isinstance(fault, Partition) else [getattr(fault, "who", ())]
+    for name in (name for who in groups for name in native_names(who) if isinstance(name, str)):
+        if name.lower() == "leader":
+            return "For the leader, use faults.LEADER"
+        with suppress(ValueError):
+            ms("at", name)
+            return "For a time, write at= before it"
+    return ""
 
 
 def _spelt(who: _Who) -> str:

@@ -7,16 +7,28 @@ use crate::error::{Result, require};
 use crate::limits;
 use crate::model::settings::Settings;
 
-/// The default local costs as (median, p99) in milliseconds. They were fitted once, to recordings
-/// of real clusters taken together (see `docs/validation.md`).
-pub(crate) const DISK: (f64, f64) = (1.5, 9.0);
-pub(crate) const COMPUTE: (f64, f64) = (2.0, 9.0);
-pub(crate) const APPLY: (f64, f64) = (0.3, 2.0);
-pub(crate) const PROCESSING: (f64, f64) = (0.2, 3.8);
-/// The largest medians that real clusters reach, in milliseconds and in the order of
-/// [`Cost::WORK`]. Tuning assumes that a cost which the user did not give may be anything up to
-/// these.
-pub(crate) const SLOWEST: [f64; 3] = [2_000.0, 500.0, 2_000.0];
+/// A local cost that the user did not give, in milliseconds.
+pub(crate) struct DefaultCost {
+    pub median: f64,
+    pub p99: f64,
+    /// The largest median that real clusters reach, if they differ much in this cost. Tuning
+    /// assumes that it may be anything up to that.
+    pub slowest: Option<f64>,
+}
+
+// These were fitted once, to recordings of real clusters taken together (`docs/validation.md`).
+pub(crate) const DISK: DefaultCost = DefaultCost { median: 1.5, p99: 9.0, slowest: Some(500.0) };
+pub(crate) const COMPUTE: DefaultCost = DefaultCost { median: 2.0, p99: 9.0, slowest: Some(2e3) };
+pub(crate) const APPLY: DefaultCost = DefaultCost { median: 0.3, p99: 2.0, slowest: Some(2e3) };
+pub(crate) const PROCESSING: DefaultCost = DefaultCost { median: 0.2, p99: 3.8, slowest: None };
+
+impl DefaultCost {
+    fn distribution(&self) -> Result<Distribution> {
+        let time = Distribution::log_normal(self.median, self.p99)?;
+        self.slowest.into_iter().try_fold(time, |time, slowest| time.uncertain(0.0, slowest))
+    }
+}
+
 pub(crate) const DEFAULT_PROBE_ROUND_TRIPS: u64 = 3;
 
 /// One of the durations that describe a cluster, for choosing which to vary.
@@ -77,17 +89,16 @@ impl Cluster {
     /// Returns an error if `nodes` is not from 1 to 100, or a latency matrix is not `nodes` by
     /// `nodes`.
     pub fn new(nodes: usize, latency: Latency) -> Result<Self> {
-        let cost = |(median, p99)| Distribution::log_normal(median, p99);
         let cluster = Self {
             nodes,
             latency,
             settings: Settings::default(),
-            disk: cost(DISK)?.uncertain(0.0, SLOWEST[1])?,
-            compute: cost(COMPUTE)?.uncertain(0.0, SLOWEST[0])?,
-            processing: cost(PROCESSING)?,
+            disk: DISK.distribution()?,
+            compute: COMPUTE.distribution()?,
+            processing: PROCESSING.distribution()?,
             probe_round_trips: DEFAULT_PROBE_ROUND_TRIPS,
             leader: None,
-            apply: cost(APPLY)?.uncertain(0.0, SLOWEST[2])?,
+            apply: APPLY.distribution()?,
             data_nodes: 0,
             zones: Vec::new(),
         };
@@ -116,7 +127,7 @@ impl Cluster {
     }
 
     /// How many nodes there are in all.
-    pub(super) fn size(&self) -> usize {
+    pub(crate) fn size(&self) -> usize {
         self.nodes + self.data_nodes
     }
 

@@ -11,7 +11,6 @@ use super::opensearch::voters_among;
 use crate::error::{Result, require};
 use crate::limits::{self, Limit};
 use crate::model::settings::Setting;
-use crate::model::time_value::TimeValue;
 
 /// The nodes of a cold start boot within this many milliseconds.
 const BOOT_SPREAD: f64 = 1_000.0;
@@ -30,19 +29,6 @@ pub enum Failure {
     ColdStart,
     /// Every node in the leader's zone stops answering.
     Zone,
-}
-
-impl Failure {
-    /// Each failure, with its name in Python and on the command line, and a phrase that describes
-    /// it.
-    #[cfg(feature = "python")]
-    pub(crate) const ALL: [(Self, &str, &str); 5] = [
-        (Self::Crash, "crash", "the leader crashes"),
-        (Self::Silent, "silent", "the leader falls silent"),
-        (Self::Rejoin, "rejoin", "a cut-off follower returns"),
-        (Self::ColdStart, "cold_start", "every node boots within a second"),
-        (Self::Zone, "zone", "the leader's zone falls silent"),
-    ];
 }
 
 /// Further nodes that crash at time 0.
@@ -99,13 +85,13 @@ impl Cast {
 
 /// What goes wrong in every trial of a simulation.
 #[derive(Debug, Clone)]
-pub(crate) enum Plot {
+pub(crate) enum FaultPlan {
     Named(Failure),
     /// The user's own faults, each with its time in milliseconds, in order of time.
     Script(Vec<(f64, Fault)>),
 }
 
-impl Plot {
+impl FaultPlan {
     /// The steps of a user's script, which are the same in every trial. A named failure has none.
     pub fn given(&self) -> &[(f64, Fault)] {
         match self {
@@ -161,6 +147,11 @@ impl Plot {
         self.given().last().map_or(0.0, |step| step.0)
     }
 
+    /// How many elections the faults may cause: one each, and at least one.
+    pub fn elections(&self) -> u32 {
+        (self.given().iter().filter(|step| !matches!(step.1, Fault::Heal)).count() as u32).max(1)
+    }
+
     /// Whether a node or a link falls silent, which only timeouts reveal.
     pub fn is_silent(&self) -> bool {
         let is_silent = |(_, fault): &(f64, Fault)| match *fault {
@@ -198,7 +189,7 @@ impl Plot {
             Self::Named(Failure::Zone) => {
                 require!(
                     !cluster.zones.is_empty(),
-                    "the failure of a zone needs a cluster in zones"
+                    "failure is the loss of a zone, which needs a cluster in zones"
                 );
             }
             Self::Named(_) => {}
@@ -243,17 +234,9 @@ fn check_who(who: &Who, cluster: &Cluster) -> Result<()> {
         Who::Zone(zone) => {
             let zones = cluster.zone_sizes().into_iter().map(|(zone, _)| format!("{zone:?}"));
             let zones = zones.reduce(|all, zone| format!("{all}, {zone}"));
-            let is_role = zone.eq_ignore_ascii_case("leader");
-            let hint = if is_role {
-                "; for the leader, use faults.LEADER"
-            } else if TimeValue::parse("at", zone).is_ok() {
-                "; for a time, write at= before it"
-            } else {
-                ""
-            };
             require!(
                 cluster.zones.contains(zone),
-                "failure names the zone {:?}, but the cluster has {:.200}{hint}",
+                "failure names the zone {:?}, but the cluster has {:.200}",
                 format!("{zone:.60}"),
                 zones.as_deref().unwrap_or("no zones")
             );

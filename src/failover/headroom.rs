@@ -2,7 +2,7 @@
 
 use super::cluster::Cost;
 use super::engine::distribution::{LONGEST, check_time};
-use super::failure::Plot;
+use super::failure::FaultPlan;
 use super::outcome::Outcome;
 use super::{Failure, Simulation};
 use crate::error::{Result, require};
@@ -58,7 +58,7 @@ pub fn headroom(
     let allowed = trials as usize - 1 - quantile_rank(trials as usize, quantile);
     let mut holds = |median| {
         let cluster = simulation.cluster.with_median(cost, median);
-        let horizon = simulation.horizon.max(simulation.plot.end() + limit);
+        let horizon = simulation.horizon.max(simulation.faults.end() + limit);
         let changed = Simulation { cluster, horizon, ..simulation.clone() }.cut_off(limit);
         let verdict = |outcomes: &[Outcome]| {
             let late = outcomes.iter().filter(|outcome| changed.outage(outcome) > limit).count();
@@ -90,7 +90,7 @@ pub(super) fn cliff(
     cost: Cost,
     run: &mut Run,
 ) -> Result<f64> {
-    let struck = Simulation { plot: Plot::Named(failure), ..simulation.clone() };
+    let struck = Simulation { faults: FaultPlan::Named(failure), ..simulation.clone() };
     if !struck.has_quorum() {
         return Ok(f64::NAN);
     }

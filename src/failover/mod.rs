@@ -18,7 +18,7 @@ pub(crate) mod cluster;
 pub(crate) mod engine;
 mod failure;
 pub(crate) mod headroom;
-mod opensearch;
+pub(crate) mod opensearch;
 pub(crate) mod outcome;
 pub(crate) mod simulation;
 pub(crate) mod tune;
@@ -32,7 +32,7 @@ pub use headroom::headroom;
 pub use opensearch::events::{Event, EventKind};
 pub use outcome::Outcome;
 pub use simulation::Simulation;
-pub use tune::{Advice, Goal, Headroom, Prediction, Three, Verdict, tune};
+pub use tune::{Advice, Goal, Headroom, Prediction, Three, Verdict, tune, tune_for_all};
 
 /// Rises whenever a seed's failovers change. Store it with outcomes that you mean to replay.
 pub const MODEL_VERSION: u32 = 2;

@@ -1,5 +1,11 @@
 //! A trial's result.
 
+/// An election among so many eligible `nodes` *loops* if it takes at least this many terms, whether
+/// it was simulated or logged. A healthy one seldom needs half as many.
+pub(crate) fn looping_terms(nodes: usize) -> u32 {
+    (4 * nodes as u32).max(20)
+}
+
 /// One simulated failover. Times are milliseconds from 0, and infinite if not reached.
 #[derive(Debug, Clone, Copy, PartialEq)]
 #[non_exhaustive]

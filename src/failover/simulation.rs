@@ -5,11 +5,11 @@ use std::ops::Range;
 use super::cluster::Cluster;
 use super::engine::distribution::check_time;
 use super::engine::fault::Fault;
-use super::failure::{Down, Failure, Plot};
+use super::failure::{Down, Failure, FaultPlan};
 use super::opensearch::events::Event;
 use super::opensearch::trial::{self, Storage};
 use super::opensearch::voters_among;
-use super::outcome::Outcome;
+use super::outcome::{Outcome, looping_terms};
 use crate::error::{Result, require};
 use crate::limits::{self, Limit};
 use crate::model::settings::Setting;
@@ -23,7 +23,7 @@ pub(crate) const HORIZON: f64 = 600_000.0;
 #[derive(Debug, Clone)]
 pub struct Simulation {
     pub(super) cluster: Cluster,
-    pub(crate) plot: Plot,
+    pub(crate) faults: FaultPlan,
     pub(super) down: Down,
     pub(crate) horizon: f64,
     pub(crate) seed: u64,
@@ -42,7 +42,7 @@ impl Simulation {
     /// It is an error if a field of the cluster is out of range, or the failure does not suit it, as
     /// when a zone is to fail in a cluster without zones.
     pub fn new(cluster: Cluster, failure: Failure, seed: u64) -> Result<Self> {
-        Self::of(cluster, Plot::Named(failure), seed)
+        Self::of(cluster, FaultPlan::Named(failure), seed)
     }
 
     /// Failovers under a script of faults, each given with its time in milliseconds from 0. The
@@ -66,17 +66,17 @@ impl Simulation {
         // One more than the limit is enough to refuse a script that never ends.
         let mut steps: Vec<_> = script.into_iter().take(limits::FAULTS.max as usize + 1).collect();
         steps.sort_by(|a, b| a.0.total_cmp(&b.0));
-        Self::of(cluster, Plot::Script(steps), seed)
+        Self::of(cluster, FaultPlan::Script(steps), seed)
     }
 
-    fn of(cluster: Cluster, plot: Plot, seed: u64) -> Result<Self> {
+    fn of(cluster: Cluster, faults: FaultPlan, seed: u64) -> Result<Self> {
         cluster.check()?;
-        plot.check(&cluster)?;
-        let horizon = plot.end() + HORIZON;
+        faults.check(&cluster)?;
+        let horizon = faults.end() + HORIZON;
         Ok(Self {
             horizon,
             cluster,
-            plot,
+            faults,
             down: Down::Any(0),
             seed,
             is_logged: false,
@@ -85,7 +85,7 @@ impl Simulation {
     }
 
     pub(super) fn is(&self, failure: Failure) -> bool {
-        matches!(self.plot, Plot::Named(named) if named == failure)
+        matches!(self.faults, FaultPlan::Named(named) if named == failure)
     }
 
     /// Has further nodes crash at time 0. It is an error to name the leader, or too many nodes.
@@ -110,7 +110,7 @@ impl Simulation {
     pub fn horizon(self, horizon: f64) -> Result<Self> {
         check_time("horizon", horizon)?;
         require!(horizon > 0.0, "horizon must be above 0, got {horizon}");
-        let end = self.plot.end();
+        let end = self.faults.end();
         require!(end < horizon, "horizon must be after the last fault, at {end} ms, got {horizon}");
         Ok(Self { horizon, ..self })
     }
@@ -118,10 +118,10 @@ impl Simulation {
     /// False if the failure and the nodes down are sure to leave too few voters to elect anybody.
     /// For a zone or a script that can differ between trials: see [`Outcome::has_quorum`].
     pub fn has_quorum(&self) -> bool {
-        let leader = match self.plot {
-            Plot::Script(_) => return true,
-            Plot::Named(Failure::Rejoin | Failure::ColdStart) => 0,
-            Plot::Named(Failure::Crash | Failure::Silent | Failure::Zone) => 1,
+        let leader = match self.faults {
+            FaultPlan::Script(_) => return true,
+            FaultPlan::Named(Failure::Rejoin | Failure::ColdStart) => 0,
+            FaultPlan::Named(Failure::Crash | Failure::Silent | Failure::Zone) => 1,
         };
         voters_among(self.cluster.nodes) >= self.cluster.quorum() + self.down.count() + leader
     }
@@ -164,33 +164,42 @@ impl Simulation {
         }
     }
 
-    /// The number of terms from which a trial is said to loop. A healthy one seldom needs a third as
-    /// many.
-    pub(crate) fn looping_terms(&self) -> u32 {
-        let strikes =
-            self.plot.given().iter().filter(|step| !matches!(step.1, Fault::Heal)).count();
-        (4 * self.cluster.nodes.max(10) * strikes.max(1)) as u32
+    /// The number of terms from which a trial loops.
+    pub(super) fn looping_terms(&self) -> u32 {
+        looping_terms(self.cluster.nodes) * self.faults.elections()
+    }
+
+    /// Whether a trial with so many `terms`, and so long `leaderless`, looped. Lost packets cause
+    /// any number of separate elections, so there the terms count only if the leaders did not last.
+    #[cfg(feature = "python")]
+    pub(crate) fn loops(&self, terms: u32, leaderless: f64) -> bool {
+        let is_lossy = self.faults.given().iter().any(|step| matches!(step.1, Fault::Loss { .. }));
+        terms >= self.looping_terms() && (!is_lossy || leaderless > self.horizon / 2.0)
     }
 
     /// The time that `tune` and `headroom` judge a trial by. For a script that is `leaderless`, since
     /// `serving` would also count the healthy time before the last fault.
     pub(super) fn outage(&self, outcome: &Outcome) -> f64 {
+        self.outage_of(outcome.serving, outcome.leaderless, outcome.abandoned)
+    }
+
+    pub(crate) fn outage_of(&self, serving: f64, leaderless: f64, abandoned: bool) -> f64 {
         // If packet loss never ends, outages keep recurring. One that happens to span the horizon does
         // not mean that the cluster is stuck.
-        let has_ended = outcome.serving.is_finite() || self.plot.stays_lossy();
-        match self.plot {
-            Plot::Named(_) => outcome.serving,
-            Plot::Script(_) if has_ended && !outcome.abandoned => outcome.leaderless,
-            Plot::Script(_) => f64::INFINITY,
+        let has_ended = serving.is_finite() || self.faults.stays_lossy();
+        match self.faults {
+            FaultPlan::Named(_) => serving,
+            FaultPlan::Script(_) if has_ended && !abandoned => leaderless,
+            FaultPlan::Script(_) => f64::INFINITY,
         }
     }
 
     /// Shortens the horizon, so that no work is spent on timing outages longer than `cutoff`.
     pub(super) fn cut_off(self, cutoff: f64) -> Self {
-        if self.plot.stays_lossy() {
+        if self.faults.stays_lossy() {
             return self;
         }
-        Self { horizon: self.horizon.min(self.plot.end() + cutoff), ..self }
+        Self { horizon: self.horizon.min(self.faults.end() + cutoff), ..self }
     }
 
     fn play(&self, trials: Range<u64>, run: &mut Run) -> Result<Vec<Outcome>> {
@@ -256,7 +265,7 @@ impl Simulation {
     pub(super) fn allowance(&self) -> u32 {
         use Setting::*;
         let links = (self.cluster.nodes * self.cluster.size()) as f64;
-        let span = if self.plot.stays_lossy() { self.horizon } else { self.plot.end() };
+        let span = if self.faults.stays_lossy() { self.horizon } else { self.faults.end() };
         let rounds = [LeaderCheckInterval, FollowerCheckInterval, FindPeersInterval]
             .map(|interval| span / self.cluster.settings.get(interval) as f64);
         (1e6 + links * (2_000.0 + 10.0 * rounds.iter().sum::<f64>())).min(1e9) as u32

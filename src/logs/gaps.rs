@@ -1,4 +1,4 @@
-//! Measures the gaps between lines that reveal the costs. `evidence::Measure` defines each kind.
+//! Measures the gaps between lines that reveal the costs. `timings::Measure` defines each kind.
 //!
 //! Calibration passes simulated logs through the same code, so that like is compared with like.
 
@@ -7,13 +7,13 @@ use std::collections::HashMap;
 use super::Cause;
 use super::clocks::SLACK;
 use super::entry::{Entry, Fact, Work, during};
-use super::evidence::Measure;
 use super::spells::{Spell, Timeline};
 use super::states::Lines;
+use super::timings::Measure;
 use crate::estimate::quantile::median;
 
-/// A spell with at least this many wins is a loop.
-pub const LOOP: usize = 10;
+/// It takes this many wins in one spell to tell the pace at which they come.
+pub const WINS_FOR_A_PACE: usize = 10;
 
 /// Two lines of one thread, with no wait between, lie within so many milliseconds.
 const AT_ONCE: f64 = 10.0;
@@ -190,7 +190,7 @@ fn is_unhindered(timeline: &Timeline, spell: &Spell, win: &Entry) -> bool {
 /// its failed publication straight after its win. If a write or the network had held it up instead,
 /// the failure would come well after the win.
 pub fn is_computing_loop(spell: &Spell) -> bool {
-    if spell.wins.len() < LOOP {
+    if spell.wins.len() < WINS_FOR_A_PACE {
         return false;
     }
     let (mut last, mut paces, mut waits) = (HashMap::new(), Vec::new(), Vec::new());

@@ -1,11 +1,11 @@
 //! The result of reading logs, and the steps that lead to it from the entries.
 
 use super::entry::{Fact, Node, Time};
-use super::evidence::Evidence;
 use super::findings::{self, Finding};
 use super::gaps::all_gaps;
 use super::read::Logs;
 use super::spells::{Spell, Timeline};
+use super::timings::Timings;
 use super::{clocks, trace};
 use crate::error::{Error, Result};
 use crate::failover::Event;
@@ -35,7 +35,7 @@ pub struct History {
     /// that others have replaced.
     #[cfg(feature = "python")]
     pub(crate) size: usize,
-    pub(crate) evidence: Evidence,
+    pub(crate) timings: Timings,
 }
 
 /// A period without a leader, however many terms it took. Times are milliseconds since 1970, and
@@ -138,7 +138,7 @@ impl History {
             }
         };
         let gaps = all_gaps(&timeline, &spells);
-        let evidence = Evidence::of(&gaps, &spells);
+        let timings = Timings::of(&gaps, &spells);
         Ok(Self {
             elections: spells.iter().map(election).collect(),
             findings: findings::findings(&logs, &timeline, &spells, gaps, &corrections),
@@ -151,7 +151,7 @@ impl History {
                 || logs.entries.iter().any(|entry| entry.is_zoned),
             #[cfg(feature = "python")]
             product: logs.product,
-            evidence,
+            timings,
         })
     }
 }

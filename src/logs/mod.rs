@@ -21,7 +21,7 @@
 //! `read` turns bytes into entries (`entry`), and `clocks` puts those on one clock. `states` groups
 //! them by cluster state, `reigns` by term, and `spells` finds the periods between reigns. From the
 //! spells come `trace`, `findings` and `gaps`. `history` runs these steps and keeps the gaps'
-//! lengths as `evidence`, from which `calibrate` estimates the costs.
+//! lengths as `timings`, from which `calibrate` estimates the costs.
 //!
 //! # Example
 //!
@@ -43,7 +43,6 @@
 pub(crate) mod calibrate;
 mod clocks;
 mod entry;
-pub(crate) mod evidence;
 mod findings;
 mod gaps;
 mod history;
@@ -51,9 +50,10 @@ mod read;
 mod reigns;
 mod spells;
 mod states;
+pub(crate) mod timings;
 mod trace;
 
 pub use calibrate::{Basis, Calibration, Comparison, Cost, calibrate};
-pub use findings::{Finding, Line};
+pub use findings::{Finding, Line, Severity};
 pub use history::{Cause, Election, History};
 pub use read::{Content, Reader};

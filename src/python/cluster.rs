@@ -2,19 +2,28 @@
 
 use numpy::PyReadonlyArray1;
 use pyo3::prelude::*;
+use pyo3::types::IntoPyDict;
 
 use super::add_functions;
 use super::model::Settings;
 use crate::error::Result;
-use crate::failover::engine::distribution;
+use crate::failover::engine::{distribution, script};
+use crate::failover::opensearch::steadiness::Checks;
+use crate::failover::opensearch::trial;
 use crate::failover::{self, Latency, cluster};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    module.add("DISK", cluster::DISK)?;
-    module.add("COMPUTE", cluster::COMPUTE)?;
-    module.add("APPLY", cluster::APPLY)?;
-    module.add("PROCESSING", cluster::PROCESSING)?;
-    module.add("SLOWEST", cluster::SLOWEST)?;
+    let costs = [
+        ("disk", cluster::DISK),
+        ("compute", cluster::COMPUTE),
+        ("apply", cluster::APPLY),
+        ("processing", cluster::PROCESSING),
+    ];
+    let costs = costs.map(|(name, cluster::DefaultCost { median, p99, slowest })| {
+        (name, LogNormal { median, p99, median_range: slowest.map(|slowest| (0.0, slowest)) })
+    });
+    module.add("COSTS", costs.into_py_dict(module.py())?)?;
+    module.add("LONG_ENOUGH", trial::LONG_ENOUGH)?;
     module.add("LONGEST", distribution::LONGEST)?;
     module.add("DEFAULT_PROBE_ROUND_TRIPS", cluster::DEFAULT_PROBE_ROUND_TRIPS)?;
     add_functions!(module, check_time);
@@ -26,6 +35,14 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
 #[pyfunction]
 fn check_time(name: &str, millis: f64) -> Result<()> {
     distribution::check_time(name, millis)
+}
+
+/// The arguments of Python's `LogNormal`.
+#[derive(IntoPyObject)]
+pub struct LogNormal {
+    pub median: f64,
+    pub p99: f64,
+    pub median_range: Option<(f64, f64)>,
 }
 
 #[pyclass(frozen, from_py_object)]
@@ -68,6 +85,39 @@ enum Links {
     Matrix(Vec<Vec<Distribution>>),
 }
 
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Costs {
+    disk: Distribution,
+    compute: Distribution,
+    apply: Distribution,
+    processing: Distribution,
+}
+
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+struct Members {
+    nodes: usize,
+    data_nodes: usize,
+    zones: Vec<String>,
+    leader: Option<usize>,
+}
+
+#[derive(IntoPyObject)]
+struct VitalZone<'a> {
+    name: &'a str,
+    is_sure: bool,
+}
+
+/// A link on which checks give up on a healthy node, on average after `lifetime` milliseconds.
+#[derive(IntoPyObject)]
+struct FailingCheck {
+    timeout: &'static str,
+    nodes: (usize, usize),
+    round_trip: f64,
+    lifetime: f64,
+}
+
 #[pyclass(frozen)]
 pub struct Cluster(pub failover::Cluster);
 
@@ -75,38 +125,57 @@ pub struct Cluster(pub failover::Cluster);
 impl Cluster {
     #[new]
     fn new(
-        sizes: (usize, usize),
-        zones: Vec<String>,
+        members: Members,
         latency: Links,
         settings: &Settings,
-        costs: [Distribution; 4],
+        costs: Costs,
         probe_round_trips: u64,
-        leader: Option<usize>,
     ) -> Result<Self> {
         let row = |row: Vec<Distribution>| row.into_iter().map(|link| link.0).collect();
-        let latency = match latency {
-            Links::Uniform(link) => Latency::Uniform(link.0),
-            Links::Matrix(rows) => Latency::Matrix(rows.into_iter().map(row).collect()),
-        };
-        let (settings, [disk, compute, apply, processing]) = (settings.0, costs.map(|cost| cost.0));
+        let Members { nodes, data_nodes, zones, leader } = members;
         let cluster = failover::Cluster {
-            nodes: sizes.0,
-            latency,
-            settings,
-            disk,
-            compute,
-            processing,
+            nodes,
+            latency: match latency {
+                Links::Uniform(link) => Latency::Uniform(link.0),
+                Links::Matrix(rows) => Latency::Matrix(rows.into_iter().map(row).collect()),
+            },
+            settings: settings.0,
+            disk: costs.disk.0,
+            compute: costs.compute.0,
+            processing: costs.processing.0,
             probe_round_trips,
             leader,
-            apply,
-            data_nodes: sizes.1,
+            apply: costs.apply.0,
+            data_nodes,
             zones,
         };
         cluster.check().map(|()| Self(cluster))
     }
 
-    fn vital_zones(&self) -> Vec<(&str, bool)> {
-        self.0.vital_zones()
+    fn vital_zones(&self) -> Vec<VitalZone<'_>> {
+        Vec::from_iter(
+            self.0.vital_zones().iter().map(|&(name, is_sure)| VitalZone { name, is_sure }),
+        )
+    }
+
+    fn failing_checks(&self) -> Vec<FailingCheck> {
+        let one_way = |from, to| self.0.latency.between(from, to).median();
+        let on = |checks: Checks| {
+            let links = checks.lifetimes(&self.0).filter(|link| link.1.is_finite());
+            links.map(move |((a, b), lifetime)| FailingCheck {
+                timeout: checks.timeout.spec().name,
+                nodes: (a, b),
+                round_trip: one_way(a, b) + one_way(b, a),
+                lifetime,
+            })
+        };
+        on(Checks::ON_LEADER).chain(on(Checks::ON_FOLLOWER)).collect()
+    }
+
+    /// The nodes that these names stand for, which must not include the leader's.
+    fn named(&self, names: Names) -> Vec<usize> {
+        let nodes = |who| script::named(who, 0, self.0.size(), &self.0.zones);
+        who(names).iter().flat_map(nodes).map(usize::from).collect()
     }
 }
 
@@ -165,8 +234,13 @@ impl Fault {
     }
 
     #[staticmethod]
-    fn slow(names: Names, costs: [Option<Distribution>; 3]) -> Self {
-        let [compute, disk, apply] = costs.map(|cost| cost.map(|cost| cost.0));
+    fn slow(
+        names: Names,
+        compute: Option<Distribution>,
+        disk: Option<Distribution>,
+        apply: Option<Distribution>,
+    ) -> Self {
+        let [compute, disk, apply] = [compute, disk, apply].map(|cost| cost.map(|cost| cost.0));
         Self(failover::Fault::Slow { who: who(names), compute, disk, apply })
     }
 

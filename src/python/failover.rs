@@ -1,28 +1,21 @@
-//! Simulated failovers and tuning.
+//! Simulated failovers.
 
-use numpy::PyArray1;
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
+use super::How;
 use super::cluster::{Cluster, Fault};
-use super::model::Settings;
-use super::{How, mirror_enum};
 use crate::error::Result;
-use crate::failover::{self, Cost, Down, Failure, Goal, Outcome, Prediction};
+use crate::failover::{self, Cost, Down, Failure, Outcome};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("FAILOVER_ALIGNMENT", failover::Simulation::ALIGNMENT)?;
     module.add("MODEL_VERSION", failover::MODEL_VERSION)?;
     module.add("HORIZON", failover::simulation::HORIZON)?;
-    module.add("FAILURES", Failure::ALL.map(|(_, name, story)| (name, story)))?;
-    module.add("STRESS", failover::tune::STRESS)?;
-    let goal = Goal::default();
-    module.add("GOAL", (goal.quantile, goal.min_gain, goal.min_relative_gain, goal.pause))?;
-    module.add("CLIFF_STEPS", failover::headroom::CLIFF_STEPS)?;
     module.add("LOOPING", failover::headroom::LOOPING)?;
     module.add("GROWING", GROWING.map(|(name, _)| name))?;
-    module.add_class::<Verdict>()?;
     module.add_class::<Simulation>()
 }
 
@@ -35,12 +28,21 @@ const GROWING: [(&str, Cost); 5] = [
     ("latency", Cost::Latency),
 ];
 
-mirror_enum!(Verdict of failover::Verdict {
-    Change, SmallGain, NothingSettles, DetectionDominates, NoQuorum
-});
+const FAILURES: [(&str, Failure); 5] = [
+    ("crash", Failure::Crash),
+    ("silent", Failure::Silent),
+    ("rejoin", Failure::Rejoin),
+    ("cold_start", Failure::ColdStart),
+    ("zone", Failure::Zone),
+];
+
+fn by_name<T: Copy>(table: &[(&str, T)], name: &str) -> PyResult<T> {
+    let found = table.iter().find(|row| row.0 == name);
+    found.map(|row| row.1).ok_or_else(|| PyKeyError::new_err(name.to_owned()))
+}
 
 #[derive(FromPyObject)]
-enum Plot {
+enum FaultPlan {
     Named(String),
     Script(Vec<(f64, Fault)>),
 }
@@ -53,32 +55,26 @@ enum NodesDown {
 
 /// Time, node, kind, term, peer and detail.
 pub type EventFields = (f64, usize, &'static str, u64, Option<usize>, u64);
-/// A prediction's outcomes as columns, and its figures in the order that `tune` below lists them.
-type PredictionFields<'py> = (Bound<'py, PyDict>, [f64; 9]);
-/// Verdict, settings, before and after, the quantile if costs were known, and with three nodes.
-type AdviceFields<'py> =
-    (Verdict, Settings, [PredictionFields<'py>; 2], Option<f64>, Option<(f64, bool, f64, f64)>);
 
 #[pyclass(frozen)]
-struct Simulation(failover::Simulation);
+pub struct Simulation(pub failover::Simulation);
 
 #[pymethods]
 impl Simulation {
     #[new]
     fn new(
         cluster: &Cluster,
-        plot: Plot,
+        faults: FaultPlan,
         down: NodesDown,
         horizon: f64,
         seed: u64,
     ) -> PyResult<Self> {
         let cluster = cluster.0.clone();
-        let simulation = match plot {
-            Plot::Named(name) => {
-                let known = Failure::ALL.iter().find(|failure| failure.1 == name);
-                failover::Simulation::new(cluster, known.ok_or(PyKeyError::new_err(name))?.0, seed)
+        let simulation = match faults {
+            FaultPlan::Named(name) => {
+                failover::Simulation::new(cluster, by_name(&FAILURES, &name)?, seed)
             }
-            Plot::Script(steps) => {
+            FaultPlan::Script(steps) => {
                 let steps = steps.into_iter().map(|(at, fault)| (at, fault.0));
                 failover::Simulation::scripted(cluster, steps, seed)
             }
@@ -91,23 +87,23 @@ impl Simulation {
     }
 
     fn is_silent(&self) -> bool {
-        self.0.plot.is_silent()
+        self.0.faults.is_silent()
     }
 
     fn falls_silent_at_once(&self) -> bool {
-        self.0.plot.falls_silent_at_once()
+        self.0.faults.falls_silent_at_once()
     }
 
     fn onset(&self) -> f64 {
-        self.0.plot.onset()
+        self.0.faults.onset()
     }
 
     fn end(&self) -> f64 {
-        self.0.plot.end()
+        self.0.faults.end()
     }
 
     fn stays_lossy(&self) -> bool {
-        self.0.plot.stays_lossy()
+        self.0.faults.stays_lossy()
     }
 
     fn run<'py>(
@@ -135,51 +131,39 @@ impl Simulation {
         Ok(rows(&events))
     }
 
-    fn looping_terms(&self) -> u32 {
-        self.0.looping_terms()
+    /// Which of the trials looped.
+    fn loops<'py>(
+        &self,
+        terms: PyReadonlyArray1<'py, u32>,
+        leaderless: PyReadonlyArray1<f64>,
+    ) -> Bound<'py, PyArray1<bool>> {
+        let trials = terms.as_array().into_iter().zip(leaderless.as_array());
+        PyArray1::from_iter(terms.py(), trials.map(|(&terms, &time)| self.0.loops(terms, time)))
+    }
+
+    /// The time that each of the trials is judged by.
+    fn outages<'py>(
+        &self,
+        serving: PyReadonlyArray1<'py, f64>,
+        leaderless: PyReadonlyArray1<f64>,
+        abandoned: PyReadonlyArray1<bool>,
+    ) -> Bound<'py, PyArray1<f64>> {
+        let times = serving.as_array().into_iter().zip(leaderless.as_array());
+        let trials = times.zip(abandoned.as_array());
+        PyArray1::from_iter(serving.py(), trials.map(|((&s, &l), &a)| self.0.outage_of(s, l, a)))
     }
 
     fn headroom(
         &self,
         py: Python,
-        cost: usize,
+        cost: &str,
         limit: f64,
         quantile: f64,
         trials: u64,
         how: How,
-    ) -> Result<f64> {
-        how.run(py, |run| {
-            failover::headroom(&self.0, GROWING[cost].1, limit, quantile, trials, run)
-        })
-    }
-
-    fn tune<'py>(&self, py: Python<'py>, goal: [f64; 4], how: How) -> PyResult<AdviceFields<'py>> {
-        let [quantile, min_gain, min_relative_gain, pause] = goal;
-        let goal = Goal { quantile, min_gain, min_relative_gain, pause };
-        let advice = how.run(py, |run| failover::tune(&self.0, goal, run))?;
-        let fields = |p: &Prediction| {
-            let figures = [
-                p.simulation.horizon,
-                p.value,
-                p.stressed,
-                p.cold_start,
-                p.headroom.compute,
-                p.headroom.disk,
-                p.cold_start_headroom.compute,
-                p.cold_start_headroom.disk,
-                p.pause,
-            ];
-            columns(py, &p.outcomes).map(|columns| (columns, figures))
-        };
-        Ok((
-            advice.verdict.into(),
-            Settings(advice.settings),
-            [fields(&advice.before)?, fields(&advice.after)?],
-            advice.if_costs_were_known,
-            advice.with_three_nodes.map(|three| {
-                (three.value, three.has_advised_timers, three.cold_start, three.compute_headroom)
-            }),
-        ))
+    ) -> PyResult<f64> {
+        let cost = by_name(&GROWING, cost)?;
+        Ok(how.run(py, |run| failover::headroom(&self.0, cost, limit, quantile, trials, run))?)
     }
 }
 
@@ -187,7 +171,7 @@ pub fn rows(events: &[failover::Event]) -> Vec<EventFields> {
     events.iter().map(|e| (e.time, e.node, e.kind.name(), e.term, e.peer, e.detail)).collect()
 }
 
-fn columns<'py>(py: Python<'py>, outcomes: &[Outcome]) -> PyResult<Bound<'py, PyDict>> {
+pub fn columns<'py>(py: Python<'py>, outcomes: &[Outcome]) -> PyResult<Bound<'py, PyDict>> {
     let columns = PyDict::new(py);
     macro_rules! add {
         ($type:ty: $($field:ident),+) => {$(

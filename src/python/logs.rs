@@ -1,22 +1,22 @@
 //! Reading logs, and calibrating a cluster by them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io::{self, BufRead, Read};
 
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
-use pyo3::types::{PyBytes, PyDict};
+use pyo3::types::PyBytes;
 
-use super::cluster::Cluster;
-use super::failover::rows;
+use super::cluster::{Cluster, LogNormal};
+use super::failover::{EventFields, rows};
 use super::{How, add_functions, call_back, mirror_enum};
 use crate::error::Result;
 use crate::failover::Distribution;
-use crate::logs::evidence::{Evidence, Measure};
-use crate::logs::{self, Basis, Cost, Election, Finding};
+use crate::logs::timings::{Measure, Timings};
+use crate::logs::{self, Basis};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
-    add_functions!(module, calibrate);
+    add_functions!(module, calibrate, severity);
     module.add_class::<Content>()?;
     module.add_class::<LogReader>()
 }
@@ -56,76 +56,155 @@ impl LogReader {
         how.run(py, |run| reader.read(name, chunks, run)).map(Content::from)
     }
 
-    fn finish<'py>(&mut self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+    fn finish(&mut self, py: Python) -> Result<History> {
         let reader = std::mem::take(&mut self.0);
         let history = py.detach(|| reader.finish())?;
-        let election = |e: &Election| {
-            (
-                e.lost,
-                e.serving,
-                e.old_leader,
-                e.leader,
-                e.terms,
-                e.cause.name(),
-                e.span,
-                rows(&e.trace),
-            )
+        let name = |node: Option<usize>| node.map(|node| history.nodes[node].clone());
+        let spell = |election: &logs::Election| Spell {
+            lost: election.lost,
+            serving: election.serving,
+            old_leader: name(election.old_leader),
+            leader: name(election.leader),
+            terms: election.terms,
+            cause: election.cause.name(),
+            span: election.span,
+            events: rows(&election.trace),
         };
-        let finding = |Finding { kind, text, advice, lines }| {
-            let lines: Vec<_> =
-                Vec::into_iter(lines).map(|line| (line.source, line.number, line.text)).collect();
-            (kind, text, advice, lines)
+        let finding = |found: logs::Finding| Finding {
+            kind: found.kind,
+            severity: found.severity.name(),
+            text: found.text,
+            advice: found.advice,
+            numbers: found.numbers,
+            nodes: found.nodes,
+            lines: found.lines.into_iter().map(|l| (l.source, l.number, l.text)).collect(),
         };
-        let evidence = Measure::NAMES.iter().map(|&(of, name)| (name, history.evidence.values(of)));
-        let fields = PyDict::new(py);
-        fields.set_item("evidence", evidence.collect::<HashMap<_, _>>())?;
-        fields.set_item("elections", Vec::from_iter(history.elections.iter().map(election)))?;
-        fields.set_item("findings", Vec::from_iter(history.findings.into_iter().map(finding)))?;
-        fields.set_item("nodes", history.nodes)?;
-        fields.set_item("eligible", history.eligible)?;
-        fields.set_item("size", history.size)?;
-        fields.set_item("server", history.server.map(|server| server.to_string()))?;
-        fields.set_item("product", history.product)?;
-        fields.set_item("is_zoned", history.is_zoned)?;
-        Ok(fields)
+        let times = |&(measure, name)| (name, history.timings.values(measure).to_vec());
+        Ok(History {
+            timings: Measure::NAMES.iter().map(times).collect(),
+            spells: history.elections.iter().map(spell).collect(),
+            findings: history.findings.into_iter().map(finding).collect(),
+            nodes: history.nodes,
+            eligible: history.eligible,
+            size: history.size,
+            server: history.server.map(|server| server.to_string()),
+            product: history.product,
+            is_zoned: history.is_zoned,
+        })
     }
 }
 
-/// Low, high, the fitted median and p99, the source, the number of samples, and the range that the
-/// calibrated cluster's cost carries.
-type CostFields = (f64, f64, Option<(f64, f64)>, &'static str, usize, Option<(f64, f64)>);
-/// The cause, lengths and terms as observed and as predicted, the horizon, and whether they agree.
-type ComparisonFields = (&'static str, [Vec<f64>; 4], f64, bool);
+#[derive(IntoPyObject)]
+struct History {
+    spells: Vec<Spell>,
+    findings: Vec<Finding>,
+    nodes: Vec<String>,
+    eligible: usize,
+    size: usize,
+    server: Option<String>,
+    product: &'static str,
+    is_zoned: bool,
+    timings: HashMap<&'static str, Vec<f64>>,
+}
+
+#[derive(IntoPyObject)]
+struct Spell {
+    lost: Option<i64>,
+    serving: Option<i64>,
+    old_leader: Option<String>,
+    leader: Option<String>,
+    terms: Option<u64>,
+    cause: &'static str,
+    span: (i64, i64),
+    events: Vec<EventFields>,
+}
+
+#[derive(IntoPyObject)]
+struct Finding {
+    kind: &'static str,
+    severity: &'static str,
+    text: String,
+    advice: String,
+    numbers: BTreeMap<&'static str, i64>,
+    nodes: Vec<String>,
+    /// Each line's file, number and text.
+    lines: Vec<(String, u64, String)>,
+}
+
+#[pyfunction]
+fn severity(kind: &str) -> &'static str {
+    logs::Severity::of(kind).name()
+}
+
+#[derive(IntoPyObject)]
+struct Cost {
+    low: f64,
+    high: f64,
+    source: &'static str,
+    samples: usize,
+    /// None keeps the cluster's own cost as it is.
+    fitted: Option<LogNormal>,
+}
+
+#[derive(IntoPyObject)]
+struct Comparison {
+    cause: &'static str,
+    observed: Vec<f64>,
+    observed_terms: Vec<f64>,
+    predicted: Vec<f64>,
+    predicted_terms: Vec<f64>,
+    horizon: f64,
+    is_explained: bool,
+}
+
+#[derive(IntoPyObject)]
+struct Calibration {
+    costs: HashMap<&'static str, Cost>,
+    comparisons: Vec<Comparison>,
+}
 
 #[pyfunction]
 fn calibrate(
     py: Python,
-    mut evidence: HashMap<String, Vec<f64>>,
+    mut timings: HashMap<String, Vec<f64>>,
     cluster: &Cluster,
     longest_latency: Option<f64>,
     seed: u64,
     how: How,
-) -> Result<([CostFields; 3], Vec<ComparisonFields>)> {
-    let known = Measure::NAMES.iter().filter_map(|&(of, name)| Some((of, evidence.remove(name)?)));
-    let (evidence, cluster) = (Evidence(known.collect()), &cluster.0);
+) -> Result<Calibration> {
+    let known = Measure::NAMES.iter().filter_map(|&(of, name)| Some((of, timings.remove(name)?)));
+    let (timings, cluster) = (Timings(known.collect()), &cluster.0);
     let fit =
-        how.run(py, |run| logs::calibrate::fit(&evidence, cluster, longest_latency, seed, run))?;
-    let source = |basis| match basis {
-        Basis::Measured => "measured",
-        Basis::Inferred => "inferred",
-        Basis::Unknown => "unknown",
+        how.run(py, |run| logs::calibrate::fit(&timings, cluster, longest_latency, seed, run))?;
+    let cost = |cost: logs::Cost, time: &Distribution| Cost {
+        low: cost.low,
+        high: cost.high,
+        source: match cost.source {
+            Basis::Measured => "measured",
+            Basis::Inferred => "inferred",
+            Basis::Unknown => "unknown",
+        },
+        samples: cost.samples,
+        fitted: time.range().map(|range| {
+            let (median, p99) = cost.fitted.unwrap_or((time.median(), time.p99()));
+            LogNormal { median, p99, median_range: Some(range) }
+        }),
     };
-    let cost = |c: Cost, own: &Distribution| {
-        (c.low, c.high, c.fitted, source(c.source), c.samples, own.range())
+    let comparison = |found: logs::Comparison| Comparison {
+        cause: found.cause.name(),
+        observed: found.observed,
+        observed_terms: found.observed_terms,
+        predicted: found.predicted,
+        predicted_terms: found.predicted_terms,
+        horizon: found.horizon,
+        is_explained: found.is_explained,
     };
-    let costs = [
-        cost(fit.compute, &fit.cluster.compute),
-        cost(fit.disk, &fit.cluster.disk),
-        cost(fit.apply, &fit.cluster.apply),
-    ];
-    let comparisons = fit.comparisons.into_iter().map(|c| {
-        let columns = [c.observed, c.observed_terms, c.predicted, c.predicted_terms];
-        (c.cause.name(), columns, c.horizon, c.is_explained)
-    });
-    Ok((costs, comparisons.collect()))
+    Ok(Calibration {
+        costs: HashMap::from([
+            ("compute", cost(fit.compute, &fit.cluster.compute)),
+            ("disk", cost(fit.disk, &fit.cluster.disk)),
+            ("apply", cost(fit.apply, &fit.cluster.apply)),
+        ]),
+        comparisons: fit.comparisons.into_iter().map(comparison).collect(),
+    })
 }

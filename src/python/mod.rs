@@ -9,6 +9,7 @@ mod model;
 mod prevote;
 mod questions;
 mod sampler;
+mod tune;
 
 use std::cell::Cell;
 
@@ -28,6 +29,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     prevote::register(module)?;
     cluster::register(module)?;
     failover::register(module)?;
+    tune::register(module)?;
     logs::register(module)?;
     // pyo3 lists every name as exported, but this module is private.
     module.delattr("__all__")

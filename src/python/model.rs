@@ -1,6 +1,8 @@
 //! Limits, settings, delays, bounds and single rounds.
 
 use num_rational::BigRational;
+use std::collections::HashMap;
+
 use numpy::{IntoPyArray, PyArray1, PyReadonlyArray1};
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
@@ -131,16 +133,24 @@ fn server_name(text: &str) -> Result<String> {
     text.parse().map(|server: Server| server.to_string())
 }
 
-/// Name, key, default, range, whether it is a count, and whether it is dynamic.
-type SpecFields = (&'static str, &'static str, u64, (u64, u64), bool, bool);
+#[derive(IntoPyObject)]
+struct Spec {
+    name: &'static str,
+    key: &'static str,
+    default: u64,
+    limit: (u64, u64),
+    is_count: bool,
+    is_dynamic: bool,
+}
 
 #[pyfunction]
-fn setting_specs(server: &str) -> Result<Vec<SpecFields>> {
+fn setting_specs(server: &str) -> Result<Vec<Spec>> {
     let server = server.parse()?;
     let fields = |setting: &Setting| {
         let spec = setting.spec_on(server);
         let limit = (spec.limit.min, spec.limit.max);
-        (spec.name, spec.key, spec.default, limit, setting.is_count(), setting.is_dynamic(server))
+        let (is_count, is_dynamic) = (setting.is_count(), setting.is_dynamic(server));
+        Spec { name: spec.name, key: spec.key, default: spec.default, limit, is_count, is_dynamic }
     };
     Ok(Setting::ALL.iter().map(fields).collect())
 }
@@ -165,16 +175,14 @@ pub struct Settings(pub crate::Settings);
 
 #[pymethods]
 impl Settings {
-    /// From a value for each entry of `setting_specs`.
     #[new]
-    fn new(server: &str, values: Vec<u64>) -> Result<Self> {
-        crate::Settings::of(server.parse()?)
-            .with(Setting::ALL.iter().copied().zip(values))
-            .map(Self)
+    fn new(server: &str, values: HashMap<String, u64>) -> PyResult<Self> {
+        let values = values.iter().map(|(name, &value)| Ok((setting(name)?, value)));
+        Ok(Self(crate::Settings::of(server.parse()?).with(values.collect::<PyResult<Vec<_>>>()?)?))
     }
 
-    fn values(&self) -> Vec<u64> {
-        Setting::ALL.iter().map(|&setting| self.0.get(setting)).collect()
+    fn values(&self) -> HashMap<&str, u64> {
+        Setting::ALL.iter().map(|&setting| (setting.spec().name, self.0.get(setting))).collect()
     }
 
     fn max_delay(&self, attempt: u64) -> u64 {

@@ -92,7 +92,7 @@ CALLS = [
     (sv.Adversary, {"n": 2, "choose": len}),
     (sv.sweep, SAMPLE | BOUND | {"rounds": 1, "offsets": 0}),
     (sv.sweep, PRECISE | BOUND | {"rounds": 2, "offsets": 1}),
-    (sv.LogNormal, {"median": 1, "p99": 2}),
+    (sv.LogNormal, {"median": 1, "p99": 2, "median_range": (0, 3)}),
     (sv.Samples, {"values": [1]}),
     (sv.Cluster, {"nodes": 2, "latency": 1, "settings": SETTINGS, **COSTS}),
     (CLUSTER.replace, {"data_nodes": 1, "zones": list("abc")}),
@@ -121,6 +121,19 @@ CALLS = [
     ),
     (HISTORY.trace, {"i": 0}),
     (sv.calibrate, {"history": HISTORY, "cluster": CLUSTER, **RUN}),
+    (
+        lambda **given: sv.Evidence(**given).cluster(),
+        {"nodes": 3, "latency": 1, "server": None, "duration": 1, "settings": None, **RUN},
+    ),
+    (
+        lambda **given: sv.Evidence(**given).cluster(),
+        {"zones": {"a": 1, "b": 1}, "within": 1, "between": 1},
+    ),
+    (
+        sv.predict,
+        {"evidence": sv.Evidence(nodes=3, latency=1), "axes": None, "failure": None, "down": 0}
+        | {"require": "p50<1s", "trials": 2, "horizon": 1000, **RUN},
+    ),
     (pv.Node, {"id": 0, "eligible": True}),
     (pv.Response, dict.fromkeys(pv.Response.__match_args__, 1)),
     (pv.Collector, {"response": RESPONSE, "leader": NODE, "healthy": True}),

@@ -171,7 +171,7 @@ def test_estimates_of_one_value_from_other_trials_still_differ():
 def test_a_quantile_is_a_number_that_serves_as_a_time():
     found = sv.simulate_failover(sv.Cluster(3, 1), 200, rng=1)
     p90 = found.quantile(0.9)
-    assert p90 == np.sort(found.stable_commit)[179] > found.quantile(0.5)
+    assert p90 == np.sort(found.serving)[179] > found.quantile(0.5)
     assert sv.Cluster(3, p90) == sv.Cluster(3, p90.value)
 
 

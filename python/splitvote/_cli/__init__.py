@@ -1,17 +1,12 @@
 """The ``splitvote`` command: parses the arguments, runs a subcommand, and sets the exit code.
 
-Each module in `COMMANDS` has a ``SUMMARY``, an ``EXAMPLE``, ``add_arguments`` and ``run``. They
-share the other modules:
+A command is flags, public calls of the library, and `_render`. Each module in `COMMANDS` has a
+``SUMMARY``, an ``EXAMPLE``, ``add_arguments`` and ``run``, which returns the exit code. They share
+the other modules:
 
 - `values` parses the text of one argument.
 - `cluster` has the flags for a cluster, and `scenario` adds those for a failure and for logs.
-- `config` and `logs` fill in, from ``--config`` and from logs, what the flags left out.
-- `comparison` expands flags with several values into points, one for each combination, and
-  `requirement` judges each point against ``--require``.
-- `output` writes JSON, CSV and plots, and `streams` copes with closed pipes and full disks.
-
-All pass around argparse's namespace as ``options``. Besides the flags, it holds ``several`` (see
-`values.Several`) and ``files`` (see `config.load`).
+- `output` prints results and saves plots, and `streams` copes with closed pipes and full disks.
 """
 
 from __future__ import annotations
@@ -24,14 +19,17 @@ from collections.abc import Sequence
 from contextlib import redirect_stderr, redirect_stdout
 from typing import Any, NoReturn
 
-from .. import _core
+import splitvote as sv
+
+from .._arguments import Misuse
+from .._render.hints import with_flags
 from . import contention, diagnose, failover, tune
-from .cluster import Incomplete
-from .requirement import Missed
+from .output import tell
 from .streams import Patient
 
 DESCRIPTION = (
-    "How often OpenSearch's election timers collide, and how long a cluster stays without a leader."
+    "Work out how often OpenSearch's election timers collide,\n"
+    "and how long a cluster stays without a leader."
 )
 EXAMPLE = "splitvote failover --nodes 5 --latency 25ms"
 COMMANDS = {"contention": contention, "diagnose": diagnose, "failover": failover, "tune": tune}
@@ -39,21 +37,14 @@ COMMANDS = {"contention": contention, "diagnose": diagnose, "failover": failover
 
 class _Parser(argparse.ArgumentParser):
     def parse_known_args(self, *given: Any, **keywords: Any) -> tuple[Any, list[str]]:
-        """Also checks for flags that are needed only with or without others, which argparse cannot.
-
-        A command sets the default ``missing`` to a function that returns an error message, or "".
-        Unknown flags are reported first, since the missing flag may just be misspelt.
-        """
+        """Refuses unknown flags at once, so that the error points to the command's own help."""
         options, unknown = super().parse_known_args(*given, **keywords)
-        if missing := self.get_default("missing"):
-            if unknown:  # the command's own --help is the one that lists its flags
-                self.error(f"unrecognized arguments: {' '.join(unknown)}")
-            if lack := missing(options):
-                self.error(lack)
+        if unknown:
+            self.error(f"unrecognized arguments: {' '.join(unknown)}")
         return options, unknown
 
     def error(self, message: str) -> NoReturn:
-        _tell("error", f"{message} (see {self.prog} --help)")
+        tell("error", f"{message} (see {self.prog} --help)")
         self.exit(2)
 
 
@@ -69,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
             # The reader left early, as `head` does. 141 is what a shell reports for SIGPIPE.
             if isinstance(out.failure, BrokenPipeError):
                 return 141
-            _tell("error", f"standard output: {out.failure.strerror}")
+            tell("error", f"standard output: {out.failure.strerror}")
             return 1
         finally:
             out.release()
@@ -77,7 +68,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
 
 
 def _run(arguments: Sequence[str] | None, is_closed: bool) -> int:
-    tell_once = functools.cache(lambda text: _tell("warning", text))
+    tell_once = functools.cache(lambda text: tell("warning", text))
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: tell_once(str(message))
@@ -86,23 +77,21 @@ def _run(arguments: Sequence[str] | None, is_closed: bool) -> int:
             # A plot, or the exit code of a requirement, is of use even with no standard output.
             if is_closed and not (options.plot or getattr(options, "require", None)):
                 raise ValueError("standard output is closed, so the answer has nowhere to go")
-            COMMANDS[options.command].run(options)
-    except Missed as missed:
-        _tell("missed", missed)
-        return 3
-    except Incomplete as lack:
-        _tell("error", f"{lack} (see splitvote {options.command} --help)")
+            status: int = COMMANDS[options.command].run(options)
+            return status
+    except (Misuse, argparse.ArgumentError) as error:
+        words = with_flags(error) if isinstance(error, Misuse) else error
+        tell("error", f"{words} (see splitvote {options.command} --help)")
         return 2
     except OSError as error:
-        _tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
+        tell("error", f"{error.filename}: {error.strerror}" if error.filename else error)
         return 1
     except (ValueError, TypeError) as error:
-        _tell("error", error)
+        tell("error", error)
         return 1
     except KeyboardInterrupt:
-        _tell("error", "interrupted")
+        tell("error", "interrupted")
         return 130
-    return 0
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -116,15 +105,9 @@ def _parser() -> argparse.ArgumentParser:
         }
 
     parser = _Parser("splitvote", description=DESCRIPTION, **style(EXAMPLE))
-    parser.add_argument("--version", action="version", version=f"splitvote {_core.VERSION}")
+    parser.add_argument("--version", action="version", version=f"splitvote {sv.__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     for name, command in COMMANDS.items():
-        about = {"help": command.SUMMARY, "description": command.SUMMARY.capitalize() + "."}
+        about = {"help": command.SUMMARY, "description": f"{command.SUMMARY.capitalize()}."}
         command.add_arguments(commands.add_parser(name, **about, **style(command.EXAMPLE)))
     return parser
-
-
-def _tell(kind: str, message: object) -> None:
-    """Prints a message on standard error, as one line."""
-    sys.stdout.flush()  # where both go to one place, the answer comes first
-    print(f"splitvote: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)

@@ -1,44 +1,40 @@
-"""The flags that describe a cluster."""
+"""The flags that describe a cluster, and the `Evidence` that they stand for."""
 
 from __future__ import annotations
 
-import itertools
+import inspect
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
-from typing import Any
+from typing import IO, Any
 
-from .. import _core
+import splitvote as sv
+
 from .._arguments import ms
-from .._config.keys import SPECS
-from .._failover.cluster import COSTS, Cluster
-from .._failover.distributions import LogNormal
+from .._render.hints import flag
 from .._text import shown
-from .._timers.settings import Settings
 from .._warn import warn
 from . import values
+from .streams import standard_input
 
-ABOUT_COSTS = {
-    "disk": "a durable write",
-    "compute": "computing a cluster state",
-    "apply": "applying a committed state",
-    "processing": "sending or handling a message",
+COSTS = {
+    "disk": "time to write a cluster state to disk",
+    "compute": "time to compute a new cluster state",
+    "apply": "time to apply a committed cluster state",
+    "processing": "time to send or handle one message",
 }
 # The settings that have a flag. The others come from --config alone.
-SETTINGS = (
-    "initial_timeout",
-    "back_off_time",
-    "max_timeout",
-    "duration",
-    "leader_check_timeout",
-    "publish_timeout",
-)
+SETTINGS = {
+    "initial_timeout": "longest random wait before a node's first election attempt",
+    "back_off_time": "how much longer that wait may be at each further attempt",
+    "max_timeout": "the most that this wait may grow to",
+    "duration": "time that an attempt is given before the next one is scheduled",
+    "leader_check_timeout": "how long a follower waits for the leader to answer a health check",
+    "publish_timeout": "how long the leader waits for the other nodes to apply a cluster state",
+}
+# The flags that are arguments of `sv.Evidence`, by the same name.
+GIVEN = ("nodes", "data_nodes", "latency", "server", "probe_round_trips", "zones", "within")
 # A small number with no unit, given for one of these, was probably not meant as milliseconds.
 USUALLY_SECONDS = ("leader_check_timeout", "publish_timeout")
-
-
-class Incomplete(Exception):
-    """A needed flag is missing. This shows only after parsing, once ``--config`` has been read and
-    has not supplied the value."""
 
 
 def add_arguments(
@@ -50,25 +46,27 @@ def add_arguments(
     count = {"type": values.number, "metavar": "N", **each}
     time = {"type": values.distribution, "metavar": "TIME", **each}
     ping = {"type": _half_of, "metavar": "TIME", **each}
+    defaults = {name: p.default for name, p in inspect.signature(sv.Cluster).parameters.items()}
     parser.set_defaults(several={})
 
-    about = "A TIME is ms, or carries a unit. MEDIAN:P99, as in 25ms:80ms, is log-normal."
-    group = parser.add_argument_group("cluster", about)
+    group = parser.add_argument_group(
+        "cluster",
+        "A TIME is a number of milliseconds, or has a unit, as in 2s. For a time that varies,\n"
+        "write its median and its 99th percentile, as in 25ms:80ms.",
+    )
     add = group.add_argument
-    add(
-        "--nodes",
-        help="cluster-manager-eligible, the leader included (default: as in --config)",
-        **count,
-    )
-    add(
-        "--data-nodes", help="further members that are not (default: as in --config, or 0)", **count
-    )
-    either = group.add_mutually_exclusive_group().add_argument
-    either("--latency", help="one way, which is half a ping", **time)
-    either("--ping", dest="latency", help="or there and back", **ping)
     about = (
-        "opensearch.yml, Helm values, manifests, a Compose file or a settings response; "
-        "repeat it to combine files; - reads stdin"
+        "number of nodes that can be elected, the leader included (default: from the files or logs)"
+    )
+    add("--nodes", help=about, **count)
+    about = "number of nodes that cannot be elected (default: from --config, or 0)"
+    add("--data-nodes", help=about, **count)
+    either = group.add_mutually_exclusive_group().add_argument
+    either("--ping", dest="latency", help="round-trip time between two nodes, such as 2ms", **ping)
+    either("--latency", help="one-way time between two nodes, which is half the ping", **time)
+    about = (
+        "the cluster's settings: opensearch.yml, Helm values, Kubernetes manifests, a Compose file "
+        "or a saved response of the settings API. Several files combine, and - reads standard input"
     )
     # If the command has positional arguments, --config takes one file, or it would swallow them.
     files: dict[str, Any] = (
@@ -76,89 +74,86 @@ def add_arguments(
     )
     add("--config", metavar="FILE", help=about, **files)
     about = (
-        f"such as 'elasticsearch 8.15' (default: as in the logs or --config, or '{_core.SERVER}')"
+        "product and version, such as 'elasticsearch 8.15' (default: from the logs or --config, or "
+        f"'{defaults['settings'].server}')"
     )
     add("--server", metavar="NAME", help=about, **each)
-    for name, cost in COSTS.items():
-        about = f"{ABOUT_COSTS[name]} (default: {cost.median:g}:{cost.p99:g})"
-        add(f"--{name}", default=cost, help=about, **time)
-    about = "to find a peer; more with TLS (default: %(default)s)"
-    add("--probe-round-trips", default=_core.DEFAULT_PROBE_ROUND_TRIPS, help=about, **count)
+    for name, about in COSTS.items():
+        source = "" if name == "processing" else "from the logs, or a guess of "
+        default = f"{source}{defaults[name].median:g}ms:{defaults[name].p99:g}ms"
+        add(flag(name), help=f"{about} (default: {default})", **time)
+    about = "round trips that it takes to connect to another node; TLS needs more than the default"
+    add("--probe-round-trips", help=f"{about} of {defaults['probe_round_trips']}", **count)
 
-    add = parser.add_argument_group("settings", "These override --config.").add_argument
-    for name in SETTINGS:
-        add(values.flag(name), type=values.time, metavar="TIME", help=SPECS[name].key, **each)
+    about = "These override --config. The first four are the server's cluster.election.* settings."
+    add = parser.add_argument_group("settings", about).add_argument
+    for name, about in SETTINGS.items():
+        add(flag(name), type=values.time, metavar="TIME", help=about, **each)
 
-    about = "With zones, --latency or --ping holds for each link that is not given here."
+    about = "With zones, --ping or --latency applies to every link that these flags do not cover."
     group = parser.add_argument_group("zones", about)
-    about = "the eligible nodes of each zone, as in a=2,b=2,c=1; in place of --nodes"
-    group.add_argument("--zones", type=_zones, action=values.Last, metavar="NAME=N,...", help=about)
+    add = group.add_argument
+    about = "number of electable nodes in each zone, as in a=2,b=2,c=1. It replaces --nodes"
+    add("--zones", type=_zones, action=values.Last, metavar="NAME=N,...", help=about)
     either = group.add_mutually_exclusive_group().add_argument
-    either("--within", help="one way inside a zone", **time)
-    either("--ping-within", dest="within", help="or there and back", **ping)
+    either("--ping-within", dest="within", help="round-trip time inside a zone", **ping)
+    either("--within", help="one-way time inside a zone", **time)
     pair: dict[str, Any] = {"action": "append", "dest": "between", "metavar": "A,B=TIME"}
-    group.add_argument(
-        "--between",
-        type=lambda text: _pair(text, values.distribution),
-        help="one way between two zones; repeat it for each pair",
+    about = "time between two zones. Repeat the flag for each pair"
+    add(
+        "--ping-between",
+        type=lambda text: _pair(text, _half_of),
+        help=f"round-trip {about}",
         **pair,
     )
-    group.add_argument(
-        "--ping-between", type=lambda text: _pair(text, _half_of), help="or there and back", **pair
+    add(
+        "--between",
+        type=lambda text: _pair(text, values.distribution),
+        help=f"one-way {about}",
+        **pair,
     )
 
 
-def has_latency(options: Namespace) -> bool:
-    return options.latency is not None or options.within is not None
-
-
-def missing(options: Namespace) -> str:
-    """An error message if the flags for zones are incomplete, or else ""."""
-    if options.zones:
-        is_lacking = options.latency is None and (
-            options.within is None or (len(options.zones) > 1 and not options.between)
-        )
-        return "--zones needs --latency or --ping, or --within and --between" if is_lacking else ""
-    if options.within is not None or options.between:
-        return "--within and --between need --zones"
-    return ""
-
-
-def read(options: Namespace) -> Cluster:
-    """The cluster that the flags describe. `config.load` must have been called."""
-    names = ("data_nodes", "probe_round_trips", *COSTS)
-    keywords = {"settings": _settings(options), **{name: getattr(options, name) for name in names}}
-    zones, latency = options.zones, options.latency
-    if not zones:
-        return Cluster(options.nodes, latency, **keywords)
-    if options.nodes not in (None, sum(zones.values())):
-        raise ValueError(f"--nodes is {options.nodes}, but --zones has {sum(zones.values())}")
-    between = dict(options.between or [])
-    for a, b in itertools.combinations(zones, 2):
-        if latency is not None and (b, a) not in between:
-            between.setdefault((a, b), latency)
-    within = latency if options.within is None else options.within
-    return Cluster.in_zones(zones, within, between, **keywords)
-
-
-def _settings(options: Namespace) -> Settings:
-    if options.files:
-        settings: Settings = options.files.settings(options.server)
-    else:
-        settings = Settings(server=_core.SERVER if options.server is None else options.server)
-    given = {name: getattr(options, name) for name in SETTINGS}
+def evidence(options: Namespace, logs: list[str] | None) -> sv.Evidence:
+    """Where a flag has several values, the logs are taken to come from a cluster with the first."""
+    given = {name: getattr(options, name) for name in (*GIVEN, *COSTS, *SETTINGS)}
+    if "nodes" in axes(options):
+        # The logs and the files have one size, which need not be the first of those compared.
+        del given["nodes"]
     for name in USUALLY_SECONDS:
-        if isinstance(bare := given[name], int) and 0 < bare < 1000:
-            warn(f"{values.flag(name)} {bare} is {bare}ms: for seconds, write {bare}s", UserWarning)
-    return settings.replace(**{name: value for name, value in given.items() if value is not None})
+        for bare in options.several.get(name, [given[name]]):
+            if isinstance(bare, int) and 0 < bare < 1000:
+                warn(f"{flag(name)} {bare} is {bare}ms: for seconds, write {bare}s", UserWarning)
+    then = getattr(options, "logs_config", None)
+    if [*(options.config or ()), *(logs or ()), *(then or ())].count("-") > 1:
+        raise ValueError("standard input can be read only once, but - is given more than once")
+    return sv.Evidence(
+        _sources("--config -", options.config),
+        _sources("a log", logs),
+        logs_config=_sources("--logs-config -", then),
+        between=dict(options.between) if options.between else None,
+        rng=options.seed,
+        threads=options.threads,
+        progress=options.progress,
+        **given,
+    )
 
 
-def _half_of(text: str) -> float | LogNormal:
+def axes(options: Namespace) -> dict[str, list[Any]]:
+    """The values of each flag that has several."""
+    return {name: given for name, given in options.several.items() if len(given) > 1}
+
+
+def _sources(what: str, names: list[str] | None) -> list[str | IO[bytes]] | None:
+    return None if names is None else [standard_input(what) if x == "-" else x for x in names]
+
+
+def _half_of(text: str) -> float | sv.LogNormal:
     """Parses a ping, which is a round trip, and returns the one-way latency."""
     ping = values.distribution(text)
     try:
-        if isinstance(ping, LogNormal):
-            return LogNormal(ping.median / 2, ping.p99 / 2)
+        if isinstance(ping, sv.LogNormal):
+            return sv.LogNormal(ping.median / 2, ping.p99 / 2)
         return ms("a ping", ping) / 2
     except ValueError as error:
         raise ArgumentTypeError(str(error)) from None

@@ -2,80 +2,73 @@
 
 from __future__ import annotations
 
-import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
-from .. import plot
-from .._sampling.estimators import simd_level
-from .._sampling.plan import DEFAULT_TRIALS
-from .._sampling.sweep import SWEEP_METHODS, sweep
-from .._text import digits_apart, number, table
-from .._timers.generators import GENERATORS
+import splitvote as sv
+
+from .._render import contention
+from .._render.hints import flag
 from . import output, values
 
-if TYPE_CHECKING:
-    from pandas import DataFrame
-    from xarray import Dataset
-
-SUMMARY = "estimate how often timers collide, beside the exact value and the bounds"
+SUMMARY = "estimate how often election timers collide, beside the exact value and the bounds"
 EXAMPLE = "splitvote contention --n 3 5 --delta 10:500:10 --m-min 1s --plot out.png"
-FEWEST_DIGITS = 5
 # Each axis's help text and default values.
 AXES = {
-    "n": ("candidates", "3 5"),
+    "n": ("number of candidates", "3 5"),
     "delta": (
-        "the margin: a round is contested if no timer leads by this much",
+        "lead that the first timer needs over all others, or else the round is contested",
         "10 25 50 100 250",
     ),
-    "m_min": ("the timers' bound", "100ms 1s 10s"),
+    "m_min": ("longest delay that a timer can draw", "100ms 1s 10s"),
 }
+METHODS = {
+    "direct": "counts contested rounds",
+    "conditional": "is for rare events",
+    "exact": "samples nothing",
+}
+GENERATORS = {"fast": "is the default", "pcg": "is a slow reference", "java": "is the server's own"}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     grid = parser.add_argument_group(
-        "grid", "Each takes values and FIRST:LAST:STEP ranges. Times are ms, or carry a unit."
+        "grid",
+        "Each takes several values, and ranges written as FIRST:LAST:STEP.\n"
+        "A time is a number of milliseconds, or has a unit, as in 2s.",
     )
     for name, (about, default) in AXES.items():
-        text = f"{about} (default: {default})"
-        grid.add_argument(values.flag(name), nargs="+", action="extend", help=text)
-    group = parser.add_argument_group("sampling")
-    add = group.add_argument
-    about = f"for each point (default: {DEFAULT_TRIALS:,}, or fewer if conditional would be slow)"
+        grid.add_argument(
+            flag(name), nargs="+", action="extend", help=f"{about} (default: {default})"
+        )
+    add = parser.add_argument_group("sampling").add_argument
+    about = "number of trials for each point (default: 1,000,000, or fewer if that would take long)"
     add("--trials", type=values.number, metavar="N", help=about)
-    add(
-        "--rel-error",
-        type=values.number,
-        metavar="SHARE",
-        help="or sample to this precision, as 0.01",
-    )
-    add("--max-trials", type=values.number, metavar="N", help="the budget for --rel-error")
-    about = "conditional is for rare events; exact samples nothing"
-    add("--method", choices=SWEEP_METHODS, default="direct", help=about)
-    about = (
-        "the source of random numbers (default: fast, or the checkpoint's own). pcg is a slow "
-        "reference with the same law, and java is the server's own"
-    )
+    about = "in place of --trials, sample until the relative error is this small, such as 0.01"
+    add("--rel-error", type=values.number, metavar="SHARE", help=about)
+    about = "with --rel-error, the most trials to run for each point"
+    add("--max-trials", type=values.number, metavar="N", help=about)
+    about = f"how to estimate: {_each(METHODS)} (default: direct)"
+    add("--method", choices=METHODS, default="direct", help=about)
+    about = f"source of random numbers: {_each(GENERATORS)}. A checkpoint supplies its own"
     add("--generator", choices=GENERATORS, help=about)
-    add(
-        "--rounds",
-        type=values.number,
-        default=1,
-        metavar="K",
-        help="in a row, all contested (default: 1)",
-    )
-    add("--stagger", type=values.time, metavar="TIME", help="between consecutive candidates")
-    add("--checkpoint", metavar="FILE", help="keeps finished work, so the same command resumes")
+    about = "give the probability that this many rounds in a row are all contested (default: 1)"
+    add("--rounds", type=values.number, default=1, metavar="K", help=about)
+    about = "start each candidate's timer this long after the one before (default: all at once)"
+    add("--stagger", type=values.time, metavar="TIME", help=about)
+    about = "save finished work in this file, so that the same command can resume"
+    add("--checkpoint", metavar="FILE", help=about)
     output.add_arguments(parser, csv=True)
 
 
-def run(options: Namespace) -> None:
+def _each(choices: dict[str, str]) -> str:
+    return ", ".join(f"{name} {about}" for name, about in choices.items())
+
+
+def run(options: Namespace) -> int:
     n, delta, m_min = (
         values.axis(name, getattr(options, name) or default.split())
         for name, (_, default) in AXES.items()
     )
-    ds = sweep(
+    ds = sv.sweep(
         n,
         delta,
         m_min,
@@ -91,48 +84,8 @@ def run(options: Namespace) -> None:
         checkpoint=options.checkpoint,
         progress=options.progress,
     )
-    points = ds.to_dataframe(["n", "m_min", "delta"]).reset_index()
-    if options.json:
-        output.print_json({**ds.attrs, "points": points.to_dict("records")})
-    elif options.csv:
-        points.assign(seed=ds.attrs.get("seed")).to_csv(
-            sys.stdout, index=False, lineterminator="\n"
-        )
-    else:
-        print(_table(points), "", *_notes(ds), sep="\n")
+    write = contention.as_csv if options.csv else contention.as_text
+    print(contention.as_json(ds) if options.json else write(ds))
     if options.plot:
-        output.save(plot.contention(ds), options.plot)
-
-
-def _notes(ds: Dataset) -> Iterator[str]:
-    is_sampled = "estimate" in ds
-    interval = ", and low to high is a 95% interval" if is_sampled else ""
-    yield f"Times are ms{interval}. A bound above 1 says nothing."
-    yield "contested_bound is machine-checked, and linear_bound is proved on paper."
-    if ds.attrs["offsets"] == 0:
-        yield "exact is also the worst case over all offsets, by a proof on paper."
-    else:
-        yield f"The candidates start {abs(ds.attrs['offsets']):,} ms apart."
-    if ds.rounds > 1:
-        yield f"Each figure is for {ds.rounds:,} contested rounds in a row."
-    if is_sampled:
-        yield f"Seed {ds.seed}; generator {ds.generator}; vector path {simd_level()}."
-
-
-def _table(points: DataFrame) -> str:
-    """The points as text, with enough digits to tell the ends of every interval apart."""
-    digits = FEWEST_DIGITS
-    if "low" in points:
-        ends = zip(points["low"], points["high"], strict=True)
-        digits = max(digits, *(digits_apart(low, high, number) for low, high in ends))
-    columns = [
-        [
-            str(name),
-            *(
-                format(value, f"#.{digits}g" if column.dtype.kind == "f" else "")
-                for value in column
-            ),
-        ]
-        for name, column in points.drop(columns=["stderr", "hits"], errors="ignore").items()
-    ]
-    return table(list(zip(*columns, strict=True)), labelled=False)
+        output.save(sv.plot.contention(ds), options.plot)
+    return 0

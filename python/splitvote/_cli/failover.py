@@ -2,92 +2,66 @@
 
 from __future__ import annotations
 
-import warnings
+import inspect
 from argparse import ArgumentParser, Namespace
 
-from .. import _core, plot
-from .._arguments import seed_from
-from .._execution import Execution
-from .._failover.cluster import Cluster
-from .._failover.failovers import Failovers
-from .._failover.scenario import Scenario
-from .._failover.simulate import DEFAULT_TRIALS, simulate_failover
-from .._text import duration
-from .._warn import warn
-from . import cluster, config, output, scenario, values
-from .comparison import Comparison
-from .requirement import Missed, Requirement
+import splitvote as sv
 
-SUMMARY = "predict how long a cluster stays without a leader; several values for a flag compare"
+from .._text import duration
+from . import cluster, output, scenario, values
+
+SUMMARY = "predict how long a cluster stays without a leader"
 EXAMPLE = (
     'splitvote failover --nodes 3 5 --latency 25ms --config opensearch.yml --require "p99<=9s"'
 )
-# A trial whose elections loop costs thousands of times more than one that settles. So without
-# --trials, each point gets this budget of simulated events, which is some seconds of work. Counting
-# events instead of time keeps the number of trials the same on every machine.
-EVENTS = 5 * 10**7
-# If the budget allows fewer trials than this, a warning says so.
-FEW = 32
+# A plot can vary one flag along its x axis, and two more between its curves.
+MOST_PLOTTED = 3
+EXIT_CODES = {"missed": 3, "unknown": 4}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
+    parser.description = f"{parser.description}\nTo compare clusters, give a flag several values."
     scenario.add_arguments(parser, several=True)
     add = parser.add_argument_group("simulation").add_argument
-    about = f"(default: {DEFAULT_TRIALS:,}, or fewer if each is costly)"
+    about = "number of failovers to simulate (default: 10,000, or fewer if that would take long)"
     add("--trials", type=values.number, metavar="N", help=about)
-    about = f"after this, a trial is unsettled (default: {duration(_core.HORIZON)})"
-    add("--horizon", type=values.time, default=_core.HORIZON, metavar="TIME", help=about)
-    about = 'exit with 3 unless the time until serving meets this, as in "p99<=5s"; repeatable'
-    add(
-        "--require",
-        type=Requirement.parse,
-        action="append",
-        default=[],
-        metavar="LIMIT",
-        help=about,
+    horizon = inspect.signature(sv.predict).parameters["horizon"].default
+    about = (
+        f"give up on a failover that has not ended after this long (default: {duration(horizon)})"
     )
+    add("--horizon", type=values.time, default=horizon, metavar="TIME", help=about)
+    about = (
+        'a limit on the outage, in quotes, such as "p99<=5s". The exit code is 3 if it is missed, '
+        "and 4 if it could not be confirmed. Repeat the flag for more limits"
+    )
+    add("--require", action="append", default=[], metavar="LIMIT", help=about)
     output.add_arguments(parser, csv=True)
 
 
-def run(options: Namespace) -> None:
-    comparison = Comparison(options)
-    from_logs = scenario.prepare(options)
-    options.seed = seed_from(options.seed)
-    # The printed answer already says if no quorum is left.
-    warnings.filterwarnings("ignore", "No quorum")
-    # A bad value is refused before any point is run.
-    points = [(point, cluster.read(point)) for point in comparison.points()]
-    config.warn_of_contradictions([its_cluster for _, its_cluster in points])
-    for point, its_cluster in points:
-        if options.trials is None:
-            failovers = _affordable(its_cluster, point)
-        else:
-            keywords = scenario.keywords(point) | {"horizon": options.horizon}
-            failovers = simulate_failover(its_cluster, options.trials, **keywords)
-        comparison.add(failovers)
-
-    if options.json:
-        output.print_json(comparison.document() | from_logs)
-    elif options.csv:
-        output.print_csv(comparison.rows())
-    else:
-        print(comparison.text() if comparison.axes else failovers)
+def run(options: Namespace) -> int:
+    axes = cluster.axes(options)
+    if options.plot and len(axes) > MOST_PLOTTED:
+        raise ValueError(f"--plot can show at most {MOST_PLOTTED} flags with several values")
+    found = sv.predict(
+        cluster.evidence(options, options.logs),
+        axes,
+        failure=options.failure,
+        down=options.down,
+        require=options.require,
+        trials=options.trials,
+        horizon=options.horizon,
+        threads=options.threads,
+        progress=options.progress,
+    )
+    output.show(found, options)
     if options.plot:
-        ax = comparison.plot() if comparison.axes else plot.failover(failovers, of="serving")
-        output.save(ax, options.plot)
-    if comparison.shortfalls:
-        raise Missed("; ".join(comparison.shortfalls))
-
-
-def _affordable(cluster: Cluster, options: Namespace) -> Failovers:
-    """Simulates as many trials as fit into `EVENTS`, up to `DEFAULT_TRIALS`."""
-    case = Scenario.of(cluster, options.failure, options.down, options.horizon, options.seed)
-    with Execution(options.threads, None, options.progress, "failovers") as execution:
-        failovers = Failovers._of(case, case.native.sample(DEFAULT_TRIALS, EVENTS, execution.how))
-    if failovers.trials < FEW:
-        warn(
-            f"a trial of this cluster takes {failovers.events.mean() / 1e6:,.1f} million events, "
-            f"so the usual {DEFAULT_TRIALS:,} would take far too long. For more than these few, "
-            "pass --trials"
+        ax = (
+            sv.plot.failover_curve(found.to_dataset())
+            if axes
+            else sv.plot.failover(found.failovers)
         )
-    return failovers
+        output.save(ax, options.plot)
+    if found.verdict not in EXIT_CODES:
+        return 0
+    output.tell(found.verdict, " ".join(f for f in found.findings if f.kind == found.verdict))
+    return EXIT_CODES[found.verdict]

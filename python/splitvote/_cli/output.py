@@ -2,19 +2,15 @@
 
 from __future__ import annotations
 
-import csv
-import json
-import math
 import os
 import sys
-from argparse import ArgumentParser, ArgumentTypeError
-from collections.abc import Iterable, Mapping, Sequence
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from .. import _render
 from .._arguments import expanded
 from .._text import shown
-from ..plot._canvas import figure_of
 from . import values
 
 if TYPE_CHECKING:
@@ -25,53 +21,42 @@ PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
 
 def add_arguments(parser: ArgumentParser, *, csv: bool = False) -> None:
     group = parser.add_argument_group("running and output")
-    group.add_argument("--seed", type=_seed, help="repeats a result (default: drawn, and shown)")
-    group.add_argument("--threads", type=values.number, metavar="N", help="(default: every core)")
-    group.add_argument(
-        "--no-progress", dest="progress", action="store_const", const=False, help="show no bar"
-    )
+    add = group.add_argument
+    add("--seed", type=_seed, help="the same seed gives the same result (default: a random one)")
+    about = "number of threads, which does not change the result (default: one for each core)"
+    add("--threads", type=values.number, metavar="N", help=about)
+    about = "never show a progress bar"
+    add("--no-progress", dest="progress", action="store_const", const=False, help=about)
     formats = group.add_mutually_exclusive_group()
     formats.add_argument("--json", action="store_true", help="print JSON, with times in ms")
     if csv:
-        formats.add_argument("--csv", action="store_true", help="print CSV")
-    group.add_argument(
-        "--plot", type=_plot_file, metavar="FILE", help="also draw a PNG, SVG or PDF"
-    )
+        formats.add_argument("--csv", action="store_true", help="print CSV, with times in ms")
+    add("--plot", type=_plot_file, metavar="FILE", help="also save a plot as PNG, SVG or PDF")
+    parser.set_defaults(csv=False)
 
 
-def print_json(document: dict[str, Any]) -> None:
-    print(json.dumps(_finite(document), indent=2, allow_nan=False))
+def show(result: object, options: Namespace) -> None:
+    if options.json:
+        print(_render.as_json(result))
+    else:
+        print(_render.as_csv(result) if options.csv else _render.as_text(result, "shell"))
 
 
-def print_csv(rows: Iterable[Mapping[str, object]], columns: Sequence[str] = ()) -> None:
-    table = list(rows)
-    cells = ([_inert(cell) for cell in row.values()] for row in table)
-    csv.writer(sys.stdout, lineterminator="\n").writerows([columns or list(table[0]), *cells])
-
-
-def _inert(cell: object) -> object:
-    """Puts a quote before text that a spreadsheet would run as a formula, as a node's name from a
-    log might be."""
-    is_formula = isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{cell}" if is_formula else cell
+def tell(kind: str, message: object) -> None:
+    """Prints a message on standard error, as one line."""
+    sys.stdout.flush()  # where both go to one place, the answer comes first
+    print(f"splitvote: {kind}: {' '.join(str(message).splitlines())}", file=sys.stderr)
 
 
 def save(ax: Axes, path: Path) -> None:
-    figure_of(ax).savefig(path, dpi=130)
-
-
-def _finite(value: object) -> object:
-    """JSON has no infinity, so a time that was not reached is null."""
-    if isinstance(value, dict):
-        return {key: _finite(entry) for key, entry in value.items()}
-    if isinstance(value, list):
-        return list(map(_finite, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value
+    figure = ax.get_figure(root=True)
+    assert figure
+    figure.savefig(path, dpi=130)
 
 
 def _seed(text: str) -> int:
     if not text.isdecimal():
-        raise ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+        raise ArgumentTypeError(f"{text!r} is not a whole number of 0 or more")
     return int(text)
 
 

@@ -58,7 +58,9 @@ class Patient(io.TextIOBase):
         self.failure, self._stream = error, None
 
 
-def standard_input(flag: str) -> BinaryIO:
+def standard_input(what: str) -> BinaryIO:
     if sys.stdin is None:
-        raise ValueError(f"{flag} was to come from standard input, which is closed")
+        raise ValueError(f"{what} was to come from standard input, which is closed")
+    if isinstance(sys.stdin.buffer, io.BufferedReader) and not sys.stdin.buffer.peek(1):
+        raise ValueError(f"{what} was to be piped in, but there is nothing on standard input")
     return sys.stdin.buffer

@@ -1,79 +1,46 @@
 """``splitvote tune``: what to change, if anything."""
 
+import inspect
 from argparse import ArgumentParser, Namespace
-from dataclasses import asdict
-from typing import Any
 
-from .. import _core, plot
-from .._failover.advice import Margins
-from .._failover.failovers import Failovers
-from .._failover.tune import MIN_GAIN, MIN_RELATIVE_GAIN, PAUSE, QUANTILE, tune
+import splitvote as sv
+
+from .._render.hints import flag
 from .._text import duration
-from . import cluster, config, output, scenario, values
+from . import cluster, output, scenario, values
 
-SUMMARY = "search for settings that shorten the failover"
+SUMMARY = "search for settings that shorten the time without a leader"
 EXAMPLE = "splitvote tune --nodes 3 --latency 100ms --config opensearch.yml"
+# The flags that say what to aim for, each with its placeholder and its help.
+GOAL = {
+    "quantile": ("Q", "which quantile of the outage to shorten, such as 0.5 for the median"),
+    "min_gain": ("TIME", "advise a change only if it saves at least this much time"),
+    "min_relative_gain": ("SHARE", "advise a change only if it also saves at least this share"),
+    "pause": (
+        "TIME",
+        "longest pause, such as a garbage collection, that a healthy leader must survive",
+    ),
+}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     scenario.add_arguments(parser)
     add = parser.add_argument_group("goal").add_argument
-    about = "of the time until serving, to minimise (default: %(default)s)"
-    add("--quantile", type=values.number, default=QUANTILE, metavar="Q", help=about)
-    about = f"the least that is worth a restart (default: {duration(MIN_GAIN)})"
-    add("--min-gain", type=values.time, default=MIN_GAIN, metavar="TIME", help=about)
-    about = "and the least as a share (default: %(default)s)"
-    add(
-        "--min-relative-gain",
-        type=values.number,
-        default=MIN_RELATIVE_GAIN,
-        metavar="SHARE",
-        help=about,
-    )
-    about = f"that a healthy leader must survive, if nodes fall silent (default: {duration(PAUSE)})"
-    add("--pause", type=values.time, default=PAUSE, metavar="TIME", help=about)
+    for name, (kind, about) in GOAL.items():
+        default = inspect.signature(sv.tune).parameters[name].default
+        read, shown = (
+            (values.time, duration(default)) if kind == "TIME" else (values.number, default)
+        )
+        add(
+            flag(name), type=read, default=default, metavar=kind, help=f"{about} (default: {shown})"
+        )
     output.add_arguments(parser)
 
 
-def run(options: Namespace) -> None:
-    from_logs = scenario.prepare(options)
-    current = cluster.read(options)
-    config.warn_of_contradictions([current])
-    advice = tune(
-        current,
-        quantile=options.quantile,
-        min_gain=options.min_gain,
-        min_relative_gain=options.min_relative_gain,
-        pause=options.pause,
-        **scenario.keywords(options),
-    )
-    if options.json:
-        answer = {
-            "keep_current": advice.keep_current,
-            "reason": advice.reason,
-            "quantile": advice.quantile,
-            "settings": asdict(advice.settings),
-            "yaml": advice.settings.to_yaml(),
-            "lines": advice._lines(),
-            "before": _side(advice.before, advice.stressed_before, advice._margins[0]),
-            "after": _side(advice.after, advice.stressed_after, advice._margins[1]),
-        }
-        output.print_json(scenario.given(advice.before) | answer | from_logs)
-    else:
-        print(advice)
+def run(options: Namespace) -> int:
+    keywords = {name: getattr(options, name) for name in (*GOAL, "failure", "down", "threads")}
+    advice = sv.tune(cluster.evidence(options, options.logs), progress=options.progress, **keywords)
+    output.show(advice, options)
     if options.plot:
-        output.save(plot.failover(advice, of="serving"), options.plot)
-
-
-def _side(failovers: Failovers, stressed: float, margins: Margins) -> dict[str, Any]:
-    """The JSON for the current or the advised settings."""
-    return scenario.found(failovers) | {
-        "stressed": stressed,
-        "cold_start": margins.cold_start,
-        # Infinity would be printed as null, which here means that no quorum is left. So cap the
-        # headroom at the largest cost that is searched.
-        "headroom": {
-            key: min(most, _core.CLIFF_STEPS[-1]) for key, most in margins.headroom.items()
-        },
-        "longest_pause": margins.pause,
-    }
+        output.save(sv.plot.failover(advice), options.plot)
+    return 0

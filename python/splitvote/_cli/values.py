@@ -8,18 +8,14 @@ from argparse import Action, ArgumentError, ArgumentTypeError, Namespace
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+import splitvote as sv
+
 from .._arguments import UINT64, whole, whole_ms
-from .._config.keys import SPECS
-from .._failover.distributions import LogNormal
 from .._text import shown
 from .._warn import warn
 
 # These are often tens of seconds, so "12,500" may be meant as one number of ms. See `_items`.
-LONG_TIMES = ("m_min", *(name for name in SPECS if name != "initial_timeout"))
-
-
-def flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
+LONG_TIMES = ("m_min", *(name for name in sv.Settings.__match_args__ if name != "initial_timeout"))
 
 
 def number(text: str) -> int | float:
@@ -35,11 +31,11 @@ def time(text: str) -> int | float | str:
     return text if text.rstrip()[-1:].isalpha() else number(text)
 
 
-def distribution(text: str) -> int | float | str | LogNormal:
+def distribution(text: str) -> int | float | str | sv.LogNormal:
     """A time, or MEDIAN:P99."""
     median, colon, p99 = text.partition(":")
     try:
-        return LogNormal(time(median), time(p99)) if colon else time(text)
+        return sv.LogNormal(time(median), time(p99)) if colon else time(text)
     except ValueError as error:
         raise ArgumentTypeError(str(error)) from None
 
@@ -59,7 +55,8 @@ def axis(name: str, words: Iterable[str]) -> Iterator[int]:
             last, step = [*rest, 1][:2] if rest else (first, 1)
             if len(rest) > 2 or last < first or step == 0:
                 raise ValueError(
-                    f"{name}: write a range as FIRST:LAST:STEP, rising, got {shown(item)}"
+                    f"{name}: write a range as FIRST:LAST:STEP, with LAST above FIRST, "
+                    f"got {shown(item)}"
                 )
             yield from range(first, last + 1, step)
     except ArgumentTypeError as error:
@@ -115,7 +112,10 @@ class Last(Action):
 
     def __call__(self, _: Any, options: Namespace, value: Any, flag: str | None = None) -> None:
         if getattr(options, self.dest) is not None:
-            warn(f"only the last {flag} counts: to compare, ask once for each", UserWarning)
+            warn(
+                f"only the last {flag} counts: to compare, run the command once for each",
+                UserWarning,
+            )
         setattr(options, self.dest, value)
 
 

@@ -45,10 +45,13 @@ def server_title(server: str) -> str:
 @cache
 def specs_on(server: str) -> dict[str, Spec]:
     """Each setting by name, with that server's defaults and ranges."""
-    return {row[0]: Spec(*row) for row in _core.setting_specs(server)}
+    return {row["name"]: Spec(**row) for row in _core.setting_specs(server)}
 
 
 # By name and by key, for the default server. Names and keys are the same on every server, but
 # defaults, ranges and `is_dynamic` are not: take those from `specs_on`.
 SPECS = specs_on(_core.SERVER)
 KEYS = {spec.key: spec for spec in SPECS.values()}
+# For Elasticsearch files or logs that give no version. OpenSearch was forked from this release.
+# Later ones escape election loops that it does not, so advice for it is safe for them too.
+ASSUMED_ELASTICSEARCH = "elasticsearch 7.10"

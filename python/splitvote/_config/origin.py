@@ -60,6 +60,10 @@ class Origin(NamedTuple):
     targets: tuple[Target, ...]
     # The keys that were set through the API, each with "persistent" or "transient".
     overridden: tuple[tuple[str, str], ...]
+    # False if no document was a server's configuration: all were empty, comments or unrelated.
+    is_recognised: bool = True
+    # Each source of settings that the files refer to but that was not read, worded for a report.
+    unread: tuple[str, ...] = ()
 
     def lines(self, values: Mapping[str, int]) -> list[str]:
         """The report's lines on what was read. `values` has the settings in use, by name, so that a

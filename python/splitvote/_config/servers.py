@@ -8,12 +8,9 @@ from collections.abc import Iterable, Sequence
 
 from .. import _core
 from .._text import shown
-from .keys import KEYS, server_name
+from .keys import ASSUMED_ELASTICSEARCH, KEYS, server_name
 from .pool import Pool
 
-# For Elasticsearch files or logs that give no version. OpenSearch was forked from this release.
-# Later ones escape election loops that it does not, so advice for it is safe for them too.
-ASSUMED_ELASTICSEARCH = "elasticsearch 7.10"
 # Settings that came with the present protocol. Beside them, Zen's are leftovers of an upgrade.
 _MODERN = (
     "discovery.seed_",

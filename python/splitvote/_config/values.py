@@ -30,7 +30,7 @@ def values(pool: Pool, server: str) -> dict[str, int]:
     try:
         # The core checks the settings against each other. Its message begins with "max_timeout",
         # which the prefix below turns into the whole key.
-        _core.Settings(server, list(with_defaults(found, server).values()))
+        _core.Settings(server, with_defaults(found, server))
     except ValueError as error:
         raise ValueError(f"{pool.home.file}: cluster.election.{error}") from None
     return found

@@ -15,20 +15,12 @@ from .._config.source import Source
 from .._text import encodable
 from .._timers.settings import Settings
 from .._value import Value
-from .._warn import warn
 from .distributions import Distribution, DistributionLike, LogNormal, distribution, native
 from .latency import Matrix, checked_latency, zone_matrix
 
 DEFAULT_SETTINGS = Settings()
-# Each local cost with its default, in the order that the core takes them. A default is only a
-# guess, so the first three carry the range of medians that real clusters reach, for `tune`.
-# `SLOWEST` is in the order compute, disk, apply.
-COSTS = {
-    "disk": LogNormal(*_core.DISK)._uncertain(0, _core.SLOWEST[1]),
-    "compute": LogNormal(*_core.COMPUTE)._uncertain(0, _core.SLOWEST[0]),
-    "apply": LogNormal(*_core.APPLY)._uncertain(0, _core.SLOWEST[2]),
-    "processing": LogNormal(*_core.PROCESSING),
-}
+# Each local cost with its default.
+COSTS = {name: LogNormal(**cost) for name, cost in _core.COSTS.items()}
 
 
 @dataclass(frozen=True, init=False)
@@ -37,9 +29,9 @@ class Cluster(Value):
 
     A latency or cost is a time (in ms, or such as ``"25ms"``), a `LogNormal`, or `Samples` (or just
     a list of samples). Every node draws from the same costs: to give one its own, use
-    `faults.Slow`. The default costs are fitted to recordings of small, idle clusters, and `tune`
-    takes a `disk`, `compute` or `apply` that you leave out as unknown. `calibrate` finds those from
-    logs.
+    `faults.Slow`. The default costs are fitted to recordings of small, idle clusters. So a `disk`,
+    `compute` or `apply` that you leave out is a guess, which its ``median_range`` shows.
+    `calibrate` finds those from logs.
 
     Args:
         nodes: How many are cluster-manager-eligible, the lost leader included; up to 100.
@@ -96,7 +88,7 @@ class Cluster(Value):
         zones: Iterable[str] | None = None,
     ) -> None:
         nodes = whole("nodes", nodes, _core.NODES)
-        names = () if zones is None else several("zones", zones, _zone_name, _core.NODES[1])
+        names = () if zones is None else _zone_names(zones)
         self._set(
             nodes=nodes,
             latency=checked_latency(latency, keep_diagonal=bool(names)),
@@ -144,8 +136,7 @@ class Cluster(Value):
         """
         if not isinstance(zones, Mapping):
             raise wrong_type("zones", "a dict from names to numbers of nodes", zones)
-        each = "the eligible nodes of each of the zones"
-        sizes = {_zone_name(z): whole(each, size, _core.NODES) for z, size in zones.items()}
+        sizes = _zone_sizes(zones)
         nodes = whole("the number of nodes in zones", sum(sizes.values()), _core.NODES)
         names = [zone for zone, size in sizes.items() for _ in range(size)]
         return cls(nodes, zone_matrix(names, within, between), zones=names, **keywords)
@@ -188,19 +179,11 @@ class Cluster(Value):
             >>> sv.Cluster.from_file(io.StringIO(values), latency="1ms").nodes
             5
         """
-        settings = Settings.from_file(path, *more, server=server)
-        assert settings._origin
-        nodes, data_nodes, zones = settings._origin.size
-        if nodes is None and "nodes" not in keywords:
-            raise ValueError(
-                f"{settings._origin.files} does not say how many nodes are eligible: pass nodes"
-            )
-        known: dict[str, Any] = {"nodes": nodes, "data_nodes": data_nodes or 0}
-        if zones and keywords.get("nodes", nodes) == nodes:
-            known["zones"] = [zone for zone, count in zones for _ in range(count)]
-        cluster = cls(latency=latency, settings=settings, **known | keywords)
-        for contradiction in cluster._contradictions():
-            warn(contradiction, UserWarning)
+        from .assemble import Files, assemble, checked, warn_of_overrides  # which imports this
+
+        given = checked({"latency": latency, "server": server, **keywords})
+        cluster = assemble(Files([path, *more]), given)
+        warn_of_overrides([cluster])
         return cluster
 
     def _contradictions(self) -> list[str]:
@@ -236,14 +219,31 @@ class Cluster(Value):
             else native(self.latency)
         )
         return _core.Cluster(
-            (self.nodes, self.data_nodes),
-            self.zones or (),
+            {
+                "nodes": self.nodes,
+                "data_nodes": self.data_nodes,
+                "zones": self.zones or (),
+                "leader": self.leader,
+            },
             latency,
             self.settings._native,
-            [native(getattr(self, name)) for name in COSTS],
+            {name: native(getattr(self, name)) for name in COSTS},
             self.probe_round_trips,
-            self.leader,
         )
+
+
+def checked_zones(zones: Any) -> dict[str, int] | tuple[str, ...]:
+    """Zones as `Cluster.in_zones` takes them, or else as `Cluster` does."""
+    return _zone_sizes(zones) if isinstance(zones, Mapping) else _zone_names(zones)
+
+
+def _zone_sizes(zones: Mapping[str, Whole]) -> dict[str, int]:
+    each = "the eligible nodes of each of the zones"
+    return {_zone_name(zone): whole(each, size, _core.NODES) for zone, size in zones.items()}
+
+
+def _zone_names(zones: Iterable[str]) -> tuple[str, ...]:
+    return several("zones", zones, _zone_name, _core.NODES[1])
 
 
 def _zone_name(name: object) -> str:

@@ -5,28 +5,33 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
 from .._arguments import Time, is_several, ms, several
+from .._text import shown
 from .._value import Value, read_only
 
 MOST_SAMPLES = 10**7
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class LogNormal(Value):
     """A latency or cost that varies log-normally.
 
     Args:
         median: Its median, in ms or as a time such as ``"1s"``.
         p99: Its 99th percentile, likewise.
+        median_range: If this is a guess, the lowest and highest that the true median may be. `tune`
+            then gives only advice that is safe in all that range. The default costs have one, and
+            so do those from logs. It does not change a simulation.
 
     Raises:
-        ValueError: If `median` is below 1e-6 ms, or `p99` is below `median` or over a day.
+        ValueError: If `median` is below 1e-6 ms, if `p99` is below `median` or over a day, or if
+            `median_range` is not two times in rising order.
 
     Examples:
         >>> import splitvote as sv
@@ -36,28 +41,25 @@ class LogNormal(Value):
 
     median: float
     p99: float
-    # The range in which the true median may lie, if this is a default or comes from logs. `tune`
-    # checks its advice over that range, and simulation ignores it. `ClassVar` keeps it out of the
-    # dataclass's fields, and so out of comparisons; `_uncertain` sets it on an instance.
-    _range: ClassVar[tuple[float, float] | None] = None
+    median_range: tuple[float, float] | None
 
-    def __init__(self, median: Time, p99: Time) -> None:
-        self._set(median=ms("median", median), p99=ms("p99", p99))
+    def __init__(self, median: Time, p99: Time, median_range: Iterable[Time] | None = None) -> None:
+        ends = None
+        if median_range is not None:
+            ends = several("median_range", median_range, lambda end: ms("median_range", end), 2)
+            if len(ends) < 2 or ends[0] > ends[1]:
+                raise ValueError(f"median_range must be a low and a high end, got {shown(ends)}")
+        self._set(median=ms("median", median), p99=ms("p99", p99), median_range=ends)
         _ = self._native  # checks them against each other
 
-    def _uncertain(self, low: float, high: float) -> LogNormal:
-        """A copy that is marked as a guess, whose true median is from `low` to `high` ms."""
-        guess = LogNormal.__new__(LogNormal)
-        guess._set(median=self.median, p99=self.p99, _range=(low, high))
-        return guess
-
-    def __getstate__(self) -> dict[str, object]:
-        return super().__getstate__() | {"_range": self._range}
+    def __repr__(self) -> str:
+        guess = f", median_range={self.median_range}" if self.median_range else ""
+        return f"LogNormal(median={self.median}, p99={self.p99}{guess})"
 
     @cached_property
     def _native(self) -> _core.Distribution:
         native = _core.Distribution.log_normal(self.median, self.p99)
-        return native.uncertain(*self._range) if self._range else native
+        return native.uncertain(*self.median_range) if self.median_range else native
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -109,8 +111,8 @@ def p99(time: Distribution) -> float:
 
 
 def median_range(time: Distribution) -> tuple[float, float] | None:
-    """Where the median may lie, if it is a default or comes from logs."""
-    return time._range if isinstance(time, LogNormal) else None
+    """Where the median may lie, if it is a guess."""
+    return time.median_range if isinstance(time, LogNormal) else None
 
 
 def native(time: Distribution) -> _core.Distribution:

@@ -66,15 +66,14 @@ def headroom(
         >>> round(sv.headroom(sv.Cluster(nodes=3, latency=1), "disk", limit="2s", rng=1))
         310
     """
-    which = _core.GROWING.index(choice("cost", cost, _core.GROWING))
+    choice("cost", cost, _core.GROWING)
     goal = ms("limit", limit), share("quantile", quantile), whole("trials", trials, _core.FAILOVERS)
     scenario = Scenario.of(cluster, failure, down, "1d", rng)
     with Execution(threads, None, progress, "failovers") as execution:
-        found = scenario.native.headroom(which, *goal, execution.how)
+        found = scenario.native.headroom(cost, *goal, execution.how)
     if not found:
-        words = (
-            f"the {level_name(goal[1])} passes the limit of {duration(goal[0])} even with no {cost}"
-        )
+        name = level_name(goal[1])
+        words = f"the {name} is over the limit of {duration(goal[0])} even with no {cost}"
         if not scenario.run(range(1), execution.how)["has_quorum"][0]:
             words = "no quorum is left, whatever the costs are"
         warn(words)

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
+import numpy as np
+
 from .. import _core
 from .._arguments import (
     Rng,
@@ -24,7 +26,7 @@ from .._arguments import (
 from .._execution import How
 from .._text import counted, listed
 from .._value import Value
-from ..faults import Fault
+from ..faults import Fault, likely_slip
 from .cluster import Cluster
 from .wording import describe, other_server
 
@@ -33,7 +35,13 @@ if TYPE_CHECKING:
 
 FailureName: TypeAlias = Literal["crash", "silent", "rejoin", "cold_start", "zone"]
 # For each named failure, the words that describe it in a report's heading.
-FAILURES = dict(_core.FAILURES)
+FAILURES: dict[FailureName, str] = {
+    "crash": "the leader crashes",
+    "silent": "the leader stops answering",
+    "rejoin": "a follower is cut off and returns",
+    "cold_start": "every node boots within a second",
+    "zone": "the leader's zone stops answering",
+}
 FailureLike: TypeAlias = FailureName | Fault | Iterable[Fault]
 # A report's heading lists only this many faults of a script.
 MOST_FAULTS_SHOWN = 4
@@ -90,8 +98,19 @@ class Scenario(Value):
     @cached_property
     def native(self) -> _core.Simulation:
         steps = [(fault.at, fault._native()) for fault in self.faults]
-        plot = self.failure if isinstance(self.failure, str) else steps
-        return _core.Simulation(self.cluster._native, plot, self.down, self.horizon, self.seed)
+        faults = self.failure if isinstance(self.failure, str) else steps
+        try:
+            return _core.Simulation(
+                self.cluster._native, faults, self.down, self.horizon, self.seed
+            )
+        except ValueError as error:
+            if hint := next(filter(None, map(likely_slip, self.faults)), ""):
+                raise ValueError(f"{error}. {hint}") from None
+            raise
+
+    def looping(self, terms: NDArray[Any], leaderless: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """Which of the trials with these outcomes looped."""
+        return self.native.loops(terms.astype(np.uint32), leaderless.astype(np.float64))
 
     @property
     def faults(self) -> tuple[Fault, ...]:
@@ -101,6 +120,12 @@ class Scenario(Value):
     @property
     def is_script(self) -> bool:
         return not isinstance(self.failure, str)
+
+    @property
+    def headline(self) -> Literal["serving", "leaderless"]:
+        """The time that says how long there was no leader. In a script, `serving` would also count
+        the healthy time before the last fault."""
+        return "leaderless" if self.is_script else "serving"
 
     @property
     def others_down(self) -> int:

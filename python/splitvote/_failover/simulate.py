@@ -13,9 +13,9 @@ from .._arguments import Rng, Time, Whole, whole
 from .._execution import DaskClient, Execution
 from .._pace import Pace
 from .._warn import warn
-from .causes import no_quorum
 from .cluster import Cluster
 from .failovers import Failovers
+from .findings.causes import no_quorum
 from .scenario import FailureLike, Scenario
 
 if TYPE_CHECKING:
@@ -68,11 +68,24 @@ def simulate_failover(
     Examples:
         >>> import splitvote as sv
         >>> failovers = sv.simulate_failover(sv.Cluster(nodes=3, latency=25), 1000, rng=1)
-        >>> f"{failovers.quantile(0.5, 'serving'):.0f} ms"
+        >>> f"{failovers.quantile(0.5):.0f} ms"
         '843 ms'
     """
     trials = whole("trials", trials, _core.FAILOVERS)
     scenario = Scenario.of(cluster, failure, down, horizon, rng)
+    failovers = run_trials(scenario, trials, threads, executor, progress)
+    for finding in no_quorum(failovers):
+        warn(str(finding))
+    return failovers
+
+
+def run_trials(
+    scenario: Scenario,
+    trials: int,
+    threads: Whole | None,
+    executor: Executor | DaskClient | None,
+    progress: bool | None,
+) -> Failovers:
     columns: dict[str, NDArray[Any]] = {}
 
     def receive(results: list[tuple[Scenario, range, dict[str, NDArray[Any]]]]) -> None:
@@ -86,7 +99,4 @@ def simulate_failover(
     with Execution(threads, executor, progress, "failovers", pace) as execution:
         execution.progress.total = trials
         execution.run([(scenario, range(trials))], receive)
-    failovers = Failovers._of(scenario, columns)
-    if words := no_quorum(failovers):
-        warn(words)
-    return failovers
+    return Failovers._of(scenario, columns)

@@ -1,15 +1,24 @@
-"""Phrases that summaries, causes and advice share."""
+"""Phrases that findings, reports and plots share."""
 
 import math
 from collections.abc import Sequence
 
 from .. import _core
 from .._config.keys import SPECS, server_title
-from .._text import counted, digits_apart, duration, interval
+from .._text import counted, duration, interval, listed
 from .._timers.settings import Settings
 from .cluster import Cluster
 from .distributions import LogNormal, Samples
 from .latency import link_medians
+
+# Each named failure, as it ends a phrase such as "the outage after a crash".
+AFTER = {
+    "crash": "after a crash",
+    "silent": "after a silent leader",
+    "rejoin": "when a follower returns",
+    "cold_start": "in a cold start",
+    "zone": "after the loss of a zone",
+}
 
 
 def describe(cluster: Cluster) -> str:
@@ -36,6 +45,12 @@ def now(settings: Settings, name: str) -> str:
     return f"{SPECS[name].key} (now {SPECS[name].format(getattr(settings, name))})"
 
 
+def some_nodes(nodes: Sequence[int], word: str = "and") -> str:
+    """Simulated nodes by their indices, such as "node 4" or "nodes 0, 1, 2 and 7 more"."""
+    names = [*map(str, nodes[:3]), f"{len(nodes) - 3} more"] if len(nodes) > 4 else map(str, nodes)
+    return f"node{'s' * (len(nodes) > 1 and word == 'and')} {listed(list(names), word)}"
+
+
 def level_name(level: float) -> str:
     return "median" if level == 0.5 else f"p{100 * level:g}"
 
@@ -46,7 +61,7 @@ def room(headroom: float) -> str:
     An infinite one lies beyond the largest cost that the search tries.
     """
     if math.isinf(headroom):
-        return f"over {duration(_core.CLIFF_STEPS[-1])}"
+        return f"over {duration(_core.MOST_HEADROOM)}"
     return duration(float(f"{headroom:.2g}")) if headroom else "0 ms"
 
 
@@ -55,17 +70,3 @@ def span(low: float, high: float) -> str:
     if math.isinf(high):
         return "" if math.isinf(low) else f"over {duration(low)}"
     return interval(low, high, duration)
-
-
-def quantile_cells(quantiles: Sequence[float], low: float, high: float) -> list[str]:
-    """The table cells for rising quantiles, and for the last one's interval from `low` to `high`.
-
-    After a long fixed wait, such as a timeout, the times differ only in their later digits. So all
-    get enough digits to show the difference.
-    """
-    digits = max(digits_apart(quantiles[0], quantiles[-1]), digits_apart(low, high))
-    if math.isinf(high):
-        ends = span(low, high)
-    else:
-        ends = " to ".join(dict.fromkeys(duration(end, digits) for end in (low, high)))
-    return [*(duration(value, digits) for value in quantiles), ends]

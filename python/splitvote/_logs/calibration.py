@@ -1,23 +1,22 @@
-"""The answer of `calibrate`, and how it is put into words."""
+"""The answer of `calibrate`."""
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-import numpy as np
-
-from .._config.keys import server_title
-from .._failover.assumptions import read_from
+from .._answer import Answer
 from .._failover.cluster import Cluster
-from .._failover.wording import describe, span
-from .._report import Report
-from .._text import counted, duration, listed
+from .._failover.scenario import FailureName, Scenario
+from .._failover.wording import AFTER
+from .._finding import Finding
+from .._text import counted, listed
 from .._value import Value
 
-# Each cost that logs can tell, in the core's order, with the logger that states it.
+# Each cost that logs can tell, with the logger that states it.
 LOGGERS = {"compute": "cluster.service", "disk": "gateway", "apply": "cluster.service"}
+FEW_ELECTIONS = 3
 
 
 @dataclass(frozen=True)
@@ -54,7 +53,7 @@ class Comparison(NamedTuple):
     `observed` and `predicted` are their lengths in ms, with inf for one that did not end.
     """
 
-    cause: str
+    cause: Literal["crash", "silent"]
     observed: tuple[float, ...]
     observed_terms: tuple[float, ...]
     predicted: tuple[float, ...]
@@ -64,28 +63,32 @@ class Comparison(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class Calibration(Value):
+class Calibration(Answer, Value):
     """The answer of `calibrate`. Print it for the costs, and for how well they explain the logs.
 
-    `plot.failover` draws its observed and predicted elections.
+    Pass it to `tune` for advice on the failures in the logs. `plot.failover` draws its observed and
+    predicted elections.
 
     Attributes:
-        cluster: The cluster that was given, with the costs from the logs.
+        cluster: The cluster, with the costs from the logs.
         seed: Passing it as `rng` repeats this result.
 
     Examples:
         >>> import splitvote as sv
         >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
-        >>> round(sv.simulate_failover(fit.cluster, 1000, rng=1).quantile(0.5, "serving"))
+        >>> round(sv.simulate_failover(fit.cluster, 1000, rng=1).quantile(0.5))
         1100
     """
 
     cluster: Cluster
     seed: int
-    _costs: tuple[Cost, ...]
+    _costs: dict[str, Cost] = field(hash=False)
     _comparisons: tuple[Comparison, ...]
     _product: str
-    _notes: tuple[str, ...]
+    # What had to be guessed, and where the logs contradict what was given.
+    _remarks: tuple[Finding, ...]
+    # How many elections each kind of failure caused.
+    _failures: dict[FailureName, int] = field(hash=False)
 
     @property
     def costs(self) -> dict[str, Cost]:
@@ -97,11 +100,11 @@ class Calibration(Value):
             >>> {name: cost.source for name, cost in fit.costs.items()}
             {'compute': 'inferred', 'disk': 'inferred', 'apply': 'inferred'}
         """
-        return dict(zip(LOGGERS, self._costs, strict=True))
+        return dict(self._costs)
 
     @property
     def explained(self) -> bool | None:
-        """Whether the model, with costs in their ranges, gives elections like those in the logs.
+        """Whether simulated elections match those in the logs, for some costs within the ranges.
 
         Their lengths and their terms are compared. It is None if the logs have no crash or silent
         failure to compare.
@@ -114,80 +117,73 @@ class Calibration(Value):
         """
         return all(seen.is_explained for seen in self._comparisons) if self._comparisons else None
 
-    def __repr__(self) -> str:
-        return self._text(with_files=True)
+    @property
+    def failures(self) -> tuple[FailureName, ...]:
+        """The kinds of failure that the logs show: "crash", "silent" or "cold_start".
 
-    def _text(self, *, with_files: bool) -> str:
-        """The report. If another follows that lists the settings' files, `with_files` is false."""
-        return "\n\n".join(report.text() for report in self._reports(with_files))
+        A leader that stood down counts as a crash. The start with which the logs begin is left out,
+        unless its elections looped.
 
-    def _repr_html_(self) -> str:
-        return "".join(report.html() for report in self._reports())
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.calibrate(sv.read_logs(sv.example_logs()), rng=1).failures
+            ('crash',)
+        """
+        return tuple(self._failures)
 
-    def _reports(self, with_files: bool = True) -> list[Report]:
-        server = server_title(self.cluster.settings.server)
-        heading = f"Costs from the logs, for {describe(self.cluster)}, {server}. Seed {self.seed}."
-        rows = [["", "used", "range", "source", "samples"]]
-        rows += ([name, *_cells(cost)] for name, cost in self.costs.items())
-        notes = [self._how_to_know_more(), *self._notes]
-        notes += read_from(self.cluster) if with_files else []
-        costs = Report(heading, rows, list(filter(None, notes)))
-        if not self._comparisons:
-            return [
-                costs,
-                Report("The logs have no crash or silent failure to check the model by."),
-            ]
-        rows = [["", "elections", "shortest", "median", "longest", "terms, median"]]
-        for seen in self._comparisons:
-            rows.append(_row(f"{seen.cause}, in the logs", seen.observed, seen.observed_terms, 0))
-            # The extremes of many simulated elections would lie far beyond those of a few real
-            # ones. So show the quantiles at which the shortest and longest of that few are
-            # expected.
-            tail = 1 / (len(seen.observed) + 1)
-            rows.append(
-                _row(f"{seen.cause}, predicted", seen.predicted, seen.predicted_terms, tail)
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Whether the simulation matches the logs, what they do not tell, and what was guessed.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), rng=1)
+            >>> [finding.kind for finding in fit.findings]
+            ['explained', 'guessed_nodes', 'guessed_latency']
+        """
+        return (self._match(), *self._unknown_costs(), *self._remarks)
+
+    def _observed(self, scenario: Scenario) -> tuple[float, ...]:
+        """The lengths of the logged elections, if `scenario` is their cluster and their failure."""
+        is_same = scenario.cluster == self.cluster and not scenario.others_down
+        found = (seen.observed for seen in self._comparisons if seen.cause == scenario.failure)
+        return next(found, ()) if is_same else ()
+
+    def _unknown_costs(self) -> Iterator[Finding]:
+        if unknown := [name for name, cost in self._costs.items() if cost.source == "unknown"]:
+            loggers = sorted({f"logger.org.{self._product}.{LOGGERS[name]}" for name in unknown})
+            yield Finding(
+                "unmeasured_costs",
+                "warning",
+                f"The logs do not show the cost of {listed(unknown, 'or')}.",
+                "To measure it, add the logs of the new leader and of a follower after a crash, or "
+                f"set {listed(loggers)} to DEBUG.",
+                {name: self._costs[name].high for name in unknown},
             )
-        heading = (
-            "From a lost leader to serving again. The predicted shortest and longest are those "
-            "to expect among as few elections as the logs have."
-        )
-        return [costs, Report(heading, rows, [self._verdict()])]
 
-    def _how_to_know_more(self) -> str:
-        unknown = [name for name, cost in self.costs.items() if cost.source == "unknown"]
-        if not unknown:
-            return ""
-        loggers = sorted({f"logger.org.{self._product}.{LOGGERS[name]}" for name in unknown})
-        return (
-            f"The logs do not tell {listed(unknown, 'or')}, so the cluster keeps what it was "
-            "given. The logs of a winner and a follower after a crash would, or "
-            f"{listed(loggers)} at DEBUG."
-        )
-
-    def _verdict(self) -> str:
-        if odd := [seen for seen in self._comparisons if not seen.is_explained]:
-            after = {"crash": "a crash", "silent": "a silent failure"}
-            return (
-                f"The model does not explain the elections after "
-                f"{listed([after[seen.cause] for seen in odd], 'or')}. Check the settings, the "
-                "latency and the number of nodes that it was given: they must be those of the time "
-                "of the logs. A cost may be unknown, or more "
-                "may have gone wrong than one lost leader: see the findings."
-            )
+    def _match(self) -> Finding:
         count = sum(len(seen.observed) for seen in self._comparisons)
-        caveat = f" But {counted(count, 'election')} can show little." if count < 3 else ""
-        return f"With costs in these ranges, the model gives such elections.{caveat}"
-
-
-def _cells(cost: Cost) -> list[str]:
-    ends = span(cost.low, cost.high)
-    if not cost.low:
-        ends = "" if math.isinf(cost.high) else f"up to {duration(cost.high)}"
-    return [duration(cost.median), ends, cost.source, f"{cost.samples:,}"]
-
-
-def _row(label: str, times: tuple[float, ...], terms: tuple[float, ...], tail: float) -> list[str]:
-    """A row of the comparison. Its shortest and longest are the quantiles `tail` from each end."""
-    levels = np.quantile(times, [tail, 0.5, 1 - tail], method="inverted_cdf")
-    typical = f"{np.quantile(terms, 0.5, method='inverted_cdf'):,.0f}" if terms else "?"
-    return [label, f"{len(times):,}", *map(duration, levels), typical]
+        if not count:
+            return Finding(
+                "unchecked",
+                "warning",
+                "The logs show no election after a crash or a silent leader, so the simulation "
+                "could not be checked against them.",
+                "Add logs that cover a failover.",
+            )
+        if odd := [seen for seen in self._comparisons if not seen.is_explained]:
+            return Finding(
+                "unexplained",
+                "error",
+                "The simulation does not explain the elections in the logs "
+                f"{listed([AFTER[seen.cause] for seen in odd])}, so its predictions for this "
+                "cluster cannot be trusted.",
+                "Check that the settings, the latency and the number of nodes are those of the "
+                "time of the logs. If they are, more went wrong than one lost leader, or a cost is "
+                "not known.",
+                {"elections": sum(len(seen.observed) for seen in odd)},
+            )
+        text = "The simulation matches the elections in your logs."
+        if count < FEW_ELECTIONS:
+            text += f" With only {counted(count, 'election')}, that is weak evidence."
+        return Finding("explained", "info", text, numbers={"elections": count})

@@ -1,28 +1,31 @@
-"""`History`: the elections and findings in a cluster's logs, as tables and as a report."""
+"""`History`: the elections and findings in a cluster's logs."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
 from typing import TYPE_CHECKING, NamedTuple
 
+from .._answer import Answer
 from .._arguments import Whole, whole
-from .._config.keys import server_title
 from .._deferred import pandas
+from .._failover.scenario import FailureName
 from .._failover.trace import Event, trace_table
-from .._report import Report
-from .._text import counted, duration, listed
+from .._finding import Finding, of_kind
 from .._value import Value
-from .finding import Finding
 
 if TYPE_CHECKING:
     from .._core import _History
 
-# The most elections that a report lists. It picks the longest.
-MOST_ROWS = 30
-# The most entries in a report's list of the files that were not logs.
-MOST_NAMES = 3
+# The failure that stands for each cause of an election. A leader that stands down is missed at
+# once, like one that crashes.
+FAILURE_OF: dict[str, FailureName] = {
+    "crash": "crash",
+    "stood_down": "crash",
+    "silent": "silent",
+    "start": "cold_start",
+}
 
 
 class Spell(NamedTuple):
@@ -52,7 +55,7 @@ class Spell(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class History(Value):
+class History(Answer, Value):
     """What a cluster's logs show, as `read_logs` returns it. Print it for a report.
 
     Attributes:
@@ -82,19 +85,15 @@ class History(Value):
     # The files in the given folders that were not logs.
     _passed_over: tuple[str, ...]
     # The durations in ms that `calibrate` fits the costs to, by what each measures.
-    _evidence: dict[str, tuple[float, ...]] = field(hash=False)
+    _timings: dict[str, tuple[float, ...]] = field(hash=False)
 
     @classmethod
     def _of(cls, read: _History, passed_over: Sequence[str]) -> History:
-        def name(node: int | None) -> str | None:
-            return None if node is None else read["nodes"][node]
-
         spells = (
-            Spell(lost, serving, name(old), name(new), terms, cause, span, tuple(events))
-            for lost, serving, old, new, terms, cause, span, events in read["elections"]
+            Spell(**spell)._replace(events=tuple(spell["events"])) for spell in read["spells"]
         )
         return cls(
-            tuple(Finding(*fields) for fields in read["findings"]),
+            tuple(Finding(**fields) for fields in read["findings"]),
             tuple(read["nodes"]),
             read["server"],
             tuple(spells),
@@ -103,7 +102,7 @@ class History(Value):
             read["product"],
             read["is_zoned"],
             tuple(passed_over),
-            {measure: tuple(times) for measure, times in read["evidence"].items()},
+            {measure: tuple(times) for measure, times in read["timings"].items()},
         )
 
     @property
@@ -138,11 +137,11 @@ class History(Value):
         }
         return pandas.DataFrame(columns).rename_axis("election")
 
-    def trace(self, i: Whole) -> pandas.DataFrame:
+    def trace(self, i: Whole | None = None) -> pandas.DataFrame:
         """One real election as a table of events, which `plot.timeline` draws.
 
         Args:
-            i: Its row in `elections`. A negative one counts from the end.
+            i: Its row in `elections`. A negative one counts from the end. By default, the longest.
 
         Returns:
             The columns of `Failovers.trace`, and each node's ``name``. Times are ms from the
@@ -158,52 +157,25 @@ class History(Value):
             ['node-1', 'node-2']
         """
         if not (count := len(self._spells)):
-            raise ValueError("i must be the number of an election, but these logs show none")
+            raise ValueError("these logs show no election, so there is none to trace")
+        if i is None:
+            i = self._longest_first()[0]
         events = self._spells[whole("i", i, (-count, count - 1))].events
         table = trace_table(events, self._eligible, len(self.nodes) - self._eligible)
         table["name"] = [self.nodes[event[1]] for event in events]
         table.attrs["names"] = self.nodes
         return table
 
-    def __repr__(self) -> str:
-        return self._report().text()
-
-    def _repr_html_(self) -> str:
-        return self._report().html()
-
     def _longest_first(self) -> list[int]:
         return sorted(range(len(self._spells)), key=lambda i: -self._spells[i].seen)
 
-    def _report(self) -> Report:
-        count, server = (
-            len(self._spells),
-            f", on {server_title(self.server)}" if self.server else "",
-        )
-        heading = f"{counted(count, 'election')} among {counted(len(self.nodes), 'node')}{server}."
-        if count > MOST_ROWS:
-            heading += f" These are the {MOST_ROWS} longest."
-        rows = [
-            [str(i), *_cells(self._spells[i])] for i in sorted(self._longest_first()[:MOST_ROWS])
-        ]
-        if rows:
-            rows.insert(0, ["", "lost", "duration", "cause", "old leader", "leader", "terms"])
-        notes = ["Times are UTC." if self._is_zoned else "Times are as logged, with no zone."]
-        if others := list(self._passed_over):
-            if len(others) > MOST_NAMES:
-                others[MOST_NAMES - 1 :] = [f"{len(others) - MOST_NAMES + 1} more"]
-            notes.append(f"Passed over as no server log: {listed(others)}.")
-        cited = [finding._cited() for finding in self.findings]
-        return Report(heading if count else "", rows, notes, cited=cited)
-
-
-def stamp(millis: int) -> datetime:
-    return datetime.fromtimestamp(millis // 1000, UTC).replace(microsecond=millis % 1000 * 1000)
-
-
-def _cells(spell: Spell) -> list[str]:
-    lost = "?" if spell.lost is None else f"{stamp(spell.lost):%Y-%m-%d %H:%M:%S.%f}"[:-3]
-    length = duration(spell.seen)
-    if spell.duration is None:
-        length = f"over {length}" if spell.seen else "?"
-    terms = "?" if spell.terms is None else f"{spell.terms:,}"
-    return [lost, length, spell.cause, spell.old_leader or "-", spell.leader or "-", terms]
+    def _failures(self) -> dict[FailureName, int]:
+        """How many elections each kind of failure caused."""
+        spells = list(self._spells)
+        # Most logs begin with the nodes' start, which is no failure unless it went badly.
+        if spells and spells[0].cause == "start":
+            loops = of_kind(self.findings, "loop")
+            if not any(loop.numbers.get("longest") == spells[0].seen for loop in loops):
+                del spells[0]
+        counts = Counter(FAILURE_OF.get(spell.cause) for spell in spells)
+        return {failure: counts[failure] for failure in FAILURE_OF.values() if counts[failure]}

@@ -16,13 +16,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
+from .._answer import Printable
 from .._arguments import UINT64, Rng, Time, Whole, choice, margin, probability, seed_from, whole
 from .._arrays import Argument, Floats, Many, any_array, each, over_columns
 from .._estimate import Estimate, Mean
 from .._execution import DaskClient, Execution
 from .._pace import Pace
-from .._report import Report
-from .._text import interval
 from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.round import Round
 from .._value import Value
@@ -34,14 +33,10 @@ from .survival import Survival, count
 DEFAULT_TRIALS = 100_000
 # Ten times the attempts that the default back-off takes to reach its cap.
 DEFAULT_MAX_ROUNDS = 1000
-# The values of k for which a printed result shows the chance of needing more than k rounds.
-SUMMARISED: tuple[int, ...] = (1, 2, 3, 5, 10)
-# A sampled one shows the last five of these that were counted, since its tail can be slow.
-SUMMARISED_IF_SAMPLED = (*SUMMARISED, 15, 20, 30, 50, 100, 200, 300, 500, 1000)
 
 
 @dataclass(frozen=True, repr=False)
-class RoundCount(Value):
+class RoundCount(Printable, Value):
     """The distribution of the first uncontested round, as `rounds_until_uncontested` returns it.
 
     The first round is k = 1. An exact answer is a float, and a sampled one is an `Estimate`.
@@ -214,35 +209,6 @@ class RoundCount(Value):
         return Mean(
             total / self.trials, stderr, self.trials, seed=self.seed, generator=self.generator
         )
-
-    def __repr__(self) -> str:
-        return self._report().text()
-
-    def _repr_html_(self) -> str:
-        return self._report().html()
-
-    def _report(self) -> Report:
-        rounds = SUMMARISED
-        if self.trials:
-            last = self._curve.counted or self._known(1)
-            rounds = tuple(k for k in SUMMARISED_IF_SAMPLED if k <= last)[-5:]
-        found = {f"more than {k}": self.sf(k) for k in rounds}
-        notes = []
-        if self.trials and self._contested[-1]:
-            notes.append(f"The mean is unknown: {self._curve.unfinished()}.")
-        else:
-            found = {"mean": self.mean()} | found
-            if self.trials:
-                notes.append("For more rounds than these, use sf(k).")
-        rows = [["rounds", "", "" if self.trials is None else "95% interval"]]
-        for label, value in found.items():
-            span = interval(*value.confidence_interval()) if isinstance(value, Estimate) else ""
-            rows.append([label, f"{value:.4g}", span])
-        if isinstance(self.schedule, tuple) and len(self.schedule) > 1:
-            notes.append(f"After round {len(self.schedule):,}, the last round repeats.")
-        basis = "Exact" if self.trials is None else f"{self.trials:,} trials, seed {self.seed}"
-        basis += f", generator {self.generator}" if self.generator else ""
-        return Report(f"Until a timer leads by {self.delta:,} ms. {basis}.", rows, notes)
 
     def _known(self, k: int) -> int:
         """The largest number of rounds, up to `k`, for which there is an answer."""

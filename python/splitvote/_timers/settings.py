@@ -282,7 +282,7 @@ class Settings(Value):
 
     def _with_values_of(self, native: _core.Settings) -> Settings:
         """A copy with the values of the core's settings, which keeps this server and origin."""
-        return self.replace(**dict(zip(SPECS, native.values(), strict=True)))
+        return self.replace(**native.values())
 
     def _notable(self) -> list[tuple[Spec, int]]:
         """The settings worth showing: the four for elections, and others not at their default."""
@@ -291,7 +291,7 @@ class Settings(Value):
 
     @cached_property
     def _native(self) -> _core.Settings:
-        return _core.Settings(self.server, [getattr(self, name) for name in SPECS])
+        return _core.Settings(self.server, {name: getattr(self, name) for name in SPECS})
 
 
 def _checked(server: str, spec: Spec, value: object) -> int:

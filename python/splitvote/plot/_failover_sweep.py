@@ -10,8 +10,8 @@ import numpy as np
 from .. import _core
 from .._arguments import choice, instance, real
 from .._deferred import matplotlib, xarray
-from .._failover.outcomes import TIMES
-from .._failover.sweep.dataset import ENDS, QUANTILES_OF, SweptTime
+from .._failover.failovers import TIMES
+from .._failover.sweep.dataset import ENDS, QUANTILES_OF, SweptTime, headline
 from .._failover.wording import level_name
 from .._text import duration
 from ._canvas import inches, label_axes, wrapped
@@ -35,7 +35,7 @@ def failover_curve(
     x: str | None = None,
     *,
     quantile: float | None = None,
-    of: SweptTime = "serving",
+    of: SweptTime | None = None,
     ax: matplotlib.axes.Axes | None = None,
     hue: Names = None,
     panels: Names = None,
@@ -48,7 +48,8 @@ def failover_curve(
         ds: From `sweep_failover`, whole or sliced.
         x: The name of the horizontal axis. By default, the one with the most values.
         quantile: One of the sweep's. By default, the highest that it had the trials for.
-        of: "serving", "stable_commit" or "leaderless".
+        of: "serving", "stable_commit" or "leaderless". By default it is "serving", or "leaderless"
+            if the sweep has a script.
         ax: Where to draw, if there is only one panel. By default, on a new figure.
         hue: The axis or axes that colour stands for. By default, all the others.
         panels: The axis or axes that panels stand for. What only one of these two leaves over goes
@@ -73,6 +74,7 @@ def failover_curve(
     """
     from ._ticks import log_ticks, named_ticks, x_scale
 
+    of = headline(instance("ds", ds, xarray.Dataset)) if of is None else of
     ds, [x], title = _chosen(ds, [x], quantile, of)
     ds = checked(ds, [x], [of + end for end in ENDS], "sweep_failover")
     slices = Slices.of(ds, [x], hue_axes(ds, x, hue, panels, others(ds, [x])))
@@ -150,20 +152,21 @@ def failover_map(
     y: str | None = None,
     *,
     quantile: float | None = None,
-    of: SweptTime = "serving",
+    of: SweptTime | None = None,
     ax: matplotlib.axes.Axes | None = None,
 ) -> matplotlib.axes.Axes:
     """Plot a quantile of a sweep of failovers as colour over two axes.
 
-    The cells in which one trial in ten loops are hatched, and those whose quantile is unsettled
-    have a cross. Each combination of the other axes gets a panel.
+    The cells in which over one trial in ten loops are hatched, and those whose quantile is
+    unsettled have a cross. Each combination of the other axes gets a panel.
 
     Args:
         ds: From `sweep_failover`, whole or sliced.
         x: The name of the horizontal axis. By default, the one with the most values.
         y: That of the vertical axis. By default, the one with the most of those left.
         quantile: One of the sweep's. By default, the highest that it had the trials for.
-        of: "serving", "stable_commit" or "leaderless".
+        of: "serving", "stable_commit" or "leaderless". By default it is "serving", or "leaderless"
+            if the sweep has a script.
         ax: Where to draw, if there is only one panel. By default, on a new figure.
 
     Returns:
@@ -184,6 +187,7 @@ def failover_map(
     """
     from matplotlib.patches import Rectangle
 
+    of = headline(instance("ds", ds, xarray.Dataset)) if of is None else of
     ds, [x, y], title = _chosen(ds, [x, y], quantile, of)
     ds = checked(ds, [y, x], [of, "looping", "trials"], "sweep_failover")
     cells = Cells(Slices.of(ds, [y, x], []), ax)
@@ -191,7 +195,7 @@ def failover_map(
     # means unsettled.
     bar = cells.paint([piece[of].values.clip(1) for piece in cells.pieces], title)
     bar.ax.yaxis.set_major_formatter(lambda millis, _: duration(millis))
-    loops = [(piece["looping"] >= _core.LOOPING * piece["trials"]).values for piece in cells.pieces]
+    loops = [(piece["looping"] > _core.LOOPING * piece["trials"]).values for piece in cells.pieces]
     cells.outline(loops)
     hatched = {"facecolor": "none", "hatch": "///", "edgecolor": cells.inks.tint(0.55)}
     for panel, inside in zip(cells.panels, loops, strict=True):

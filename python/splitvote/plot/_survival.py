@@ -13,11 +13,10 @@ from .._arguments import choice, is_several, wrong_type
 from .._config.keys import SPECS, Spec
 from .._deferred import matplotlib
 from .._estimate import exact_intervals
-from .._failover.advice import Advice
-from .._failover.failovers import Failovers
-from .._failover.outcomes import TIMES, TimeName
-from .._failover.wording import other_server
+from .._failover.failovers import TIMES, Failovers, TimeName
+from .._failover.wording import AFTER, other_server
 from .._logs.calibration import Calibration
+from .._tuning.advice import Advice
 from ._canvas import canvas, inches, wrapped
 from ._legend import label_for, legend
 from ._style import DASHES, literal, next_colours
@@ -31,7 +30,7 @@ MOST_STEPS = 1000
 
 
 def failover(
-    *results: Results, of: TimeName = "stable_commit", ax: matplotlib.axes.Axes | None = None
+    *results: Results, of: TimeName | None = None, ax: matplotlib.axes.Axes | None = None
 ) -> matplotlib.axes.Axes:
     """Plot the share of failovers that take longer than each time, with 95% bands.
 
@@ -41,7 +40,8 @@ def failover(
         *results: Results of `simulate_failover` or a list of them; an `Advice`; or a dict from
             labels to results or to your own recorded times in ms. A `Calibration` shows its
             observed and predicted elections, always from the lost leader to serving.
-        of: "stable_commit", "serving", "leaderless", "first_leader" or "detection".
+        of: "serving", "leaderless", "stable_commit", "first_leader" or "detection". By default it
+            is "serving", or "leaderless" if there is a script: how long there was no leader.
         ax: Where to draw. By default, on a new figure.
 
     Returns:
@@ -53,12 +53,13 @@ def failover(
     Examples:
         >>> import splitvote as sv
         >>> results = {f"{n} nodes": sv.simulate_failover(sv.Cluster(n, 25), 1000) for n in (3, 5)}
-        >>> ax = sv.plot.failover(results, of="serving")
+        >>> ax = sv.plot.failover(results)
     """
     from ._ticks import log_ticks
 
-    choice("of", of, TIMES)
-    curves = [(label, _times(label, result, of)) for label, result in _labelled(results)]
+    labelled = list(_labelled(results))
+    of = _headline(result for _, result in labelled) if of is None else choice("of", of, TIMES)
+    curves = [(label, _times(label, result, of)) for label, result in labelled]
     if not curves:
         raise ValueError("results must hold at least one result, got none")
     [ax] = canvas(ax)
@@ -100,6 +101,12 @@ def failover(
     return ax
 
 
+def _headline(results: Iterable[object]) -> TimeName:
+    """The one time that suits all the results. Those of model 1 have only `stable_commit`."""
+    own = {result._headline for result in results if isinstance(result, Failovers)}
+    return next((name for name in ("stable_commit", "leaderless") if name in own), "serving")
+
+
 def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
     """Flattens the arguments of `failover` into a label and a result for each curve.
 
@@ -109,9 +116,11 @@ def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
     for given in results:
         if isinstance(given, Advice):
             server = other_server(given.settings)
-            yield f"current settings{server}", given.before
-            if not given.keep_current:
-                yield f"advised settings{server}", given.after
+            for part in (given, *given.others):
+                when = f" {AFTER[str(part.before.failure)]}" if given.others else ""
+                yield f"current settings{when}{server}", part.before
+                if not given.keep_current:
+                    yield f"advised settings{when}{server}", part.after
         elif isinstance(given, Calibration):
             if not given._comparisons:
                 raise ValueError("results has a Calibration with no election to compare")

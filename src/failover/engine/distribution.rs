@@ -50,8 +50,8 @@ enum Shape {
     Constant(Time),
     /// Holds the quantiles of a log-normal whose median is 1.
     LogNormal { sigma: f64, quantiles: Arc<[f64; CELLS + 1]> },
-    /// Holds the measurements, and their nearest-rank median.
-    Samples(Arc<[f64]>, f64),
+    /// Holds the measurements, with their nearest-rank median and the longest of them.
+    Samples { times: Arc<[f64]>, median: f64, longest: f64 },
 }
 
 /// Leaves out the tables, which would drown everything else.
@@ -60,8 +60,8 @@ impl fmt::Debug for Shape {
         match self {
             Self::Constant(_) => write!(f, "constant"),
             Self::LogNormal { sigma, .. } => write!(f, "log-normal with sigma {sigma}"),
-            Self::Samples(samples, median) => {
-                write!(f, "{} samples around {median}", samples.len())
+            Self::Samples { times, median, .. } => {
+                write!(f, "{} samples around {median}", times.len())
             }
         }
     }
@@ -101,7 +101,8 @@ impl Distribution {
         require!(!millis.is_empty(), "samples must hold at least one time");
         millis.iter().try_for_each(|&time| check_time("samples", time))?;
         let median = quantile(&mut millis.to_vec(), 0.5);
-        Ok(Self::of(Shape::Samples(millis.into(), median), 1.0))
+        let longest = millis.iter().copied().fold(0.0, f64::max);
+        Ok(Self::of(Shape::Samples { times: millis.into(), median, longest }, 1.0))
     }
 
     /// Marks a cost as a guess, whose median may lie anywhere from `low` to `high`. Only
@@ -136,7 +137,7 @@ impl Distribution {
 
     pub(crate) fn median(&self) -> f64 {
         match &self.shape {
-            Shape::Samples(_, median) => self.scale * median,
+            Shape::Samples { median, .. } => self.scale * median,
             _ => self.scale,
         }
     }
@@ -146,7 +147,17 @@ impl Distribution {
             * match &self.shape {
                 Shape::Constant(_) => 1.0,
                 Shape::LogNormal { sigma, .. } => (sigma * normal_quantile(0.99)).exp(),
-                Shape::Samples(samples, _) => quantile(&mut samples.to_vec(), 0.99),
+                Shape::Samples { times, .. } => quantile(&mut times.to_vec(), 0.99),
+            }
+    }
+
+    /// A time that hardly any draw exceeds: of a log-normal, one in 30,000.
+    pub(crate) fn longest(&self) -> f64 {
+        self.scale
+            * match self.shape {
+                Shape::Constant(_) => 1.0,
+                Shape::LogNormal { sigma, .. } => (4.0 * sigma).exp(),
+                Shape::Samples { longest, .. } => longest,
             }
     }
 
@@ -155,7 +166,7 @@ impl Distribution {
         let sigma = match self.shape {
             Shape::Constant(_) => 0.0,
             Shape::LogNormal { sigma, .. } => sigma,
-            Shape::Samples(..) => return None,
+            Shape::Samples { .. } => return None,
         };
         let quantile = |level| self.scale * (sigma * normal_quantile(level)).exp();
         Some(self.deck.get_or_init(|| Deck::new(quantile)))
@@ -170,11 +181,11 @@ impl Distribution {
     }
 
     #[inline(always)]
-    fn sample(&self, rng: &mut impl Rng) -> f64 {
+    pub(crate) fn sample(&self, rng: &mut impl Rng) -> f64 {
         self.scale
             * match &self.shape {
                 Shape::Constant(_) => 1.0,
-                Shape::Samples(samples, _) => samples[rng.random_range(0..samples.len())],
+                Shape::Samples { times, .. } => times[rng.random_range(0..times.len())],
                 Shape::LogNormal { sigma, quantiles } => {
                     log_normal(*sigma, quantiles, rng.next_u64())
                 }

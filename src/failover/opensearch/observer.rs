@@ -19,7 +19,7 @@ pub struct Reign {
     /// When the leader had applied the first state of its term, or infinity until then.
     pub applied: f64,
     /// When the leader began the publication under way, if there is one.
-    publishing: Option<f64>,
+    pub publishing: Option<f64>,
 }
 
 pub struct Observer<'a> {
@@ -37,6 +37,8 @@ pub struct Observer<'a> {
     served: f64,
     horizon: f64,
     eligible: NodeSet,
+    /// For each eligible node, those on whose checks it can count.
+    steady: &'a [NodeSet],
     quorum: usize,
     /// The eligible nodes that have lost their leader, or booted with none.
     orphans: NodeSet,
@@ -47,7 +49,7 @@ impl<'a> Observer<'a> {
     /// Starts with `leader` serving in term 0. Events are copied into `trace`, if one is given.
     pub fn new(
         leader: Id,
-        eligible: NodeSet,
+        steady: &'a [NodeSet],
         quorum: usize,
         horizon: f64,
         trace: Option<&'a mut Vec<Event>>,
@@ -60,7 +62,8 @@ impl<'a> Observer<'a> {
             serving_since: Some(0.0),
             served: 0.0,
             horizon,
-            eligible,
+            eligible: NodeSet::all(steady.len()),
+            steady,
             quorum,
             orphans: NodeSet::EMPTY,
             trace,
@@ -160,19 +163,20 @@ impl<'a> Observer<'a> {
                 (reign.publishing, reign.applied) = (None, reign.applied.min(time));
                 self.review(time, engine);
             }
-            (EventKind::Candidate, Some(reign)) => {
-                // If the leader stands down during a publication, the outage dates from the start
-                // of that publication, since it has completed no task since.
-                let since = reign.publishing.unwrap_or(time);
-                self.reign = None;
-                self.review(since, engine);
-            }
+            (EventKind::Candidate, Some(_)) => self.stand_down(time, engine),
             (EventKind::MissingVote, _) => self.doomed = self.doomed.max(Some(term)),
             (EventKind::TermBump, _) => outcome.term_bumps += 1,
             (EventKind::Resend, _) => outcome.resends += 1,
             (EventKind::VoteRefused, _) => outcome.refused_votes += 1,
             _ => {}
         }
+    }
+
+    /// Ends the reign. If its leader is publishing, the outage dates from the start of that
+    /// publication, since it has completed no task since.
+    pub fn stand_down(&mut self, time: f64, engine: &Engine) {
+        let since = self.reign.take().and_then(|reign| reign.publishing);
+        self.review(since.unwrap_or(time), engine);
     }
 
     /// Notes that `node` has no leader. The failure counts as detected once a quorum has none.
@@ -184,14 +188,14 @@ impl<'a> Observer<'a> {
     }
 
     /// Works out afresh whether a leader is in power, and keeps count of the time served.
-    fn review(&mut self, time: f64, engine: &Engine) {
+    pub fn review(&mut self, time: f64, engine: &Engine) {
         self.is_in_power = self.reign.is_some_and(|Reign { leader, term, .. }| {
             let would_accept = |&node: &Id| {
                 engine.host.reaches(leader, node) && engine.nodes[usize::from(node)].term() <= term
             };
             let state = engine.nodes[usize::from(leader)].accepted();
-            would_accept(&leader)
-                && state.has_quorum(self.eligible.iter().filter(would_accept).collect())
+            let followers = self.steady[usize::from(leader)].iter().filter(would_accept);
+            would_accept(&leader) && state.has_quorum(followers.collect())
         });
         if self.is_in_power && self.reign.is_some_and(|reign| reign.applied.is_finite()) {
             self.serving_since.get_or_insert(time);

@@ -20,7 +20,12 @@ pub fn crowding(nodes: usize) -> usize {
     nodes.clamp(3, 7) - 3
 }
 
-/// The like for writing and serialising, which were much slower with five nodes than with three. It
+/// From sending a check until its answer has been handled.
+pub fn during_check(nodes: usize) -> usize {
+    3 + 2 * (usize::from(USUAL) + crowding(nodes))
+}
+
+/// As [`crowding`], for writing and serialising, which were much slower with five nodes than with three. It
 /// stops growing at five, since the recording of seven needed no more.
 fn state_crowding(nodes: usize) -> usize {
     crowding(nodes.min(5))

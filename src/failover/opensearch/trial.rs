@@ -2,6 +2,7 @@
 //! known.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::rc::Rc;
 
 use rand::RngExt;
@@ -14,6 +15,7 @@ use super::node::set::{Id, NodeSet};
 use super::node::{Buffers, Config, Handler, Node};
 use super::observer::{Observer, Reign};
 use super::rules::Rules;
+use super::steadiness::steady_peers;
 use super::steps;
 use crate::error::Result;
 use crate::failover::engine::clock;
@@ -21,21 +23,23 @@ use crate::failover::engine::script::Script;
 use crate::failover::engine::{Costs, Memory, Platform};
 use crate::failover::failure::Cast;
 use crate::failover::{Cluster, Outcome, Simulation};
+use crate::model::settings::Setting;
 use crate::prevote::AcceptedState;
 use crate::run::Watch;
 
 /// A commit that has stood for this many milliseconds after the script's end is stable, even if
-/// followers come and go.
-const LONG_ENOUGH: f64 = 600_000.0;
+/// some followers come and go.
+pub const LONG_ENOUGH: f64 = 600_000.0;
 /// A trial ends early if no node can be elected. That seldom changes once the script is over, so it
 /// is checked only once in this many events.
 const BETWEEN_QUORUM_CHECKS: u32 = 4_096;
 
-/// Buffers that a thread reuses from trial to trial, which saves most allocations.
+/// What a thread reuses from trial to trial of one simulation, which saves most allocations.
 #[derive(Default)]
 pub struct Storage {
     memory: Memory<Coordination>,
     spare: Vec<Buffers>,
+    steady: Option<Vec<NodeSet>>,
 }
 
 /// Plays one trial with the draws of `rng`, and adds its events to `trace` if one is given. It
@@ -43,14 +47,14 @@ pub struct Storage {
 pub fn play(
     simulation: &Simulation,
     mut rng: Pcg64Mcg,
-    Storage { memory, spare }: &mut Storage,
+    Storage { memory, spare, steady }: &mut Storage,
     trace: Option<&mut Vec<Event>>,
     watch: &mut Watch,
 ) -> Result<Outcome> {
     let cluster = &simulation.cluster;
     let cast = Cast::draw(cluster, &simulation.down, &mut rng);
-    let drawn = simulation.plot.draw(cluster, &cast, &mut rng);
-    let script = Script::new(drawn.iter().chain(simulation.plot.given()), &cluster.zones);
+    let drawn = simulation.faults.draw(cluster, &cast, &mut rng);
+    let script = Script::new(drawn.iter().chain(simulation.faults.given()), &cluster.zones);
 
     let (leader, eligible) = (cast.leader() as Id, NodeSet::all(cluster.nodes));
     let config = Config {
@@ -75,15 +79,19 @@ pub fn play(
         Node::healthy(id, &config, (leader, &state), peers, rng.random(), buffers)
     };
     let nodes = (0..cluster.size() as Id).map(node).collect();
+    let steady = steady.get_or_insert_with(|| steady_peers(cluster));
     let mut trial = Trial {
         simulation,
         engine: Engine::new(nodes, platform(cluster), script, rng, memory),
-        observer: Observer::new(leader, eligible, cluster.quorum(), simulation.horizon, trace),
+        observer: Observer::new(leader, steady, cluster.quorum(), simulation.horizon, trace),
         eligible,
     };
     for follower in (0..cluster.size() as Id).filter(|&node| node != leader) {
         trial.resume_check(follower, leader);
         trial.resume_check(leader, follower);
+    }
+    if steady[cast.leader()] != eligible {
+        trial.observer.review(0.0, &trial.engine);
     }
     trial.run(watch)?;
     let Trial { engine, observer, .. } = trial;
@@ -122,8 +130,8 @@ impl<'a> Trial<'a> {
     /// Advances the engine until the cluster is at rest, no node can be elected, time is up, or the
     /// allowance of events is spent.
     fn run(&mut self, watch: &mut Watch) -> Result<()> {
-        let Simulation { horizon, ref plot, .. } = *self.simulation;
-        let (mut allowance, stays_lossy) = (self.simulation.allowance(), plot.stays_lossy());
+        let Simulation { horizon, ref faults, .. } = *self.simulation;
+        let (mut allowance, stays_lossy) = (self.simulation.allowance(), faults.stays_lossy());
         let (mut events, mut next_look, mut next_quorum_check) = (0, 0, 0);
         // `is_late` cannot hold before this time, so most events need only one comparison.
         let soonest_end = clock::from_millis(horizon.min(LONG_ENOUGH));
@@ -168,6 +176,12 @@ impl<'a> Trial<'a> {
             }
         }
         self.observer.outcome.events = events;
+        // A leader that is stuck in a write cannot act on its publish timeout. It will stand down
+        // when the write ends, however long after the trial that is.
+        let now = clock::millis(self.engine.next_time());
+        if self.time_to_commit().is_some_and(|span| span.end < now) {
+            self.observer.stand_down(now, &self.engine);
+        }
         let is_stable = self.observer.stable_reign().is_some();
         // The horizon may come before a named failure has brought its nodes back, as in a cold
         // start. That must not be taken for a lost quorum.
@@ -188,13 +202,25 @@ impl<'a> Trial<'a> {
             if is_over { self.observer.stable_reign() } else { self.observer.lasting_reign() };
         match reign.filter(|reign| reign.commit <= horizon && !stays_lossy) {
             Some(reign) => {
-                // However long the commit has stood, the leader may still come to serve in time.
-                let may_yet_serve = reign.applied.is_infinite() && now <= horizon;
-                let has_lasted = now > reign.commit.max(self.simulation.plot.end()) + LONG_ENOUGH;
-                is_over && has_lasted && !may_yet_serve
+                // However long the commit has stood, a task that is under way may still make the
+                // leader serve, or cost it its office.
+                let is_busy = reign.applied.is_infinite() || self.node(reign.leader).has_task();
+                let is_open = is_busy && now <= horizon
+                    || self
+                        .time_to_commit()
+                        .is_some_and(|span| span.start <= horizon && now <= span.end);
+                let has_lasted = now > reign.commit.max(self.simulation.faults.end()) + LONG_ENOUGH;
+                is_over && has_lasted && !is_open
             }
             None => now > horizon,
         }
+    }
+
+    /// If the leader awaits a commit, from when it began that publication until its timeout.
+    fn time_to_commit(&self) -> Option<Range<f64>> {
+        let reign = self.observer.stable_reign()?;
+        let since = reign.publishing.filter(|_| self.node(reign.leader).awaits_own_commit())?;
+        Some(since..since + self.simulation.cluster.settings.get(Setting::PublishTimeout) as f64)
     }
 
     fn node(&self, id: Id) -> &Node<'a> {

@@ -1,14 +1,14 @@
 //! Safety checks on advice. Settings that win the search in the cluster as stated might loop in a
-//! slower one, or after another failure. So they are also scored in several such *cases*, and must
+//! slower one, or after another failure. So they are also scored in several such *variants*, and must
 //! be no worse than the current settings in each.
 //!
-//! A trial is *lost* if it looped or did not end. Settings are *patient* if their timers are at
+//! A trial is *lost* if it was stopped in a loop, or did not end. Settings are *patient* if their timers are at
 //! least as long as the current ones (see `is_as_patient`).
 
 use super::score::{Score, reach, score};
 use super::{Goal, SPREAD, STRESS};
 use crate::error::Result;
-use crate::failover::failure::Plot;
+use crate::failover::failure::FaultPlan;
 use crate::failover::{Cluster, Cost, Distribution, Failure, Simulation};
 use crate::model::settings::{Setting, Settings};
 use crate::run::Run;
@@ -26,16 +26,16 @@ const STRESSED_TOP: f64 = 500.0;
 const STEP: f64 = 2.5;
 /// Milliseconds. A cost this small makes no difference to an election, and is not tried.
 const NEGLIGIBLE: f64 = 15.0;
-/// Settings that lose at least this share of a case's trials are of no use in that case.
+/// Settings that lose at least this share of a variant's trials are of no use in that variant.
 const USELESS: f64 = 0.9;
-/// Settings that lose at most this share count as settling in that case.
+/// Settings that lose at most this share count as settling in that variant.
 const USEFUL: f64 = 0.25;
 /// Settings that lose at least this share mostly fail, so their outage is largely extrapolated.
 const MOSTLY: f64 = 0.5;
 /// The trials wanted for the current settings' score, against which all others are measured.
 const ENOUGH: u64 = 32;
 
-/// How a case differs from the simulation that is being tuned.
+/// How a variant differs from the simulation that is being tuned.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
     /// Latency and costs tripled.
@@ -56,7 +56,7 @@ pub struct Demands {
     pub room: bool,
 }
 
-struct Case {
+struct Variant {
     kind: Kind,
     simulation: Simulation,
     /// A further factor on the tolerance.
@@ -65,15 +65,15 @@ struct Case {
     known: Option<Score>,
 }
 
-impl Case {
+impl Variant {
     fn new(kind: Kind, simulation: Simulation, leeway: f64) -> Self {
         Self { kind, simulation, leeway, known: None }
     }
 }
 
-/// All the cases, and how strictly and with how much work settings are judged in them.
+/// All the variants, and how strictly and with how much work settings are judged in them.
 pub struct Guards {
-    cases: Vec<Case>,
+    variants: Vec<Variant>,
     quantile: f64,
     /// The most trials, and about the most events, for one score of the current settings.
     effort: (u64, u64),
@@ -81,7 +81,7 @@ pub struct Guards {
     tolerance: f64,
     /// The events simulated so far, which the search counts against its allowance.
     pub events: u64,
-    /// Whether [`Demands::room`] has applied in some case, so that dropping it may let more pass.
+    /// Whether [`Demands::room`] has applied in some variant, so that dropping it may let more pass.
     pub has_asked_for_room: bool,
 }
 
@@ -97,30 +97,30 @@ impl Guards {
     ) -> Self {
         // The uncertain costs are tried after a crash in place of a user's script. A script may
         // take far longer to simulate, and a crash shows the effect of the costs as well.
-        let is_named = matches!(current.plot, Plot::Named(_));
+        let is_named = matches!(current.faults, FaultPlan::Named(_));
         let brief = if is_named { current.clone() } else { current.after(Failure::Crash) };
         // In a cold start every node is a rival, so it can loop where a crash does not.
         let boot = (!current.is(Failure::ColdStart)).then(|| current.after(Failure::ColdStart));
-        let mut cases = vec![Case::new(Kind::Stress, current.stressed(), 1.0)];
+        let mut variants = vec![Variant::new(Kind::Stress, current.stressed(), 1.0)];
         if let Some(boot) = &boot {
-            cases.push(Case::new(Kind::Failure, boot.clone(), 1.0));
-            cases.push(Case::new(Kind::Failure, boot.stressed(), LEEWAY));
+            variants.push(Variant::new(Kind::Failure, boot.clone(), 1.0));
+            variants.push(Variant::new(Kind::Failure, boot.stressed(), LEEWAY));
         }
         // Advice for any other failure must not slow the failover after a crash. The exception is a
         // cold start or a script whose outage never ends, since ending it is worth that price.
         let is_worth_it = is_stuck && (boot.is_none() || !is_named);
         if !current.is(Failure::Crash) && !is_worth_it {
-            cases.push(Case::new(Kind::Failure, current.after(Failure::Crash), 1.0));
+            variants.push(Variant::new(Kind::Failure, current.after(Failure::Crash), 1.0));
         }
         for cluster in other_costs(&current.cluster) {
             if let Some(boot) = &boot {
-                cases.push(Case::new(Kind::Cost, boot.with_cluster(cluster.clone()), LEEWAY));
+                variants.push(Variant::new(Kind::Cost, boot.with_cluster(cluster.clone()), LEEWAY));
             }
-            cases.push(Case::new(Kind::Cost, brief.with_cluster(cluster), 1.0));
+            variants.push(Variant::new(Kind::Cost, brief.with_cluster(cluster), 1.0));
         }
-        cases.retain(|case| case.simulation.has_quorum());
+        variants.retain(|variant| variant.simulation.has_quorum());
         Self {
-            cases,
+            variants,
             quantile: goal.quantile,
             effort,
             tolerance,
@@ -129,26 +129,26 @@ impl Guards {
         }
     }
 
-    /// Whether any case varies an uncertain cost.
+    /// Whether any variant varies an uncertain cost.
     pub fn has_range(&self) -> bool {
-        self.cases.iter().any(|case| case.kind == Kind::Cost)
+        self.variants.iter().any(|variant| variant.kind == Kind::Cost)
     }
 
-    /// Whether these settings pass in every case that the `demands` include.
+    /// Whether these settings pass in every variant that the `demands` include.
     pub fn allow(&mut self, settings: Settings, demands: Demands, run: &mut Run) -> Result<bool> {
-        for place in 0..self.cases.len() {
-            if (demands.range || self.cases[place].kind != Kind::Cost)
+        for place in 0..self.variants.len() {
+            if (demands.range || self.variants[place].kind != Kind::Cost)
                 && !self.allows(place, settings, demands, run)?
             {
-                // The next settings are likely to fail in the same case, so move it to the front.
-                self.cases[..=place].rotate_right(1);
+                // The next settings are likely to fail in the same variant, so move it to the front.
+                self.variants[..=place].rotate_right(1);
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    /// Whether these settings pass in the case at index `place`.
+    /// Whether these settings pass in the variant at index `place`.
     fn allows(
         &mut self,
         place: usize,
@@ -156,21 +156,22 @@ impl Guards {
         demands: Demands,
         run: &mut Run,
     ) -> Result<bool> {
-        let Case { kind, simulation: case, leeway, known } = &mut self.cases[place];
+        let Variant { kind, simulation: variant, leeway, known } = &mut self.variants[place];
         let level = |trials| reach(self.quantile, trials);
         let current = match *known {
             Some(current) => current,
             None => {
-                let mut current = score(case, self.effort, level, f64::INFINITY, run)?;
+                let mut current = score(variant, self.effort, level, f64::INFINITY, run)?;
                 // A few lucky trials would set a mark that no settings could meet.
                 if current.trials < ENOUGH && current.lost < MOSTLY {
-                    current = score(case, (ENOUGH, 5 * self.effort.1), level, f64::INFINITY, run)?;
+                    current =
+                        score(variant, (ENOUGH, 5 * self.effort.1), level, f64::INFINITY, run)?;
                 }
                 self.events += current.events;
                 *known.insert(current)
             }
         };
-        // No election began in this case, so the election timers cannot matter.
+        // No election began in this variant, so the election timers cannot matter.
         if current.is_idle {
             return Ok(true);
         }
@@ -180,15 +181,20 @@ impl Guards {
         self.has_asked_for_room |= needs_room;
         // If the current settings hardly ever settle here, there is no outage to compare with.
         // Patient settings are then taken to be no worse, without any trials.
-        let is_patient = is_as_patient(settings, case.cluster.settings);
+        let is_patient = is_as_patient(settings, variant.cluster.settings);
         if is_useless && !needs_room && is_patient {
             return Ok(true);
         }
         let cutoff =
             if is_useless { f64::INFINITY } else { current.outage * self.tolerance * *leeway };
         let effort = (current.trials.max(16), 2 * self.effort.1);
-        let found =
-            score(&case.with_settings(settings), effort, |_| level(current.trials), cutoff, run)?;
+        let found = score(
+            &variant.with_settings(settings),
+            effort,
+            |_| level(current.trials),
+            cutoff,
+            run,
+        )?;
         self.events += found.events;
         // If the quantile falls among lost trials, the outage is an estimate of how long stopped
         // loops would have lasted. That is too rough to approve shorter timers, so those must also

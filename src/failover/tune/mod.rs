@@ -143,40 +143,91 @@ pub struct Three {
 /// events, so the advice depends on the seed alone, and takes about as long for any cluster. It is an
 /// error if a field of `goal` is out of range.
 pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice> {
+    Ok(tune_for_all(std::slice::from_ref(simulation), goal, run)?.remove(0))
+}
+
+/// As [`tune`], for several failures of one cluster. It returns advice for each, in their order, and
+/// all have the same settings. A change that is made for one failure does not slow the others,
+/// unless it ends an outage that would otherwise last.
+pub fn tune_for_all(simulations: &[Simulation], goal: Goal, run: &mut Run) -> Result<Vec<Advice>> {
     goal.check()?;
-    let current = Simulation { horizon: horizon(simulation), ..simulation.clone() };
-    let before = predict(&current, goal, run)?;
-    let mut advice = Advice {
-        verdict: if before.value.is_finite() {
+    require!(
+        simulations.windows(2).all(|pair| pair[0].cluster.settings == pair[1].cluster.settings),
+        "simulations must all have the same settings"
+    );
+    let kept = simulations.iter().map(|simulation| Advice::unchanged(simulation, goal, run));
+    let mut tuning = Tuning { all: kept.collect::<Result<_>>()?, goal };
+    let hopeful: Vec<_> = (0..simulations.len())
+        .filter(|&failure| tuning.all[failure].verdict != Verdict::NoQuorum)
+        .collect();
+    for &failure in &hopeful {
+        let so_far = &tuning.all[failure].after.simulation;
+        if let Some(settings) = silence::shorter_waits(so_far, goal.pause) {
+            tuning.consider(failure, settings, run)?;
+        }
+    }
+    for &failure in &hopeful {
+        tuning.search_timers(failure, run)?;
+    }
+    for &failure in &hopeful {
+        let advice = &mut tuning.all[failure];
+        advice.with_three_nodes =
+            three::three_nodes(&advice.before.simulation, advice.settings, goal, run)?;
+    }
+    Ok(tuning.all)
+}
+
+impl Advice {
+    /// The advice to keep the current settings, from which the search starts.
+    fn unchanged(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Self> {
+        let current = Simulation { horizon: horizon(simulation), ..simulation.clone() };
+        let before = predict(&current, goal, run)?;
+        let hopeless = |outcome: &Outcome| f64::from(!outcome.has_quorum);
+        let verdict = if quantile_of(&before.outcomes, goal.quantile, hopeless) > 0.0 {
+            Verdict::NoQuorum
+        } else if before.value.is_finite() {
             Verdict::SmallGain
         } else {
             Verdict::NothingSettles
-        },
-        settings: current.cluster.settings,
-        after: before.clone(),
-        before,
-        if_costs_were_known: None,
-        with_three_nodes: None,
-    };
-    let hopeless = |outcome: &Outcome| f64::from(!outcome.has_quorum);
-    if quantile_of(&advice.before.outcomes, goal.quantile, hopeless) > 0.0 {
-        return Ok(Advice { verdict: Verdict::NoQuorum, ..advice });
+        };
+        Ok(Self {
+            verdict,
+            settings: current.cluster.settings,
+            after: before.clone(),
+            before,
+            if_costs_were_known: None,
+            with_three_nodes: None,
+        })
     }
-    if let Some(settings) = silence::shorter_waits(&current, goal.pause) {
-        advice.consider(settings, goal, run)?;
-    }
-    if silence::detection_dominates(&advice.after) {
-        if advice.verdict != Verdict::Change {
-            advice.verdict = Verdict::DetectionDominates;
+}
+
+/// The best advice so far for each failure. Methods take a failure by its index.
+struct Tuning {
+    all: Vec<Advice>,
+    goal: Goal,
+}
+
+impl Tuning {
+    /// Looks for election timers that shorten this failure's outage, unless they play little part.
+    fn search_timers(&mut self, failure: usize, run: &mut Run) -> Result<()> {
+        let (advice, goal) = (&mut self.all[failure], self.goal);
+        if silence::detection_dominates(&advice.after) {
+            if advice.verdict != Verdict::Change {
+                advice.verdict = Verdict::DetectionDominates;
+            }
+            return Ok(());
         }
-    } else if goal.is_met(advice.after.value, 0.0) {
+        if !goal.is_met(advice.after.value, 0.0) {
+            return Ok(());
+        }
         let start = advice.after.simulation.clone();
         let mut search = Search::new(&start, goal, goal.target(advice.after.value));
         while let Some(settings) = search.next_best(run)? {
-            if advice.consider(settings, goal, run)? {
+            if self.consider(failure, settings, run)? {
                 break;
             }
         }
+        let advice = &mut self.all[failure];
         if let Some(settings) = search.boldest().filter(|&settings| settings != advice.settings) {
             let value = predict::value(&start.with_settings(settings), goal, run)?;
             advice.if_costs_were_known = goal.is_met(advice.after.value, value).then_some(value);
@@ -184,21 +235,35 @@ pub fn tune(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Advice
                 advice.verdict = Verdict::SmallGain;
             }
         }
+        Ok(())
     }
-    advice.with_three_nodes = three::three_nodes(&current, advice.settings, goal, run)?;
-    Ok(advice)
-}
 
-impl Advice {
-    /// Takes these settings if fresh trials show them to be a gain on the best so far.
-    fn consider(&mut self, settings: Settings, goal: Goal, run: &mut Run) -> Result<bool> {
-        let after = predict(&self.before.simulation.with_settings(settings), goal, run)?;
-        let is_better = goal.is_met(self.after.value, after.value)
-            && after.stressed <= self.before.stressed
-            && after.cold_start <= self.before.cold_start * guards::NOISE;
-        if is_better {
-            (self.verdict, self.settings, self.after) = (Verdict::Change, settings, after);
+    /// Takes these settings if fresh trials show them to be a gain on the best so far after this
+    /// failure, and no loss after the others.
+    fn consider(&mut self, failure: usize, settings: Settings, run: &mut Run) -> Result<bool> {
+        let ends_a_lasting_outage = self.all[failure].after.value.is_infinite();
+        let mut predictions = Vec::new();
+        for (index, Advice { before, after: so_far, .. }) in self.all.iter().enumerate() {
+            let after = predict(&before.simulation.with_settings(settings), self.goal, run)?;
+            let is_acceptable = if index == failure {
+                self.goal.is_met(so_far.value, after.value)
+                    && after.stressed <= before.stressed
+                    && after.cold_start <= before.cold_start * guards::NOISE
+            } else {
+                after.value <= before.value * guards::NOISE
+                    || ends_a_lasting_outage && after.value.is_finite()
+            };
+            if !is_acceptable {
+                return Ok(false);
+            }
+            predictions.push(after);
         }
-        Ok(is_better)
+        for (advice, after) in self.all.iter_mut().zip(predictions) {
+            (advice.settings, advice.after) = (settings, after);
+            if advice.verdict != Verdict::NoQuorum {
+                advice.verdict = Verdict::Change;
+            }
+        }
+        Ok(true)
     }
 }

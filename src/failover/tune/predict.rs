@@ -6,7 +6,7 @@ use super::{Goal, STRESS};
 use crate::error::Result;
 use crate::estimate::quantile::quantile;
 use crate::failover::engine::distribution::{Distribution, LONGEST};
-use crate::failover::failure::Plot;
+use crate::failover::failure::FaultPlan;
 use crate::failover::headroom::cliff;
 use crate::failover::outcome::Outcome;
 use crate::failover::{Cluster, Cost, Failure, Fault, Simulation};
@@ -114,13 +114,13 @@ pub fn horizon(simulation: &Simulation) -> f64 {
     let get = |setting| simulation.cluster.settings.get(setting) as f64;
     let mut time = (100.0 * simulation.cluster.election_time())
         .max(5.0 * (get(InitialTimeout) + get(Duration)));
-    time += simulation.plot.end() + 10.0 * simulation.cluster.apply.median();
-    if simulation.plot.is_silent() || matches!(simulation.plot, Plot::Script(_)) {
+    time += simulation.faults.end() + 10.0 * simulation.cluster.apply.median();
+    if simulation.faults.is_silent() || matches!(simulation.faults, FaultPlan::Script(_)) {
         time += get(LeaderCheckRetryCount) * (get(LeaderCheckTimeout) + get(LeaderCheckInterval));
         time += 3.0 * get(PublishTimeout).min(60_000.0);
     }
     // In minutes: eight hours after the script's end.
-    let longest = 480.0 + (simulation.plot.end() / 60_000.0).ceil();
+    let longest = 480.0 + (simulation.faults.end() / 60_000.0).ceil();
     ((time / 60_000.0).ceil().clamp(1.0, longest) * 60_000.0).min(LONGEST)
 }
 
@@ -129,8 +129,8 @@ impl Simulation {
     /// With the script moved forward to begin at 0, which saves simulating the routine checks
     /// before its first fault. Further nodes that are down crash at 0, so then it stays as it is.
     pub(super) fn without_idle_start(&self) -> Self {
-        let (mut early, idle) = (self.clone(), self.plot.onset());
-        if let (Plot::Script(steps), 0) = (&mut early.plot, self.down.count()) {
+        let (mut early, idle) = (self.clone(), self.faults.onset());
+        if let (FaultPlan::Script(steps), 0) = (&mut early.faults, self.down.count()) {
             steps.iter_mut().for_each(|step| step.0 -= idle);
             early.horizon -= idle;
         }
@@ -151,15 +151,15 @@ impl Simulation {
 
     /// With this failure in place of its own failure or script.
     pub(super) fn after(&self, failure: Failure) -> Self {
-        let changed = Self { plot: Plot::Named(failure), ..self.clone() };
-        Self { horizon: horizon(&changed).max(self.horizon - self.plot.end()), ..changed }
+        let changed = Self { faults: FaultPlan::Named(failure), ..self.clone() };
+        Self { horizon: horizon(&changed).max(self.horizon - self.faults.end()), ..changed }
     }
 
     /// With latency, local costs and the horizon multiplied by [`STRESS`], the costs that a script
     /// gives to slow nodes included.
     pub(super) fn stressed(&self) -> Self {
-        let mut plot = self.plot.clone();
-        if let Plot::Script(steps) = &mut plot {
+        let mut faults = self.faults.clone();
+        if let FaultPlan::Script(steps) = &mut faults {
             for (_, fault) in steps {
                 if let Fault::Slow { compute, disk, apply, .. } = fault {
                     let costs = [compute, disk, apply].into_iter().flatten();
@@ -168,7 +168,7 @@ impl Simulation {
             }
         }
         Self {
-            plot,
+            faults,
             cluster: self.cluster.slowed(STRESS),
             horizon: self.horizon * STRESS,
             ..self.clone()

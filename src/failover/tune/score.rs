@@ -13,6 +13,9 @@ use crate::run::Run;
 const BEYOND: f64 = 4.0;
 /// With fewer trials than this, the smoothing reaches up to the longest outage.
 const FEW: usize = 100;
+/// A loop is followed for at least this many terms before it is stopped. Many end by themselves
+/// before that, and their true lengths rank settings better than extrapolated ones.
+const FOLLOWED: u32 = 40;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Score {
@@ -43,15 +46,17 @@ pub fn score(
     run: &mut Run,
 ) -> Result<Score> {
     // If packet loss never ends, terms pile up over separate outages, and are no sign of a loop.
-    let most_terms =
-        if simulation.plot.stays_lossy() { u32::MAX } else { simulation.looping_terms() };
+    let most_terms = match simulation.faults.stays_lossy() {
+        true => u32::MAX,
+        false => simulation.looping_terms().max(FOLLOWED * simulation.faults.elections()),
+    };
     let simulation = Simulation { most_terms, ..simulation.clone() }.cut_off(2.0 * cutoff);
     let is_beaten = |outcomes: &[Outcome]| {
         // A loop that was stopped might still have ended before the cutoff. So it counts as late only
         // by the chance that it would have lasted that long, under the assumption made in `tail`.
         let stopped = outcomes.iter().filter(|outcome| outcome.abandoned).count();
         let odds = |outcome: &Outcome| {
-            let spans = cutoff / (outcome.stopped - simulation.plot.onset());
+            let spans = cutoff / (outcome.stopped - simulation.faults.onset());
             let share = stopped as f64 / outcomes.len() as f64;
             if outcome.abandoned { share.powf((spans - 1.0).max(0.0)) } else { 1.0 }
         };
@@ -87,7 +92,7 @@ fn tail(simulation: &Simulation, outcomes: &[Outcome], level: f64) -> f64 {
     // A loop is about as likely to end in one second as in the next, so its length is exponential.
     // The share of trials that were stopped, and when, fix the rate. Each stopped trial then gets an
     // evenly spaced quantile of that tail.
-    let since = simulation.plot.onset();
+    let since = simulation.faults.onset();
     let time =
         stopped.iter().map(|outcome| outcome.stopped - since).sum::<f64>() / stopped.len() as f64;
     let left = |place: usize| share * (place as f64 + 0.5) / stopped.len() as f64;

@@ -55,14 +55,14 @@ pub fn shorter_waits(simulation: &Simulation, pause: f64) -> Option<Settings> {
     let shorter = current
         .with(values.map(|(setting, least)| (setting, round_up(least).min(current.get(setting)))))
         .ok()?;
-    (simulation.plot.is_silent() && shorter != current).then_some(shorter)
+    (simulation.faults.is_silent() && shorter != current).then_some(shorter)
 }
 
 /// Whether most of a silent failover passes before the followers give up on the leader, so that
 /// tuning the election timers could gain little.
 pub fn detection_dominates(Prediction { simulation, outcomes, .. }: &Prediction) -> bool {
-    let plot = &simulation.plot;
-    let detection = quantile_of(outcomes, 0.5, |outcome| outcome.detection) - plot.onset();
-    let commit = quantile_of(outcomes, 0.5, |outcome| outcome.stable_commit) - plot.onset();
-    plot.falls_silent_at_once() && commit > 0.0 && detection >= DOMINANT * commit
+    let faults = &simulation.faults;
+    let detection = quantile_of(outcomes, 0.5, |outcome| outcome.detection) - faults.onset();
+    let commit = quantile_of(outcomes, 0.5, |outcome| outcome.stable_commit) - faults.onset();
+    faults.falls_silent_at_once() && commit > 0.0 && detection >= DOMINANT * commit
 }

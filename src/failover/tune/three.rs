@@ -6,7 +6,7 @@ use super::ladder::TUNED;
 use super::predict::value;
 use super::{Goal, Three};
 use crate::error::Result;
-use crate::failover::failure::Plot;
+use crate::failover::failure::FaultPlan;
 use crate::failover::headroom::cliff;
 use crate::failover::{Cluster, Cost, Failure, Latency, Simulation};
 use crate::model::settings::Settings;
@@ -24,7 +24,7 @@ pub fn three_nodes(
     // another is down besides the leader.
     if current.cluster.nodes <= 3
         || current.down.count() > 0
-        || matches!(current.plot, Plot::Script(_))
+        || matches!(current.faults, FaultPlan::Script(_))
     {
         return Ok(None);
     }

@@ -8,7 +8,7 @@ use crate::estimate::quantile::{median, quantile};
 use crate::failover::engine::distribution::LONGEST;
 use crate::failover::{Cluster, Distribution, Failure, Latency, Simulation};
 use crate::logs::Cause;
-use crate::logs::evidence::{Evidence, Measure};
+use crate::logs::timings::{Measure, Timings};
 use crate::model::settings::Setting;
 use crate::run::Run;
 
@@ -46,7 +46,7 @@ pub struct Comparison {
 }
 
 pub fn compare(
-    evidence: &Evidence,
+    timings: &Timings,
     cluster: &Cluster,
     costs: &Costs<Cost>,
     longest_latency: Option<f64>,
@@ -60,7 +60,7 @@ pub fn compare(
     ];
     let mut comparisons = Vec::new();
     for (cause, failure, measures) in kinds {
-        let [ended, unended, terms] = measures.map(|measure| evidence.values(measure));
+        let [ended, unended, terms] = measures.map(|measure| timings.values(measure));
         let at_least = [ended, unended].concat();
         let observed = [ended, &vec![f64::INFINITY; unended.len()]].concat();
         let Some(longest) = at_least.iter().copied().reduce(f64::max) else { continue };
@@ -76,7 +76,7 @@ pub fn compare(
         let steps = 20.0 * (cluster.election_time() + cluster.apply.median())
             + setting(Setting::PublishTimeout);
         let horizon = (4.0 * longest).clamp(LONGEST_LOOP / 2.0, LONGEST_LOOP.max(steps));
-        let lag = evidence.median(Lag).unwrap_or(0.0);
+        let lag = timings.median(Lag).unwrap_or(0.0);
         // `end` picks an end of each cost's range to simulate at, or None to keep the cost as is.
         let mut predict = |end: fn(&Cost) -> Option<f64>, latency: Option<f64>| {
             let mut cluster = cluster.clone().thinned();

@@ -14,8 +14,8 @@ use crate::estimate::quantile::median;
 use crate::failover::engine::distribution::LONGEST;
 use crate::failover::{Cluster, Distribution, Latency};
 use crate::logs::Basis;
-use crate::logs::evidence::{Evidence, Measure};
-use crate::logs::gaps::LOOP;
+use crate::logs::gaps::WINS_FOR_A_PACE;
+use crate::logs::timings::{Measure, Timings};
 use crate::run::Run;
 
 /// A cost below this many milliseconds cannot be told from none.
@@ -39,10 +39,10 @@ const LONG_LOOP: usize = 150;
 const MAIN_PART: f64 = 0.25;
 
 /// What to assume about all that the logs leave open: latency, processing and the costs' spread.
-/// The fastest case leaves the most of a gap to the cost, so gives its upper bound. The slowest
+/// The fastest leaves the most of a gap to the cost, so gives its upper bound. The slowest
 /// gives its lower bound, and the typical one its best value.
 #[derive(Clone, Copy, PartialEq)]
-enum Case {
+enum Assumption {
     Fastest,
     Typical,
     Slowest,
@@ -52,7 +52,7 @@ struct Inference<'c, 'r, 'a> {
     observed: Vec<Observed>,
     cluster: &'c Cluster,
     longest_latency: Option<f64>,
-    /// The standard deviation of each cost's logarithm, in the typical and in the slowest case.
+    /// The standard deviation of each cost's logarithm, under the typical and the slowest assumption.
     spreads: Costs<(f64, f64)>,
     /// How many milliseconds into an application the server logs its line.
     lag: f64,
@@ -62,7 +62,7 @@ struct Inference<'c, 'r, 'a> {
 
 /// All three costs: the `measured` ones as they are, and the others inferred from the gaps.
 pub fn infer(
-    evidence: &Evidence,
+    timings: &Timings,
     cluster: &Cluster,
     measured: Costs<Option<Cost>>,
     longest_latency: Option<f64>,
@@ -70,7 +70,7 @@ pub fn infer(
     run: &mut Run,
 ) -> Result<Costs<Cost>> {
     // With one eligible node or two, a crash leaves nobody to elect.
-    let observed = if cluster.nodes > 2 { observed(evidence) } else { Vec::new() };
+    let observed = if cluster.nodes > 2 { observed(timings) } else { Vec::new() };
     // A cost's main gap is the one that says most about it.
     let main = |cost| {
         observed
@@ -88,7 +88,7 @@ pub fn infer(
         Some(Observed { measure: Measure::Removal, sample, .. }) => (sample.spread, sample.widest),
         Some(Observed { sample, .. }) => (sample.spread, SLOWEST_OF_MANY * sample.widest),
     });
-    let lag = evidence.median(Measure::Lag).unwrap_or(0.0);
+    let lag = timings.median(Measure::Lag).unwrap_or(0.0);
     let mut search = Inference { observed, cluster, longest_latency, spreads, lag, seed, run };
     let open: Vec<usize> = (0..3).filter(|&cost| measured[cost].is_none()).collect();
 
@@ -97,10 +97,10 @@ pub fn infer(
     // Upper bounds depend on the other costs' lower bounds, and the reverse.
     for _ in 0..2 {
         for &cost in &open {
-            high[cost] = search.solve(cost, low, Case::Fastest)?.max(LEAST);
+            high[cost] = search.solve(cost, low, Assumption::Fastest)?.max(LEAST);
         }
         for &cost in open.iter().filter(|&&cost| high[cost].is_finite()) {
-            low[cost] = search.solve(cost, high, Case::Slowest)?.min(high[cost] / PRECISION);
+            low[cost] = search.solve(cost, high, Assumption::Slowest)?.min(high[cost] / PRECISION);
         }
         // A second round can tighten the upper bounds only if some lower bound is above 0.
         if low.iter().all(|&low| low == 0.0) {
@@ -131,7 +131,7 @@ pub fn infer(
     // Each best value depends on the others', so go through the costs twice.
     for &cost in open.iter().rev().cycle().take(2 * open.len()) {
         if low[cost] > 0.0 || high[cost] > MATTERS && has_own_gap(cost) {
-            let value = search.solve(cost, best, Case::Typical)?.clamp(low[cost], high[cost]);
+            let value = search.solve(cost, best, Assumption::Typical)?.clamp(low[cost], high[cost]);
             if low[cost] > 0.0 || value >= MAIN_PART * high[cost] {
                 (best[cost], is_fitted[cost]) = (value, true);
             }
@@ -153,10 +153,10 @@ pub fn infer(
 
 impl Inference<'_, '_, '_> {
     /// Bisects for the value of `cost` at which the simulated gaps meet the observed ones, with the
-    /// other costs at `others`. The slowest case finds the least value that makes every gap long
+    /// other costs at `others`. The slowest assumption finds the least value that makes every gap long
     /// enough, the fastest the greatest that keeps every gap short enough, and the typical one the
     /// value that matches the median of the most telling gap.
-    fn solve(&mut self, cost: usize, others: Costs<f64>, case: Case) -> Result<f64> {
+    fn solve(&mut self, cost: usize, others: Costs<f64>, assumption: Assumption) -> Result<f64> {
         let holds = |seen: &&Observed| seen.costs.contains(&cost);
         let mut gaps: Vec<_> = self.observed.iter().filter(holds).copied().collect();
         // A cost cannot exceed a gap that holds all of it. An application's line is logged part way
@@ -167,42 +167,47 @@ impl Inference<'_, '_, '_> {
         };
         let longest =
             gaps.iter().filter(caps).map(|seen| seen.sample.high).fold(f64::INFINITY, f64::min);
-        if case != Case::Fastest {
+        if assumption != Assumption::Fastest {
             gaps.retain(|seen| seen.sample.low > 0.0);
         }
-        if case == Case::Typical {
+        if assumption == Assumption::Typical {
             gaps.sort_by_key(|seen| seen.costs[0] != cost);
             gaps.truncate(1);
         }
         if gaps.is_empty() || longest.is_infinite() {
-            return Ok(if case == Case::Fastest { f64::INFINITY } else { 0.0 });
+            return Ok(if assumption == Assumption::Fastest { f64::INFINITY } else { 0.0 });
         }
         let mut is_enough = |value| {
             let mut costs = others;
             costs[cost] = value;
-            let medians = self.simulate(&gaps, costs, case)?;
+            let medians = self.simulate(&gaps, costs, assumption)?;
             let mut pairs = gaps.iter().zip(medians);
-            Result::Ok(match case {
-                Case::Fastest => pairs.any(|(seen, median)| median > seen.sample.high),
-                Case::Typical => pairs.all(|(seen, median)| median >= seen.sample.median),
-                Case::Slowest => pairs.all(|(seen, median)| median >= seen.sample.low),
+            Result::Ok(match assumption {
+                Assumption::Fastest => pairs.any(|(seen, median)| median > seen.sample.high),
+                Assumption::Typical => pairs.all(|(seen, median)| median >= seen.sample.median),
+                Assumption::Slowest => pairs.all(|(seen, median)| median >= seen.sample.low),
             })
         };
         let (mut below, mut above) = (LEAST, (longest + 1.0).min(LONGEST));
         if is_enough(below)? {
             // Even the least cost makes the simulated gaps long enough. The lower bound is then 0,
             // and the only safe upper bound is the length of the observed gap itself.
-            return Ok(if case == Case::Fastest { above } else { 0.0 });
+            return Ok(if assumption == Assumption::Fastest { above } else { 0.0 });
         }
         while above / below > PRECISION && above - below > 0.5 {
             let middle = (below * above).sqrt();
             *(if is_enough(middle)? { &mut above } else { &mut below }) = middle;
         }
-        Ok(if case == Case::Slowest { below } else { above })
+        Ok(if assumption == Assumption::Slowest { below } else { above })
     }
 
     /// The simulated median of each of these gaps, at these costs.
-    fn simulate(&mut self, gaps: &[Observed], costs: Costs<f64>, case: Case) -> Result<Vec<f64>> {
+    fn simulate(
+        &mut self,
+        gaps: &[Observed],
+        costs: Costs<f64>,
+        assumption: Assumption,
+    ) -> Result<Vec<f64>> {
         // A trial's work grows with the square of the nodes, so large clusters get fewer trials.
         let size = (self.cluster.nodes * self.cluster.nodes) as u64;
         let trials = (5_000 / size).clamp(8, 100);
@@ -212,8 +217,8 @@ impl Inference<'_, '_, '_> {
             let (lag, seed) = (self.lag, self.seed);
             medians.push(match measure {
                 Measure::Pace => {
-                    let cluster = self.cluster([costs[COMPUTE], 0.0, 0.0], case)?;
-                    let horizon = 3.0 * LOOP as f64 * sample.high;
+                    let cluster = self.cluster([costs[COMPUTE], 0.0, 0.0], assumption)?;
+                    let horizon = 3.0 * WINS_FOR_A_PACE as f64 * sample.high;
                     let found = replay(cluster, (trials / 4, horizon), lag, seed, self.run)?;
                     // If the simulated cluster hardly loops, it has no pace to compare. Each win
                     // needs one computation, so that cost stands in for the pace.
@@ -222,7 +227,7 @@ impl Inference<'_, '_, '_> {
                     found.median(measure).filter(|_| loops).unwrap_or(costs[COMPUTE])
                 }
                 Measure::FirstWin => {
-                    let (cluster, horizon) = (self.cluster(costs, case)?, sample.high + 10.0);
+                    let (cluster, horizon) = (self.cluster(costs, assumption)?, sample.high + 10.0);
                     let found = replay(cluster, (trials, horizon), lag, seed, self.run)?;
                     let mut times =
                         [found.values(measure), found.values(Measure::LateWin)].concat();
@@ -233,11 +238,11 @@ impl Inference<'_, '_, '_> {
                 _ => {
                     // The other gaps all follow a win, so one simulation serves for them all.
                     if after_a_win.is_none() {
-                        let mut cluster = undisturbed(self.cluster(costs, case)?);
+                        let mut cluster = undisturbed(self.cluster(costs, assumption)?);
                         let may_resend = |seen: &Observed| {
                             matches!(seen.measure, Measure::FirstCommit | Measure::Round)
                         };
-                        if case == Case::Slowest && gaps.iter().any(may_resend) {
+                        if assumption == Assumption::Slowest && gaps.iter().any(may_resend) {
                             cluster.latency = cluster.latency.scaled(RESEND);
                         }
                         after_a_win =
@@ -253,11 +258,11 @@ impl Inference<'_, '_, '_> {
         Ok(medians)
     }
 
-    /// The cluster to simulate, with these median costs and the assumptions of the `case`.
-    fn cluster(&self, costs: Costs<f64>, case: Case) -> Result<Cluster> {
+    /// The cluster to simulate, with these median costs and under that `assumption`.
+    fn cluster(&self, costs: Costs<f64>, assumption: Assumption) -> Result<Cluster> {
         let mut cluster = self.cluster.clone().thinned();
-        if case != Case::Typical {
-            let end = usize::from(case == Case::Slowest);
+        if assumption != Assumption::Typical {
+            let end = usize::from(assumption == Assumption::Slowest);
             cluster.processing = cluster.processing.scaled(PROCESSING[end]);
             cluster.latency = match self.longest_latency {
                 Some(longest) => Latency::Uniform(Distribution::constant([0.0, longest][end])?),
@@ -268,7 +273,7 @@ impl Inference<'_, '_, '_> {
         for ((place, median), (typical, widest)) in places.into_iter().zip(costs).zip(self.spreads)
         {
             // The slowest of several nodes sets most gaps, so a wider spread makes them longer.
-            let spread = [0.0, typical, widest][case as usize];
+            let spread = [0.0, typical, widest][assumption as usize];
             // A cost with no upper bound need only be longer than any gap in the logs.
             let longest = self.observed.iter().map(|seen| seen.sample.high).fold(LEAST, f64::max);
             let median = if median.is_finite() { median.max(LEAST) } else { longest }.min(LONGEST);

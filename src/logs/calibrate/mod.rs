@@ -15,7 +15,7 @@ pub use compare::Comparison;
 use sample::Sample;
 
 use super::History;
-use super::evidence::{Evidence, Measure};
+use super::timings::{Measure, Timings};
 use crate::error::Result;
 use crate::failover::engine::distribution::LONGEST;
 use crate::failover::{Cluster, Distribution};
@@ -89,13 +89,13 @@ pub fn calibrate(
     seed: u64,
     run: &mut Run,
 ) -> Result<Calibration> {
-    fit(&history.evidence, cluster, None, seed, run)
+    fit(&history.timings, cluster, None, seed, run)
 }
 
-/// Does the work of [`calibrate`], from the evidence alone. If the cluster's latency is only a
+/// Does the work of [`calibrate`], from the timings alone. If the cluster's latency is only a
 /// guess, `longest_latency` is the most that it may be, in milliseconds.
 pub(crate) fn fit(
-    evidence: &Evidence,
+    timings: &Timings,
     cluster: &Cluster,
     longest_latency: Option<f64>,
     seed: u64,
@@ -106,13 +106,13 @@ pub(crate) fn fit(
     let trips = [(Measure::Completion, 1.0), (Measure::Commit, 3.0), (Measure::FirstCommit, 3.0)];
     let caps = trips
         .iter()
-        .filter_map(|&(gap, trips)| Some(Sample::of(evidence.values(gap))?.high / trips));
+        .filter_map(|&(gap, trips)| Some(Sample::of(timings.values(gap))?.high / trips));
     let longest_latency = longest_latency.map(|longest| caps.fold(longest, f64::min));
     let measured =
-        [Measure::Compute, Measure::Write, Measure::Apply].map(|of| measured(evidence, of));
-    let mut costs = infer::infer(evidence, cluster, measured, longest_latency, seed, run)?;
+        [Measure::Compute, Measure::Write, Measure::Apply].map(|of| measured(timings, of));
+    let mut costs = infer::infer(timings, cluster, measured, longest_latency, seed, run)?;
     if costs[DISK].source != Basis::Measured {
-        costs[DISK] = averaged_writes(evidence).unwrap_or(costs[DISK]);
+        costs[DISK] = averaged_writes(timings).unwrap_or(costs[DISK]);
     }
     // A fitted or default cost takes the logs' range along, over which `tune` checks its advice.
     let mut fitted = cluster.clone();
@@ -125,20 +125,20 @@ pub(crate) fn fit(
             *own = own.clone().uncertain(0.0, cost.high.min(LONGEST))?;
         }
     }
-    let comparisons = compare::compare(evidence, &fitted, &costs, longest_latency, seed, run)?;
+    let comparisons = compare::compare(timings, &fitted, &costs, longest_latency, seed, run)?;
     let [compute, disk, apply] = costs;
     Ok(Calibration { cluster: fitted, compute, disk, apply, comparisons })
 }
 
-fn measured(evidence: &Evidence, measure: Measure) -> Option<Cost> {
-    let Sample { low, median, high, spread, count, .. } = Sample::of(evidence.values(measure))?;
+fn measured(timings: &Timings, measure: Measure) -> Option<Cost> {
+    let Sample { low, median, high, spread, count, .. } = Sample::of(timings.values(measure))?;
     Some(Cost::new(Basis::Measured, (low, median, high), spread, count))
 }
 
 /// Estimates the cost of a write from the durations that the server states. Each is wrong by up to
 /// a tick, but their mean is unbiased. None unless the mean is known to within a third.
-fn averaged_writes(evidence: &Evidence) -> Option<Cost> {
-    let times = evidence.values(Measure::CoarseWrite);
+fn averaged_writes(timings: &Timings) -> Option<Cost> {
+    let times = timings.values(Measure::CoarseWrite);
     let (count, sum) = (times.len() as f64, times.iter().sum::<f64>());
     let mean = Some(sum / count).filter(|_| sum > 0.0)?;
     let variance = times.iter().map(|time| (time - mean).powi(2)).sum::<f64>() / count;

@@ -2,7 +2,7 @@
 
 use super::sample::Sample;
 use super::{APPLY, COMPUTE, DISK};
-use crate::logs::evidence::{Evidence, Measure};
+use crate::logs::timings::{Measure, Timings};
 
 /// The interval for a gap's median is widened by this factor at both ends, to allow for errors in
 /// the model. The pace of a loop is modelled less well, so has a larger factor.
@@ -20,10 +20,10 @@ pub struct Observed {
 
 /// The gaps to infer from, the most telling first. A gap that is a sum of shorter ones is used only
 /// if the logs lack those, as they do with only one node's log.
-pub fn observed(evidence: &Evidence) -> Vec<Observed> {
+pub fn observed(timings: &Timings) -> Vec<Observed> {
     use Measure::*;
     let sample = |measure| {
-        let sample = Sample::of(evidence.values(measure))?;
+        let sample = Sample::of(timings.values(measure))?;
         let error = if measure == Pace { PACE_ERROR } else { MODEL_ERROR };
         Some(Sample { low: sample.low / error, high: sample.high * error, ..sample })
     };
@@ -37,7 +37,7 @@ pub fn observed(evidence: &Evidence) -> Vec<Observed> {
     // On a large cluster, computing a removal can take far longer than computing a win. So the
     // removal is left out if its computation alone is longer than the whole time to the first win.
     let is_like_a_win = sample(Removal).zip(win).is_none_or(|(removal, win)| {
-        removal.low - evidence.median(Completion).or(evidence.median(Round)).unwrap_or(0.0)
+        removal.low - timings.median(Completion).or(timings.median(Round)).unwrap_or(0.0)
             <= win.high
     });
     let removal = first_of(&[(Removal, &[COMPUTE, APPLY])]).filter(|_| is_like_a_win);

@@ -6,10 +6,10 @@ use crate::error::Result;
 use crate::failover::engine::distribution::LONGEST;
 use crate::failover::{Cluster, Event, EventKind, Failure, Simulation};
 use crate::logs::entry::{Entry, Exit, Fact, Origin, State, Symptom};
-use crate::logs::evidence::Evidence;
 use crate::logs::gaps::gaps;
 use crate::logs::read::Member;
 use crate::logs::spells::Timeline;
+use crate::logs::timings::Timings;
 use crate::model::settings::Setting;
 use crate::run::Run;
 
@@ -21,7 +21,7 @@ pub fn replay(
     lag: f64,
     seed: u64,
     run: &mut Run,
-) -> Result<Evidence> {
+) -> Result<Timings> {
     let member = |node| Member {
         is_eligible: Some(node < cluster.nodes),
         last_line: Some((0, true)),
@@ -38,9 +38,9 @@ pub fn replay(
             timeline.spells().first().map(|spell| gaps(&timeline, spell)).unwrap_or_default();
         found.iter().map(|gap| (gap.measure, gap.millis)).collect::<Vec<_>>()
     })?;
-    let mut evidence = Evidence::default();
-    digests.into_iter().flatten().for_each(|(measure, millis)| evidence.add(measure, millis));
-    Ok(evidence)
+    let mut timings = Timings::default();
+    digests.into_iter().flatten().for_each(|(measure, millis)| timings.add(measure, millis));
+    Ok(timings)
 }
 
 /// The cluster with timers so far apart, and timeouts so long, that the first candidate wins with

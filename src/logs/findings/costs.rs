@@ -1,10 +1,10 @@
 //! Findings on work that is slow. They use only the gaps between lines and need no latency, so
 //! their figures are rougher than those of `calibrate`.
 
-use super::{AFTERMATH, Case, length};
+use super::{AFTERMATH, Inquiry, length};
 use crate::logs::entry::{Entry, Fact, Node, Work};
-use crate::logs::evidence::Measure;
 use crate::logs::gaps::Gap;
+use crate::logs::timings::Measure;
 
 /// Computing or writing counts as slow from this many milliseconds, which is long enough for
 /// rivals' default timers to fire meanwhile.
@@ -19,7 +19,7 @@ fn shown<'a>(millis: f64, gaps: &[Gap<'a>]) -> Shown<'a> {
     Some((millis, gaps.iter().flat_map(|gap| gap.lines).collect()))
 }
 
-impl<'a> Case<'_, '_, 'a> {
+impl<'a> Inquiry<'_, '_, 'a> {
     /// The typical time from the last follower's application to the leader's, which is one
     /// application and one trip.
     fn way_back(&self) -> Option<(f64, Gap<'a>)> {
@@ -70,9 +70,9 @@ impl<'a> Case<'_, '_, 'a> {
                 Measure::Compute,
                 [ComputeMembers, ComputeOther],
                 "cluster.service",
-                "Until a winner has done so, rivals can depose it. Fewer shards and indices, or \
-                 more processor time for the eligible nodes, shorten it; `splitvote tune --logs` \
-                 finds timers that allow for it.",
+                "While a newly elected node is computing, another can start an election and replace \
+                 it. Reduce the number of shards and indices, give the eligible nodes more \
+                 processor time, or lengthen the election timers to allow for it.",
             ),
             (
                 "slow_writes",
@@ -82,8 +82,8 @@ impl<'a> Case<'_, '_, 'a> {
                 Measure::Write,
                 [WriteAll, WriteChanges],
                 "gateway",
-                "Each vote waits for a write too. Give the eligible nodes faster disks, or ones \
-                 that hold no shards.",
+                "A node also writes before each vote, so this slows every election. Give the \
+                 eligible nodes faster disks, or disks that hold no shards.",
             ),
             (
                 "slow_apply",
@@ -93,8 +93,8 @@ impl<'a> Case<'_, '_, 'a> {
                 Measure::Apply,
                 [Apply, Apply],
                 "cluster.service",
-                "A new leader serves only once its slowest member, and then it, have done so. \
-                 Election timers do not help: look at that node's hot threads and its number of \
+                "A new leader cannot serve until every node has applied its first state. Election \
+                 timers do not help. Look at the slowest node's hot threads and its number of \
                  shards.",
             ),
         ];
@@ -108,17 +108,20 @@ impl<'a> Case<'_, '_, 'a> {
             let warnings: Vec<_> = self.timeline.entries.iter().filter_map(warning).collect();
             let is_stated = self.typical(measure).is_some();
             let (mut parts, mut lines) = (Vec::new(), Vec::new());
-            if let Some((millis, shown)) = usual.filter(|usual| usual.0 >= threshold) {
+            let usual = usual.filter(|usual| usual.0 >= threshold);
+            let typical = usual.as_ref().map(|usual| usual.0.round() as i64);
+            let worst = warnings.iter().max_by_key(|warning| warning.0);
+            if let Some((millis, shown)) = usual {
                 let how = if is_stated { "a median of" } else { "about" };
                 let basis = match measure {
                     _ if is_stated => "",
-                    Measure::Compute => ", going by the gaps between these lines",
-                    _ => " or more, going by the gaps between these lines",
+                    Measure::Compute => ", judging by the time between these lines",
+                    _ => " or more, judging by the time between these lines",
                 };
                 parts.push(format!("took {how} {}{basis}", length(millis)));
                 lines = shown;
             }
-            if let Some(&(millis, line)) = warnings.iter().max_by_key(|warning| warning.0) {
+            if let Some(&(millis, line)) = worst {
                 let nodes = self.names(warnings.iter().map(|warning| warning.1.node));
                 parts.push(format!(
                     "took up to {} on {nodes}, which warned of it {}",
@@ -137,8 +140,12 @@ impl<'a> Case<'_, '_, 'a> {
                     kind,
                     format!("{subject} {}.", parts.join(", and ")),
                     format!("{advice}{more}"),
+                    // The gaps are those of the whole cluster, so only a warning names a node.
+                    warnings.iter().map(|warning| warning.1.node),
                     lines,
-                );
+                )
+                .with("median", typical)
+                .with("longest", worst.map(|warning| warning.0.into()));
             }
         }
     }
@@ -153,7 +160,11 @@ impl<'a> Case<'_, '_, 'a> {
     /// are left out, as `silent_leaders` reports those.
     pub(super) fn overdue_publications(&mut self) {
         for (wanted, story, advice) in [
-            (false, "had not stored it", "Look for pauses, a slow disk or lost packets there."),
+            (
+                false,
+                "had not stored it",
+                "Look for long pauses, a slow disk or lost packets there.",
+            ),
             (
                 true,
                 "had stored it but not finished applying it",
@@ -171,11 +182,12 @@ impl<'a> Case<'_, '_, 'a> {
             let waits: Vec<_> = self.timeline.entries.iter().filter_map(waiting).collect();
             if !waits.is_empty() {
                 let text = format!(
-                    "A publication was overdue, as {} {story}. Until it ends, the leader runs no \
-                     other task.",
+                    "The leader had to wait while publishing a cluster state, because {} {story}. \
+                     It runs no other task while it waits.",
                     self.names(waits.iter().map(|wait| wait.0))
                 );
-                self.add("overdue", text, advice, waits.iter().take(2).map(|wait| wait.1));
+                let (nodes, lines) = (waits.iter().map(|w| w.0), waits.iter().take(2).map(|w| w.1));
+                self.add("overdue", text, advice, nodes, lines).with("times", waits.len() as i64);
             }
         }
     }

@@ -3,21 +3,13 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::costs::SLOW;
-use super::{Case, length, moment, times};
+use super::{Finding, Inquiry, length, moment, times};
 use crate::failover::EventKind;
+use crate::failover::outcome::looping_terms;
 use crate::logs::entry::{Entry, Fact, Outlook, during};
-use crate::logs::evidence::Measure;
-use crate::logs::gaps::{LOOP, is_computing_loop};
+use crate::logs::gaps::is_computing_loop;
 use crate::logs::spells::{Spell, WARNING};
-
-/// A spell with this many terms is a loop even with few wins, since an election that nobody wins
-/// mostly shows only as a skipped term.
-const LOOPING_TERMS: u64 = 20;
-const TUNE: &str = "`splitvote tune --logs` finds timers that suit these nodes";
-
-fn is_loop(spell: &Spell) -> bool {
-    spell.wins.len() >= LOOP || spell.terms() >= Some(LOOPING_TERMS)
-}
+use crate::logs::timings::Measure;
 
 fn lasted(spell: &Spell) -> f64 {
     (spell.end - spell.start) as f64
@@ -37,6 +29,15 @@ fn longest(spells: &[&Spell]) -> String {
     )
 }
 
+impl Finding {
+    /// Records how many `spells` there are, and the length and terms of the first and longest.
+    pub(super) fn about(&mut self, spells: &[&Spell]) -> &mut Self {
+        self.with("elections", spells.len() as i64)
+            .with("longest", spells[0].end - spells[0].start)
+            .with("terms", spells[0].terms().map(|terms| terms as i64))
+    }
+}
+
 fn outlook(line: &Entry) -> Option<Outlook> {
     match line.fact {
         Fact::NoLeader { outlook, .. } => Some(outlook),
@@ -44,12 +45,21 @@ fn outlook(line: &Entry) -> Option<Outlook> {
     }
 }
 
-impl<'c, 't, 'a> Case<'c, 't, 'a> {
+impl<'c, 't, 'a> Inquiry<'c, 't, 'a> {
     /// The spells that pass a test, the longest first.
     pub(super) fn those(&self, test: impl Fn(&Spell) -> bool) -> Vec<&'c Spell<'t, 'a>> {
         let mut spells: Vec<_> = self.spells.iter().filter(|spell| test(spell)).collect();
         spells.sort_by_key(|spell| spell.start - spell.end);
         spells
+    }
+
+    fn is_loop(&self, spell: &Spell) -> bool {
+        // If the logs begin during the spell, count from the first term that they show.
+        let shown = || {
+            let first = spell.entries.iter().filter_map(|line| line.fact.term()).min()?;
+            Some(spell.last_term?.saturating_sub(first))
+        };
+        spell.terms().or_else(shown) >= Some(looping_terms(self.timeline.eligible.len()).into())
     }
 
     pub(super) fn no_quorum(&mut self) {
@@ -59,16 +69,16 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
                 "no_quorum",
                 "No quorum",
                 "could not find enough eligible nodes to hold an election",
-                "No election setting helps. Start the missing nodes with their data, or mend the \
-                 network to them; the line lists those that were found.",
+                "Election timers do not help. Start the missing nodes with their data, or repair \
+                 the network to them. The log line lists the nodes that were found.",
             ),
             (
                 Outlook::Unformed,
                 "unformed",
                 "Not formed",
                 "had never been in a cluster, and could not find the nodes to form one",
-                "If that lasts, check discovery.seed_hosts, and that the initial nodes are named \
-                 as in their node.name.",
+                "If this does not end by itself, check discovery.seed_hosts. Also check that the \
+                 list of initial nodes matches each node's node.name.",
             ),
         ];
         for (wanted, kind, title, story, advice) in kinds {
@@ -108,7 +118,8 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
                 self.names(lines.iter().map(|line| line.node)),
                 longest(&spells)
             );
-            self.add(kind, text, advice, [lines[0], lines[lines.len() - 1]]);
+            let nodes = lines.iter().map(|line| line.node);
+            self.add(kind, text, advice, nodes, [lines[0], lines[lines.len() - 1]]).about(&spells);
         }
     }
 
@@ -132,54 +143,59 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
         });
         let Some((first, second, term)) = pair else { return };
         let text = format!(
-            "A stall: at {}, {} had found enough nodes to hold an election, yet stayed in term \
-             {term} for {} or more. Either its timer was closed, as happens if a leader dies \
-             while its last state is applied, or the others refused its pre-votes.",
+            "A stall: at {}, {} had found enough nodes to hold an election, but none began. It \
+             stayed in term {term} for {} or more. Either its election timer had stopped, which \
+             happens if a leader dies while its last state is being applied, or the other nodes \
+             refused to vote for it.",
             moment(first.time),
             self.name(first.node),
             length((second.time - first.time) as f64),
         );
         let advice = format!(
-            "Restarting one eligible node starts the timers again. To tell which it is, {}.",
+            "Restart one eligible node, which starts the timers again. To see which of the two \
+             happened, {}.",
             self.turn_on("cluster.coordination")
         );
-        self.add("stall", text, advice, [first, second]);
+        self.add("stall", text, advice, [first.node], [first, second])
+            .with("term", term as i64)
+            .with("duration", second.time - first.time);
     }
 
     pub(super) fn loops(&mut self) {
-        let spells = self.those(is_loop);
+        let spells = self.those(|spell| self.is_loop(spell));
         let Some(&worst) = spells.first() else { return };
         let (share, longest) = (self.share(spells.len()), longest(&spells));
         let mut text = format!(
-            "An election loop: in {share}, one term followed another with no leader that lasted. \
+            "An election loop: in {share}, the nodes voted again and again, and no winner lasted. \
              {longest}"
         );
-        let mut advice = format!(
-            "Raise cluster.election.initial_timeout well above the time that a winner needs; \
-             {TUNE}."
-        );
+        let mut advice = "Raise cluster.election.initial_timeout well above the time that a new \
+             leader needs to publish its first state."
+            .to_owned();
         let cost = match (self.computing(), self.typical(Measure::Pace)) {
             (Some((millis, _)), _) => {
                 (millis >= SLOW).then(|| format!("That takes about {}", length(millis)))
             }
             (None, pace) => {
-                pace.map(|(pace, _)| format!("Each computed one such state every {}", length(pace)))
+                pace.map(|(pace, _)| format!("Each winner computed one every {}", length(pace)))
             }
         };
         if let Some(cost) = cost.filter(|_| is_computing_loop(worst)) {
             text += &format!(
-                " The cause is slow computation: a winner's rivals hear of it only once it has \
-                 computed its first state. {cost}, and their timers fire before it is done."
+                " The cause is slow computation: the other nodes learn of a winner only after it \
+                 has computed its first cluster state. {cost}, and they start the next election \
+                 before it is done."
             );
         } else {
             advice += &format!(
-                " These logs do not show what held the winners up: to see it, {}.",
+                " These logs do not show what delayed the winners. To find out, {}.",
                 self.turn_on("cluster.service")
             );
         }
         let is_shown = |line: &&Entry| matches!(line.fact, Fact::Won(_) | Fact::Failed);
         let lines = worst.lost.into_iter().chain(worst.entries.iter().filter(is_shown).take(2));
-        self.add("loop", text, advice, lines.chain(worst.serving.or(worst.wins.last().copied())));
+        let lines = lines.chain(worst.serving.or(worst.wins.last().copied()));
+        self.add("loop", text, advice, worst.wins.iter().map(|win| win.node), lines).about(&spells);
     }
 
     pub(super) fn unended(&mut self) {
@@ -193,17 +209,20 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
             )
         });
         let text = format!(
-            "The logs end with no leader serving, {} after {}.{elected}",
-            length(lasted(spell)),
-            moment(spell.start)
+            "The cluster still has no leader where the logs end. They show this outage from {}, for \
+             {}.{elected}",
+            moment(spell.start),
+            length(lasted(spell))
         );
         let last = spell.entries.iter().rfind(|line| !line.origin.quote.is_empty());
         self.add(
             "unended",
             text,
-            "If there are later logs, or other nodes', pass them too.",
+            "If you have later logs, or logs of other nodes, add them.",
+            spell.new.map(|reign| reign.leader),
             spell.lost.into_iter().chain(last),
-        );
+        )
+        .about(&[spell]);
     }
 
     /// Reports duels, which are spells with several candidates that are not loops, and term bumps.
@@ -222,18 +241,16 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
                 .filter(|&(_, term)| Some(term) > spell.old_term);
             standing.map(|(node, _)| node).chain(spell.new.map(|reign| reign.leader)).collect()
         };
-        let spells = self.those(|spell| !is_loop(spell) && rivals(spell).len() > 1);
+        let spells = self.those(|spell| !self.is_loop(spell) && rivals(spell).len() > 1);
         if let Some(&worst) = spells.first() {
             let (share, longest) = (self.share(spells.len()), longest(&spells));
             let names = self.names(rivals(worst));
             let text = format!(
-                "A duel: in {share}, several nodes stood at once. {longest} The rivals were \
-                 {names}."
+                "A duel: in {share}, several nodes asked for votes at the same time. {longest} The \
+                 candidates were {names}."
             );
-            let advice = format!(
-                "Duels are common with the default timers, and do no harm while they are short. \
-                 If that is too long, {TUNE}."
-            );
+            let advice = "Duels are common with the default timers, and do no harm while they are \
+                 short. Longer election timers make them rarer.";
             let mut seen = BTreeSet::new();
             let is_new = |line: &&Entry| {
                 !line.origin.quote.is_empty()
@@ -243,20 +260,24 @@ impl<'c, 't, 'a> Case<'c, 't, 'a> {
                 "duel",
                 text,
                 advice,
+                rivals(worst),
                 worst.entries.iter().filter(is_new).take(3).chain(worst.serving),
-            );
+            )
+            .about(&spells);
         }
 
         let bumps =
             || self.spells.iter().flat_map(|spell| &spell.brief).filter(|reign| reign.is_bumped());
         if let Some(reign) = bumps().next() {
             let text = format!(
-                "A term bump: {}, a new leader stood down for a higher term straight after it \
-                 had begun to serve. It does so if a node voted for its rival.",
+                "A term bump: {}, a new leader held another election right after it had begun \
+                 to serve. A leader does this if some node voted for another candidate.",
                 times(bumps().count()),
             );
             let lines = reign.serving().into_iter().chain(reign.ending().map(|ending| ending.line));
-            self.add("term_bump", text, "Timers that let fewer rivals stand make it rarer.", lines);
+            let (advice, count) = ("Longer election timers make it rarer.", bumps().count());
+            let leaders: Vec<_> = bumps().map(|reign| reign.leader).collect();
+            self.add("term_bump", text, advice, leaders, lines).with("times", count as i64);
         }
     }
 }

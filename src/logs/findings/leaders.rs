@@ -1,9 +1,9 @@
 //! Findings on why leaders were lost.
 
-use super::{Case, length};
+use super::{Inquiry, length};
 use crate::estimate::quantile::median;
 use crate::logs::Cause;
-use crate::logs::entry::{Entry, Exit, Fact, Symptom};
+use crate::logs::entry::{Entry, Exit, Fact, Node, Symptom};
 use crate::logs::spells::Spell;
 
 type Test = fn(Fact) -> bool;
@@ -15,19 +15,19 @@ const EXITS: [(&str, Test, &str, &str); 4] = [
         "unhealthy",
         |fact| matches!(fact, Fact::Lost { why: Symptom::Unhealthy, .. }),
         "reported itself as unhealthy",
-        "It could not write to its data path: look at that disk.",
+        "It could not write to its data path. Check that disk.",
     ),
     (
         "stood_down",
         |fact| matches!(fact, Fact::Leaderless { why: Exit::FailedPublication, .. }),
-        "stood down, as it could not commit a state",
-        "Too few eligible nodes stored it in time: look at their disks, and at the network.",
+        "stood down, because it could not commit a cluster state",
+        "Too few eligible nodes stored the state in time. Check their disks, and the network.",
     ),
     (
         "stood_down",
         |fact| matches!(fact, Fact::Leaderless { why: Exit::Abdicated, .. }),
-        "abdicated",
-        "That is what a voting configuration exclusion asks for, so there is nothing to mend.",
+        "handed over to another node",
+        "A leader does this when it is excluded from voting. No action is needed.",
     ),
     (
         "stood_down",
@@ -39,7 +39,7 @@ const EXITS: [(&str, Test, &str, &str); 4] = [
             )
         },
         "stood down",
-        "A node that returns with a higher term can force that. Its own log has the reason.",
+        "This can happen when a node rejoins with a higher term. The leader's log has the reason.",
     ),
 ];
 
@@ -47,10 +47,14 @@ fn first_lines<'a>(spells: &[&Spell<'_, 'a>]) -> impl Iterator<Item = &'a Entry>
     spells.iter().filter_map(|spell| spell.lost).take(2)
 }
 
-impl<'a> Case<'_, '_, 'a> {
+fn old_leaders(spells: &[&Spell]) -> Vec<Node> {
+    spells.iter().filter_map(|spell| spell.old_leader()).collect()
+}
+
+impl<'a> Inquiry<'_, '_, 'a> {
     /// Such as "2 of the 5 elections, the leader (a and b)".
     fn whose(&self, spells: &[&Spell]) -> String {
-        let leaders = self.names(spells.iter().filter_map(|spell| spell.old_leader()));
+        let leaders = self.names(old_leaders(spells));
         format!("{}, the leader ({leaders})", self.share(spells.len()))
     }
 
@@ -60,9 +64,9 @@ impl<'a> Case<'_, '_, 'a> {
             return;
         }
         let mut text = format!(
-            "A silent leader: before {} stopped answering with its connections open, as in a \
-             long pause or a network fault. The outage began well before it was declared lost: \
-             with the default checks, about 32 s earlier.",
+            "A silent leader: before {} stopped answering while its connections stayed open, as \
+             happens in a long pause or a network fault. The outage began before the other nodes \
+             noticed. With the default settings, noticing takes about 32 s.",
             self.whose(&spells),
         );
         // The new leader's line on still waiting for the old one, which is a member until removed.
@@ -74,18 +78,21 @@ impl<'a> Case<'_, '_, 'a> {
         let wait = |spell: &&Spell<'_, 'a>| {
             complaint(spell).and(Some((spell.serving?.time - spell.new?.won?.time) as f64))
         };
-        if let Some(wait) = median(spells.iter().filter_map(wait).collect()) {
+        let wait = median(spells.iter().filter_map(wait).collect());
+        if let Some(wait) = wait {
             text += &format!(
-                " The next leader's first publication then waited {} for it.",
+                " The next leader then waited {} for the silent node before it could serve.",
                 length(wait)
             );
         }
         let advice = "Look for garbage collection, a stalled host or lost packets at that time. \
              Election timers do not help. Lower values of cluster.publish.timeout and \
-             cluster.fault_detection.leader_check.timeout shorten the waits, but a healthy leader \
-             then survives only shorter pauses; `splitvote tune --failure silent` weighs that.";
+             cluster.fault_detection.leader_check.timeout shorten such an outage, but they also \
+             let a shorter pause cost a healthy leader its role.";
         let lines = first_lines(&spells).chain(spells.iter().find_map(complaint));
-        self.add("silent_leader", text, advice, lines);
+        self.add("silent_leader", text, advice, old_leaders(&spells), lines)
+            .about(&spells)
+            .with("wait", wait.map(|wait| wait.round() as i64));
     }
 
     pub(super) fn crashes(&mut self) {
@@ -96,18 +103,19 @@ impl<'a> Case<'_, '_, 'a> {
             self.those(|spell| spell.cause == Cause::Crash && is_stopped(spell).is_none());
         if let Some(first) = stopped.first() {
             let text =
-                format!("Before {} was shut down, which hands nothing over.", self.whose(&stopped));
-            let advice = "To have it abdicate first, add a voting configuration exclusion for it \
-                 before you stop it.";
+                format!("Before {} was shut down without handing over.", self.whose(&stopped));
+            let advice = "To make a leader hand over first, add a voting configuration exclusion \
+                 for it before you stop it.";
             let lines = is_stopped(first).into_iter().chain(first.lost);
-            self.add("shutdown", text, advice, lines);
+            self.add("shutdown", text, advice, old_leaders(&stopped), lines).about(&stopped);
         }
         if !crashed.is_empty() {
             let text =
-                format!("Before {} was lost as its connections closed.", self.whose(&crashed));
-            let advice = "Its own log and its host's tell whether it crashed, was killed or \
-                 lost the network.";
-            self.add("crash", text, advice, first_lines(&crashed));
+                format!("Before {} disconnected from the other nodes.", self.whose(&crashed));
+            let advice = "Check that node's log and its host's log, to see whether it crashed, was \
+                 killed or lost the network.";
+            self.add("crash", text, advice, old_leaders(&crashed), first_lines(&crashed))
+                .about(&crashed);
         }
     }
 
@@ -119,7 +127,8 @@ impl<'a> Case<'_, '_, 'a> {
             });
             if !spells.is_empty() {
                 let text = format!("Before {} {story}.", self.whose(&spells));
-                self.add(kind, text, advice, first_lines(&spells));
+                self.add(kind, text, advice, old_leaders(&spells), first_lines(&spells))
+                    .about(&spells);
             }
         }
     }

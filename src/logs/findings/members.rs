@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use super::{Case, length, moment, times};
+use super::{Inquiry, length, moment, times};
 use crate::logs::entry::{Entry, Fact, Node, Symptom, Time};
 
 /// A node flaps if it drops out this often within this time.
 const FLAPS: usize = 3;
 const FLAPPING: Time = 3_600_000;
 
-impl<'a> Case<'_, '_, 'a> {
+impl<'a> Inquiry<'_, '_, 'a> {
     pub(super) fn dropouts(&mut self) {
         let mut episodes = self.episodes();
         let is_alone = |line: &&Entry| {
@@ -21,10 +21,11 @@ impl<'a> Case<'_, '_, 'a> {
         if let [first, .., last] = alone[..] {
             let names = self.names(alone.iter().map(|line| line.node));
             let text = format!(
-                "{names} found no leader for a while, though the logs show no election then."
+                "{names} could not find the leader for a while, though no election was held then."
             );
-            let advice = "Check discovery.seed_hosts there, and its network to the other nodes.";
-            self.add("dropout", text, advice, [first, last]);
+            let advice = "Check discovery.seed_hosts there, and the network to the other nodes.";
+            self.add("dropout", text, advice, alone.iter().map(|line| line.node), [first, last])
+                .with("duration", last.time - first.time);
         }
         let mut flapping: Vec<_> = episodes
             .extract_if(|_, lines| {
@@ -35,7 +36,7 @@ impl<'a> Case<'_, '_, 'a> {
         if let Some((node, lines)) = flapping.first() {
             let others = flapping[1..].iter().map(|(node, _)| *node);
             let also = if flapping.len() > 1 {
-                format!(" So did {}, as often or less.", self.names(others))
+                format!(" {} dropped out repeatedly too.", self.names(others))
             } else {
                 String::new()
             };
@@ -46,16 +47,26 @@ impl<'a> Case<'_, '_, 'a> {
                 length((lines[lines.len() - 1].time - lines[0].time) as f64),
                 moment(lines[0].time),
             );
-            self.add("flapping", text, advice(lines), lines.iter().copied());
+            let nodes = flapping.iter().map(|(node, _)| *node);
+            self.add("flapping", text, advice(lines), nodes, lines.iter().copied())
+                .with("times", lines.len() as i64)
+                .with("duration", lines[lines.len() - 1].time - lines[0].time);
         }
         let mut lines: Vec<_> = episodes.values().flatten().copied().collect();
         lines.sort_by_key(|line| (line.time, line.origin.line));
         if !lines.is_empty() {
             let text = format!(
-                "{} dropped out while the leader stayed, which is no election.",
+                "{} dropped out of the cluster. The leader stayed, so no election was needed.",
                 self.names(episodes.keys().copied())
             );
-            self.add("dropout", text, advice(&lines), lines.iter().copied().take(2));
+            self.add(
+                "dropout",
+                text,
+                advice(&lines),
+                episodes.into_keys(),
+                lines.iter().copied().take(2),
+            )
+            .with("times", lines.len() as i64);
         }
     }
 
@@ -134,17 +145,17 @@ fn advice(lines: &[&Entry]) -> &'static str {
     };
     match lines.iter().find_map(symptom) {
         Some(Symptom::Disconnected) => {
-            "Connections closed: see whether the node restarted, or whether a firewall or proxy \
+            "Its connections closed. Check whether the node restarted, or whether a firewall or proxy \
              ends idle connections."
         }
         Some(Symptom::TimedOut | Symptom::FailedChecks) => {
-            "Checks timed out: look for long garbage collections or lost packets there."
+            "Health checks timed out. Look for long garbage collections or lost packets there."
         }
         Some(Symptom::Lagging) => {
-            "States were applied too late: look at the hot threads and the number of shards \
+            "It applied cluster states too late. Look at the hot threads and the number of shards \
              there."
         }
-        Some(Symptom::Unhealthy) => "The data path could not be written: look at that disk.",
-        _ => "The leader's node-left line gives the reason, so pass the leader's log too.",
+        Some(Symptom::Unhealthy) => "It could not write to its data path. Check that disk.",
+        _ => "Add the leader's log, whose node-left line gives the reason.",
     }
 }

@@ -1,6 +1,6 @@
 //! Puts what the logs show into words, with the lines that show it and what to do next.
 //!
-//! Each check is a method of `Case`. `elections` says why an election took long, `leaders` why a
+//! Each check is a method of `Inquiry`. `elections` says why an election took long, `leaders` why a
 //! leader was lost, `costs` which work was slow, `members` which nodes dropped out, and `reading`
 //! what is wrong with the logs themselves.
 
@@ -10,12 +10,14 @@ mod leaders;
 mod members;
 mod reading;
 
+use std::collections::BTreeMap;
+
 use super::clocks::Correction;
 use super::entry::{Entry, Fact, Node, Time, during};
-use super::evidence::Measure;
 use super::gaps::Gap;
 use super::read::Logs;
 use super::spells::{Spell, Timeline};
+use super::timings::Measure;
 use crate::estimate::quantile::median;
 
 /// The most lines that a finding cites, and the most nodes that it names.
@@ -32,12 +34,59 @@ const STOPPING: Time = 120_000;
 pub struct Finding {
     /// A name for programs, such as `"loop"` or `"no_quorum"`. The manual lists them.
     pub kind: &'static str,
+    /// How much it matters.
+    pub severity: Severity,
     /// What happened.
     pub text: String,
     /// What to do next, or how to learn more.
     pub advice: String,
     /// A few of the lines that show it.
     pub lines: Vec<Line>,
+    /// The figures in `text`, by name. Times are milliseconds.
+    pub numbers: BTreeMap<&'static str, i64>,
+    /// The names of the nodes that it is about.
+    pub nodes: Vec<String>,
+}
+
+impl Finding {
+    /// Records a figure, if it is known.
+    fn with(&mut self, name: &'static str, value: impl Into<Option<i64>>) -> &mut Self {
+        self.numbers.extend(value.into().map(|value| (name, value)));
+        self
+    }
+}
+
+/// How much a [`Finding`] matters.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Severity {
+    /// It kept the cluster without a leader for long, or still does.
+    Error,
+    /// It cost time or may cause an outage, or it puts the other findings in doubt.
+    Warning,
+    /// It is normal, and needs no action.
+    Info,
+}
+
+impl Severity {
+    pub(crate) fn of(kind: &str) -> Self {
+        match kind {
+            "no_quorum" | "unformed" | "stall" | "loop" | "unended" | "silent_leader" => {
+                Self::Error
+            }
+            "no_election" | "shutdown" | "duel" | "term_bump" => Self::Info,
+            _ => Self::Warning,
+        }
+    }
+
+    /// Its name in reports: "error", "warning" or "info".
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Error => "error",
+            Self::Warning => "warning",
+            Self::Info => "info",
+        }
+    }
 }
 
 /// A line of a log.
@@ -53,7 +102,7 @@ pub struct Line {
 }
 
 /// All that is known from the logs, and the findings so far.
-struct Case<'c, 't, 'a> {
+struct Inquiry<'c, 't, 'a> {
     logs: &'a Logs,
     timeline: &'t Timeline<'a>,
     spells: &'c [Spell<'t, 'a>],
@@ -68,35 +117,36 @@ pub(super) fn findings<'t, 'a>(
     gaps: Vec<Gap<'a>>,
     corrections: &[Correction],
 ) -> Vec<Finding> {
-    let mut case = Case { logs, timeline, spells, gaps, found: Vec::new() };
+    let mut inquiry = Inquiry { logs, timeline, spells, gaps, found: Vec::new() };
     // Findings are reported in this order, so the most serious come first.
-    case.no_election();
-    case.no_quorum();
-    case.stall();
-    case.loops();
-    case.unended();
-    case.silent_leaders();
-    case.crashes();
-    case.exits();
-    case.slow_work();
-    case.overdue_publications();
-    case.duels();
-    case.dropouts();
-    case.clocks(corrections);
-    case.clock_set_back();
-    case.holes();
-    case.found
+    inquiry.no_election();
+    inquiry.no_quorum();
+    inquiry.stall();
+    inquiry.loops();
+    inquiry.unended();
+    inquiry.silent_leaders();
+    inquiry.crashes();
+    inquiry.exits();
+    inquiry.slow_work();
+    inquiry.overdue_publications();
+    inquiry.duels();
+    inquiry.dropouts();
+    inquiry.clocks(corrections);
+    inquiry.clock_set_back();
+    inquiry.holes();
+    inquiry.found
 }
 
-impl<'a> Case<'_, '_, 'a> {
-    /// Adds a finding, which cites the first few distinct `lines`.
+impl<'a> Inquiry<'_, '_, 'a> {
+    /// Adds a finding about these `nodes`, which cites the first few distinct `lines`.
     fn add<'e>(
         &mut self,
         kind: &'static str,
         text: String,
         advice: impl Into<String>,
+        nodes: impl IntoIterator<Item = Node>,
         lines: impl IntoIterator<Item = &'e Entry>,
-    ) {
+    ) -> &mut Finding {
         let cite = |entry: &Entry| Line {
             source: self.logs.sources[entry.origin.source].clone(),
             number: entry.origin.line,
@@ -115,18 +165,33 @@ impl<'a> Case<'_, '_, 'a> {
                 cited.push(line);
             }
         }
-        self.found.push(Finding { kind, text, advice: advice.into(), lines: cited });
+        self.found.push(Finding {
+            kind,
+            severity: Severity::of(kind),
+            text,
+            advice: advice.into(),
+            lines: cited,
+            numbers: BTreeMap::new(),
+            nodes: self.sorted_names(nodes),
+        });
+        let last = self.found.len() - 1;
+        &mut self.found[last]
     }
 
     fn name(&self, node: Node) -> &'a str {
         &self.logs.members[node].name
     }
 
-    /// Such as "a, b and c".
-    fn names(&self, nodes: impl IntoIterator<Item = Node>) -> String {
+    fn sorted_names(&self, nodes: impl IntoIterator<Item = Node>) -> Vec<String> {
         let mut names: Vec<_> = nodes.into_iter().map(|node| self.name(node).to_owned()).collect();
         names.sort();
         names.dedup();
+        names
+    }
+
+    /// Such as "a, b and c".
+    fn names(&self, nodes: impl IntoIterator<Item = Node>) -> String {
+        let mut names = self.sorted_names(nodes);
         if names.len() > MOST_NAMES {
             let more = format!("{} more", names.split_off(MOST_NAMES - 1).len());
             names.push(more);

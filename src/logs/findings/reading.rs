@@ -2,12 +2,14 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use super::{Case, length, moment};
+use super::{Inquiry, length, moment};
 use crate::logs::clocks::{Correction, ZONE_STEP};
 use crate::logs::entry::{Entry, Fact};
 use crate::logs::spells::Spell;
 
-impl Case<'_, '_, '_> {
+const USE_JSON: &str = "If you have JSON logs, use those, since they state their time zone.";
+
+impl Inquiry<'_, '_, '_> {
     pub(super) fn no_election(&mut self) {
         if !self.spells.is_empty() {
             return;
@@ -22,9 +24,16 @@ impl Case<'_, '_, '_> {
         if let Some((_, leader, term)) = latest {
             text += &format!(" The leader was {}, in term {term}.", self.name(leader));
         }
-        let advice = "If there was an outage, pass the eligible nodes' server logs of that time, rolled \
-             files included.";
-        self.add("no_election", text, advice, latest.map(|found| found.0));
+        let advice = "If there was an outage, add the eligible nodes' server logs of that time, \
+             including rotated files.";
+        self.add(
+            "no_election",
+            text,
+            advice,
+            latest.map(|found| found.1),
+            latest.map(|found| found.0),
+        )
+        .with("duration", last - first);
     }
 
     pub(super) fn clocks(&mut self, corrections: &[Correction]) {
@@ -38,28 +47,29 @@ impl Case<'_, '_, '_> {
             let way = if shift < 0 { "ahead of" } else { "behind" };
             let (text, advice) = if is_unsteady {
                 let text = format!(
-                    "Clocks disagree: that of {names} drifted or was set during these logs, and \
-                     no one offset fits. Times across nodes may be wrong."
+                    "The clock of {names} drifted or was set during these logs, so it could not be \
+                     corrected. Times measured between nodes may be wrong."
                 );
-                (text, "Keep the clocks in step with NTP, and pass the logs of a shorter time.")
+                (text, "Keep the clocks in step with NTP, and use logs that cover a shorter time.")
             } else if shift % ZONE_STEP == 0 {
                 let minutes = shift.abs() / 60_000;
                 let text = format!(
-                    "Clocks lie in different time zones: that of {names} is {}:{:02} hours {way} \
-                     the others'. Its times were moved to match.",
+                    "The nodes log in different time zones: the clock of {names} is {}:{:02} hours \
+                     {way} the others. Its times were corrected for this report.",
                     minutes / 60,
                     minutes % 60
                 );
-                (text, "The JSON logs name their zone, so pass those if you have them.")
+                (text, USE_JSON)
             } else {
                 let text = format!(
-                    "Clocks disagree: going by cause and effect, that of {names} is about {} \
-                     {way} the others'. Its times were moved to match, to within about a ping.",
+                    "The clock of {names} is about {} {way} the others, judging by the order of \
+                     events. Its times were corrected for this report, to within about a ping.",
                     length(shift.abs() as f64)
                 );
                 (text, "Keep the clocks in step with NTP.")
             };
-            self.add("clocks", text, advice, lines);
+            self.add("clocks", text, advice, alike.iter().map(|correction| correction.node), lines)
+                .with("correction", (!is_unsteady).then_some(shift));
         }
     }
 
@@ -81,16 +91,11 @@ impl Case<'_, '_, '_> {
         if let Some(lines @ [first, _]) = pair {
             let text = format!(
                 "The clock of {} went back after {}, as at the end of summer time. Lines from \
-                 before and after are mixed up, so what is said of that hour may be wrong.",
+                 before and after are mixed up, so this report may be wrong about that hour.",
                 self.name(first.node),
                 moment(first.time)
             );
-            self.add(
-                "clocks",
-                text,
-                "The JSON logs name their zone, so pass those if you have them.",
-                lines,
-            );
+            self.add("clocks", text, USE_JSON, [first.node], lines);
         }
     }
 
@@ -120,22 +125,24 @@ impl Case<'_, '_, '_> {
             let mut text = match absent.is_empty() {
                 true => "Some lines are missing.".to_owned(),
                 false => format!(
-                    "There is no log of {}. So a node that was cut off or down may have missed a \
-                     leader that the others had.",
-                    self.names(absent)
+                    "There is no log of {}. A leader that only those nodes saw would be missing \
+                     from this report.",
+                    self.names(absent.iter().copied())
                 ),
             };
             if !spells.is_empty() {
                 text += &format!(
-                    " In {}, `serving` is when a follower applied the first state. The leader \
-                     does so later, by a whole publish timeout if a member does not answer.",
+                    " In {}, the outage is taken to end when a follower applied the new leader's \
+                     first state. The leader serves later than that, by a whole publish timeout \
+                     if a node does not answer.",
                     self.share(spells.len())
                 );
             }
             self.add(
                 "partial",
                 text,
-                "Pass the logs of every eligible node.",
+                "Add the logs of every eligible node.",
+                absent,
                 spells.first().and_then(|spell| spell.serving),
             );
         }
@@ -148,7 +155,8 @@ impl Case<'_, '_, '_> {
             self.add(
                 "partial",
                 text,
-                "Pass the earlier logs too.",
+                "Add the earlier logs.",
+                [],
                 spell.entries.iter().find(|line| !line.origin.quote.is_empty()),
             );
         }
@@ -166,8 +174,8 @@ impl Case<'_, '_, '_> {
             reigns.windows(2).filter(|pair| !told.contains(&pair[0].term)).collect();
         if let Some([before, after]) = jumps.first() {
             let text = format!(
-                "The logs leave some elections out: {} the term has risen with no sign of how, \
-                 first from {} to {}.",
+                "Some elections are missing from the logs. The term rose {} with no election \
+                 logged, first from {} to {}.",
                 super::times(jumps.len()),
                 before.term,
                 after.term,
@@ -183,14 +191,17 @@ impl Case<'_, '_, '_> {
             self.add(
                 "partial",
                 text,
-                "Pass any rolled files, and other nodes' logs, from between.",
+                "Add any rotated files and other nodes' logs from that time.",
+                [],
                 lines.into_iter().flatten(),
-            );
+            )
+            .with("times", jumps.len() as i64);
         }
 
         for name in &self.logs.damaged {
-            let text = format!("{name} is cut short or damaged, and was read only up to there.");
-            self.add("damaged", text, "If the rest matters, fetch it again.", []);
+            let text =
+                format!("{name} is cut short or damaged, and was read only up to the damage.");
+            self.add("damaged", text, "If the rest matters, fetch the file again.", [], []);
         }
     }
 }

@@ -53,7 +53,7 @@ def test_failover_reads_settings_from_standard_input(run, monkeypatch):
     answer = json.loads(run(f"{FAILOVER} --config - --disk 2:9 --failure silent --json"))
     cluster = sv.Cluster(3, 25, sv.Settings.from_file(path), disk=sv.LogNormal(2, 9))
     expected = sv.simulate_failover(cluster, 500, failure="silent", rng=1).quantile(0.99)
-    assert answer["stable_commit"]["p99"]["value"] == expected.value
+    assert answer["serving"]["p99"]["value"] == expected.value
     assert "nothing on standard input" in run(f"{FAILOVER} --config -", 1)
 
 
@@ -84,8 +84,8 @@ def test_failover_reaches_zones_pings_data_nodes_and_servers(flags, run):
 def test_tune_ends_with_lines_to_paste(run):
     printed = run("tune --nodes 3 --latency 100ms --seed 1")
     words, _, lines = printed.rpartition("\n\n")
-    assert words.endswith("restart.")
-    assert "Replace any that have the same keys" in " ".join(words.split())
+    assert words.endswith("change them.")
+    assert "If a setting is there already, replace it" in " ".join(words.split())
     assert sv.Settings.from_file(io.StringIO(lines)) == sv.tune(sv.Cluster(3, 100), rng=1).settings
 
 
@@ -126,7 +126,7 @@ def test_the_example_in_each_help_runs(command, run, tmp_path):
         ("failover --nodes 3 --ping 1 --disk 1:2,5ms", 2, "ambiguous"),
         ("contention --delta 1:2000 --m-min 1:2000", 1, "2,000 of delta by 2,000 of m_min"),
         pytest.param(
-            f"failover --nodes 3 --ping {MANY} --disk {MANY}", 1, "400 of --disk", id="large"
+            f"failover --nodes 3 --ping {MANY} --disk {MANY}", 1, "400 of disk", id="large"
         ),
         ("contention --plot missing/a.png", 2, "folder"),
         ("contention --plot a.png/", 2, "folder"),
@@ -134,11 +134,11 @@ def test_the_example_in_each_help_runs(command, run, tmp_path):
         ("failover --nodes 3", 2, "--latency"),
         ("failover --nodes 3 --latency 1 --ping 2", 2, "not allowed with"),
         ("failover --nodes 3 --ping 1 --within 1", 2, "--zones"),
-        ("failover --nodes 3 --ping 1 --failure zone", 2, "needs --zones"),
+        ("failover --nodes 3 --ping 1 --failure zone", 2, "pass --zones"),
         ("failover --nodes 3 --ping 1 --server solr", 1, "server"),
         ("failover --zones a=1,a=2 --ping 1", 2, "twice"),
         ("failover --zones a=1,b=2 --within 1", 2, "--between"),
-        ("failover --zones a=1,b=2 --nodes 5 --ping 1", 1, "--zones has 3"),
+        ("failover --zones a=1,b=2 --nodes 5 --ping 1", 1, "the zones have 3"),
         ("failover --zones a=1,b=2 --ping 1 --between a,c=1", 1, "'c'"),
         ("failover --nodes 3 --latency nan", 1, "latency"),
         ("failover --nodes 1000 --latency 1", 1, "nodes"),

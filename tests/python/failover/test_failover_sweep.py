@@ -1,7 +1,6 @@
-"""Sweeps, headroom, comparisons and requirements, against single simulations."""
+"""Sweeps and headroom, against single simulations."""
 
-import io
-import json
+import dataclasses
 import math
 import shutil
 import sqlite3
@@ -9,13 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import numpy as np
-import pandas as pd
 import pytest
 import xarray
 
 import splitvote as sv
-from splitvote._cli import main
 from splitvote._failover.scenario import Scenario
+from splitvote._failover.sweep.key import STORED, key
 from support import DATA
 
 CLUSTER = sv.Cluster(3, 1)
@@ -46,7 +44,7 @@ def test_each_point_is_what_a_single_simulation_gives(ds):
             found = [point[of + end].item() for end in ("", "_low", "_high")]
             assert found == [quantile.value, *quantile.confidence_interval()]
         assert (point.terms, point.unsettled) == (alone.terms.mean(), alone.unsettled)
-        assert point.looping == (alone.terms >= 40).sum()
+        assert point.looping == (alone.terms >= 20).sum()
 
 
 def test_any_argument_can_be_an_axis_and_survives_netcdf(tmp_path):
@@ -178,14 +176,6 @@ def test_numbers_as_labels_stay_numbers():
     assert ds.nodes.values.tolist() == [30, 10]
 
 
-@pytest.mark.filterwarnings("always::RuntimeWarning")
-def test_a_requirement_that_is_met_by_few_trials_says_so(capsys):
-    for trials, is_doubted in [("20", True), ("400", False)]:
-        flags = ["--nodes", "3", "--ping", "2", "--trials", trials, "--require", "p99<=5s"]
-        assert main(["failover", *flags]) == 0
-        assert ("too few to be sure" in capsys.readouterr().err) == is_doubted
-
-
 def test_a_map_marks_the_cells_that_loop(ds):
     three, five = sv.plot.failover_map(ds, "compute", "initial_timeout").figure.axes[:2]
     assert not three.patches
@@ -223,45 +213,6 @@ def test_headroom_is_nothing_or_endless_where_the_cost_does_not_decide():
         assert sv.headroom(CLUSTER, "compute", "5s", failure=failure, trials=20, rng=1) == math.inf
 
 
-def test_several_values_for_a_flag_are_compared_in_every_format(ds, run, tmp_path):
-    line = "failover --nodes 3 5 --ping 2 --compute 10,100 --initial-timeout 100ms 2s"
-    line += " --trials 100 --seed 1"
-    expected = ds.serving.sel(quantile=0.5).to_series()
-    table = pd.read_csv(io.StringIO(run(f"{line} --csv")), index_col=list(AXES))
-    assert table.serving_median.to_dict() == pytest.approx(expected.to_dict())
-    points = json.loads(run(f"{line} --json"))["points"]
-    assert {
-        tuple(p["at"].values()): p["serving"]["median"]["value"] for p in points
-    } == expected.to_dict()
-    assert run(f"{line} --plot a.png").count(" 100\n") == 8
-    assert (tmp_path / "a.png").exists()
-    assert len(pd.read_csv(io.StringIO(run("failover --nodes 3 --ping 2 --csv")))) == 1
-
-
-@pytest.mark.parametrize(
-    ("flags", "why"),
-    [
-        ("--nodes 3 --require p99<=5s --require 'median < 200'", ""),
-        ("--nodes 3 --require p99<=5s --require p99.9<=100ms", "the p99.9 is"),
-        ("--nodes 3 5 --compute 150 --require p90<=5s", "at nodes 5: the p90 is"),
-        ("--nodes 5 --compute 1s --horizon 5s --require median<=1h", "unsettled"),
-        ("--nodes 2 --require p99<=1h --json", "no quorum"),
-        (
-            "--zones a=2,b=1,c=1,d=1 --down 1 --failure zone --require median<=1h --csv",
-            "in some trials",
-        ),
-    ],
-)
-@pytest.mark.filterwarnings("ignore:.*too few to be sure")
-def test_a_requirement_that_is_missed_exits_with_3(flags, why, run):
-    assert why in run(f"failover --ping 2 --trials 100 --seed 1 {flags}", 3 if why else 0)
-
-
-@pytest.mark.parametrize("wish", ["p99", "p99>=5s", "p0<=5s", "p999<=5s", "p99<=soon", "p99<=-1"])
-def test_a_requirement_that_cannot_be_read_is_refused(wish, run):
-    assert "--require" in run(f"failover --nodes 3 --ping 2 --require '{wish}'", 2)
-
-
 def test_a_resumed_sweep_is_paced_by_the_trials_that_are_left(tmp_path, monkeypatch):
     grid = {"cluster": sv.Cluster(3, 1), "axes": {"disk": [1, 2]}, "checkpoint": tmp_path / "a.db"}
     sv.sweep_failover(**grid, trials=80, rng=1)
@@ -278,3 +229,50 @@ def test_a_quantile_with_no_upper_limit_is_marked_and_not_shaded(trials, is_open
     assert any("no upper limit" in label for label in ax.get_legend_handles_labels()[1]) == is_open
     band_top = ax.collections[-1].get_paths()[0].vertices[:, 1].max()
     assert (band_top == ds.serving.max() / 1000) == is_open
+
+
+def test_plots_of_a_sweep_over_a_script_show_the_time_without_a_leader():
+    late = [sv.faults.Crash(sv.faults.LEADER, at="2m")]
+    by_axis = {"disk": [1, 2], "failure": {"late": late}}
+    sweeps = [
+        sv.sweep_failover(CLUSTER, {"disk": [1, 2]}, 20, failure=late, rng=1),
+        sv.sweep_failover(CLUSTER, by_axis, 20, rng=1),
+    ]
+    stored = sweeps[0].copy()
+    del stored.attrs["headline"]  # as in a file from before 0.3
+    for ds in (*sweeps, stored):
+        drawn = sv.plot.failover_curve(ds, "disk", quantile=0.5).lines[0].get_ydata()
+        assert list(1000 * drawn) == pytest.approx(ds.leaderless.sel(quantile=0.5).values.ravel())
+
+
+def every_kind_of_value():
+    zoned = sv.Cluster.in_zones({"a": 2, "b": 1}, sv.LogNormal(1, 2), [2, 3], data_nodes=1)
+    f = sv.faults
+    script = [kind([0, f.LEADER]) for kind in (f.Crash, f.Start, f.Freeze, f.Exclude)]
+    script += [f.Loss("a", 0.1), f.Slow(0, disk=9), f.Partition("a", "b"), f.Heal(5)]
+    return Scenario.of(zoned, script, [1], "1m", 7)
+
+
+def test_a_checkpoints_key_is_the_one_that_earlier_releases_wrote():
+    assert key(every_kind_of_value()) == (
+        "8759cc9864140fadc8b71b8a488421adbc94b4fceec1de90638b886981f25cd5",
+    )
+
+
+def test_a_checkpoints_key_has_every_field_that_decides_a_trial():
+    assert set(STORED) >= {getattr(sv.faults, name) for name in sv.faults.__all__[1:]} - {
+        sv.faults.Fault
+    }
+    for kind, (_, stored) in STORED.items():
+        assert {field.name for field in dataclasses.fields(kind)} - {"median_range"} == set(stored)
+
+
+@pytest.mark.parametrize(
+    ("cluster", "failure", "old"),
+    [
+        (CLUSTER, [sv.faults.Slow(sv.faults.LEADER, disk="11m")], "c26e04da0401"),
+        (sv.Cluster(3, 25, sv.Settings(leader_check_timeout=40)), "crash", "f42701653c87"),
+    ],
+)
+def test_stored_trials_that_were_misjudged_are_not_reused(cluster, failure, old):
+    assert not key(Scenario.of(cluster, failure, 0, "10m", 1))[0].startswith(old)

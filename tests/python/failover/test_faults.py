@@ -118,6 +118,21 @@ def test_a_leader_whose_write_outlasts_the_publish_timeout_stands_down_after_it(
     assert not simulate(THREE, Slow(LEADER, disk="20s")).terms.any()
 
 
+@pytest.mark.parametrize("minutes", [9, 11, 45])
+def test_a_leader_that_is_stuck_in_a_write_does_not_serve_however_long_that_takes(minutes):
+    # It stands down when the write ends, and its successor waits out the publish timeout for it.
+    stuck, outage = Slow(LEADER, disk=f"{minutes}m"), 60_000 * minutes + 30_000
+    for horizon in (600_000, 3_600_000):
+        found = simulate(THREE, stuck, trials=4, horizon=horizon)
+        assert np.median(found.leaderless) == pytest.approx(min(outage, horizon), abs=1000)
+        assert found.unsettled == 4 * (outage > horizon)
+
+
+def test_a_task_that_fails_long_after_the_script_is_seen():
+    found = simulate(THREE, Slow(LEADER, compute="11m", disk="45s"), trials=4, horizon="1h")
+    assert np.all(found.terms > 0)
+
+
 def test_one_slow_applier_holds_up_the_new_leader_until_it_is_healed():
     cluster, slow = THREE.replace(data_nodes=1, **FREE), Slow(3, apply="5s")
     found = simulate(cluster, slow, Crash(LEADER, at="1m"))
@@ -184,6 +199,8 @@ def test_a_fault_is_a_value_whose_repr_rebuilds_it(fault):
     [
         (lambda: [Crash(3)], "from 0 to 2, got 3"),
         (lambda: [Crash("a")], '"a", but the cluster has no zones'),
+        (lambda: [Crash("leader")], "use faults.LEADER"),
+        (lambda: [Partition(0, 1, "5s")], "write at= before it"),
         (lambda: "zone", "needs a cluster in zones"),
         (lambda: [Crash([])], "at least one node"),
         (lambda: [Partition([0, 1])], "at least two"),

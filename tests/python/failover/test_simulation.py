@@ -95,14 +95,17 @@ def test_unsettled_trials_stay_in_the_quantiles():
     assert np.array_equal(cut.stable_commit, np.where(whole > 1000, np.inf, whole))
     assert 0 < cut.unsettled == (whole > 1000).sum()
     for q in (0, 0.07, 0.5, 0.99, 1):
-        assert cut.quantile(q).value == np.sort(cut.stable_commit)[max(round(1000 * q) - 1, 0)]
+        assert cut.quantile(q).value == np.sort(cut.serving)[max(round(1000 * q) - 1, 0)]
 
 
 @pytest.mark.parametrize("q", [0.1, 0.5, 0.99])
 def test_a_quantiles_interval_equals_scipys(q):
     found = simulate(THREE)
     expected = stats.quantile_test(found.stable_commit, p=q).confidence_interval(0.9)
-    assert found.quantile(q).confidence_interval(0.9) == (expected.low, expected.high)
+    assert found.quantile(q, "stable_commit").confidence_interval(0.9) == (
+        expected.low,
+        expected.high,
+    )
 
 
 @pytest.mark.parametrize(
@@ -120,11 +123,11 @@ def test_a_quantile_far_beyond_the_trials_is_refused_with_the_number_it_needs(q,
 
 def test_a_quantile_just_within_reach_is_given_but_reports_give_no_other(run):
     found = simulate(THREE, 1001)
-    assert found.quantile(0.9999) == found.stable_commit.max()
+    assert found.quantile(0.9999) == found.serving.max()
     few = "failover --nodes 3 --latency 1 --trials 10 --seed 1"
     assert "too few trials" in run(few)
     assert json.loads(run(f"{few} --json"))["serving"]["p99"]["value"] is None
-    assert "it needs at least 100," in run(f"{few} --require p99<=5s", 1)
+    assert "Run at least 368." in run(f"{few} --require p99<=5s", 4)
 
 
 def test_a_trace_is_its_trial():

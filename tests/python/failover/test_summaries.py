@@ -27,11 +27,11 @@ def test_the_headline_is_the_time_until_the_cluster_serves():
     ("cluster", "options", "cause"),
     [
         (sv.Cluster(3, 1, disk="1m"), {}, "60 s, which is longer than the publish timeout"),
-        (sv.Cluster(5, 1, compute=1000), {"horizon": "10s"}, "Elections loop to the end"),
+        (sv.Cluster(5, 1, compute=1000), {"horizon": "10s"}, "In every trial the loop never ends"),
         (sv.Cluster(3, 600), {}, "discovery.probe.handshake_timeout"),
         (sv.Cluster(3, [[0, 1, 600], [1, 0, 600], [600, 600, 0]]), {}, "handshake_timeout"),
         (THREE, {"failure": "silent", "horizon": "10s"}, "no quorum had noticed the failure"),
-        (THREE, {"failure": "silent", "horizon": "50s"}, "but no leader serving yet"),
+        (THREE, {"failure": "silent", "horizon": "50s"}, "but it was not serving yet"),
     ],
 )
 def test_the_cause_is_named_when_nothing_settles(cluster, options, cause):
@@ -47,7 +47,7 @@ def test_timers_that_outrun_a_round_trip_are_named():
 
 def test_trials_that_were_cut_short_are_not_said_to_have_reached_the_horizon():
     words = said(sv.Cluster(5, 1, compute=1000), 2, horizon="1h")
-    assert "2 of 2 trials did not settle before they were cut short" in words
+    assert "2 of 2 trials had not settled when they were cut short" in words
     assert "within 3600 s" not in words
 
 
@@ -79,7 +79,7 @@ def test_a_list_of_costs_stays_samples_for_all_and_points_to_slow():
         ({"nodes": 5, "compute": 150, "data_nodes": 2}, "silent", None),
         ({"nodes": 9}, "crash", "9 eligible nodes"),
         ({"data_nodes": 50}, "crash", "50 data nodes"),
-        ({"latency": sv.LogNormal(1, 9)}, "crash", "unequal or jittering links"),
+        ({"latency": sv.LogNormal(1, 9)}, "crash", "unequal or varying latencies"),
         ({"apply": 5000}, "crash", "this cost of apply"),
         ({}, "cold_start", "this failure"),
         ({}, [faults.Exclude(0)], "this failure"),
@@ -128,13 +128,15 @@ def test_a_search_for_a_hundred_nodes_says_at_once_that_it_may_be_long():
 
 def test_a_loop_is_not_called_a_match():
     words = said(sv.Cluster(5, 5, compute=102))
-    assert "Trust that it loops, not for how long" in words
-    assert "they match" not in words
+    assert "Validated only roughly" in words
+    assert "the simulation matches" not in words
 
 
 def test_settings_that_no_recording_had_are_only_modelled():
     assert "covers these settings" in said(THREE.replace(settings=sv.Settings(back_off_time=1)))
-    assert "they match" in said(THREE.replace(settings=sv.Settings(initial_timeout="1s")))
+    assert "the simulation matches" in said(
+        THREE.replace(settings=sv.Settings(initial_timeout="1s"))
+    )
 
 
 @pytest.mark.parametrize(("failure", "down"), [("cold_start", 0), ("rejoin", 1)])
@@ -158,7 +160,7 @@ def test_a_node_with_an_outdated_list_of_voters_makes_no_quorum():
 
 @pytest.mark.parametrize("fault", [faults.Partition([0], [1], [2]), faults.Loss(range(3), 1)])
 def test_the_remedy_for_cut_links_is_not_to_bring_a_node_back(fault):
-    with pytest.warns(RuntimeWarning, match="will not help: restore the links[^,]*$"):
+    with pytest.warns(RuntimeWarning, match="will not help. Restore the links[^.]*.$"):
         sv.simulate_failover(THREE, 8, failure=[fault], rng=1)
 
 
@@ -183,7 +185,7 @@ def test_a_slow_leader_that_stays_is_no_all_clear(cost):
 @pytest.mark.parametrize(
     ("cluster", "name", "fault", "cause"),
     [
-        (sv.Cluster(5, 1, compute=120), "crash", faults.Crash, "Elections loop for a while"),
+        (sv.Cluster(5, 1, compute=120), "crash", faults.Crash, "Elections loop in"),
         (sv.Cluster(5, 25), "silent", faults.Freeze, "can run no task for 29.9 s"),
         (sv.Cluster(5, 25), "silent", faults.Freeze, "and then starts another election"),
     ],
@@ -199,3 +201,76 @@ def test_many_healthy_failovers_in_one_script_are_no_loop():
     failovers = sv.simulate_failover(THREE, 20, failure=script, rng=1)
     assert failovers.terms.min() >= 20
     assert "loop" not in repr(failovers)
+
+
+def kinds(failovers):
+    return {finding.kind: finding for finding in failovers.findings}
+
+
+@pytest.mark.parametrize(
+    ("fault", "expected"),
+    [
+        (faults.Slow(3, apply="20s"), {"slow_member": (3,)}),
+        (faults.Slow(3, disk="1m", compute="1m"), {}),
+        (faults.Slow(1, disk="20s"), {"slow_member": (1,)}),
+        (faults.Slow(1, compute="20s"), {}),
+        (faults.Slow(0, compute="20s"), {"slow_leader": ()}),
+        (faults.Slow("b", apply="20s"), {"slow_member": (2,)}),
+    ],
+    ids=repr,
+)
+def test_a_slow_node_is_blamed_for_what_it_holds_up(fault, expected):
+    cluster = sv.Cluster.in_zones({"a": 2, "b": 1}, 1, 1, data_nodes=1, leader=0)
+    found = kinds(sv.simulate_failover(cluster, 8, failure=[fault], rng=1))
+    blamed = found.keys() & {"slow_member", "slow_leader", "publish_timeout"}
+    assert {kind: found[kind].nodes for kind in blamed} == expected
+
+
+def test_a_slow_eligible_node_may_be_the_leader_or_a_follower():
+    found = kinds(sv.simulate_failover(THREE, 40, failure=[faults.Slow(1, apply="20s")], rng=1))
+    assert found["slow_leader"].text.startswith("If node 1 leads")
+    assert found["slow_member"].numbers == {"wait": 20_000}
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("leader_check_timeout", "failing_checks"),
+        ("follower_check_timeout", "failing_checks"),
+        ("publish_timeout", "publish_timeout"),
+    ],
+)
+def test_a_timeout_below_the_ping_never_settles_and_is_named_in_place_of_a_loop(name, kind):
+    found = sv.simulate_failover(THREE.replace(settings=sv.Settings(**{name: 40})), 8, rng=1)
+    assert found.unsettled == 8
+    assert found.findings[0].kind == kind
+    assert name.replace("_timeout", ".timeout (now 40ms)") in found.findings[0].advice
+    assert "loop" not in kinds(found)
+
+
+def test_checks_that_jitter_fails_give_up_as_often_as_the_nodes_do():
+    cluster = sv.Cluster(3, sv.LogNormal(25, 200), sv.Settings(leader_check_timeout=70), leader=0)
+    found = sv.simulate_failover(cluster, 8, failure=[], rng=1)
+    assert found.unsettled == 8
+    losses = sum((found.trace(i).event == "leader_lost").sum() for i in range(8))
+    every = 8 * 2 * found.horizon / losses
+    assert kinds(found)["failing_checks"].numbers["every"] == pytest.approx(every, rel=0.2)
+
+
+def test_a_far_minority_whose_checks_fail_is_named_but_leaves_the_leader_alone():
+    links = [[0, 1, 30], [1, 0, 30], [30, 30, 0]]
+    cluster = sv.Cluster(3, links, sv.Settings(leader_check_timeout=40), leader=0)
+    found = sv.simulate_failover(cluster, 8, failure=[], rng=1)
+    assert (found.unsettled, found.leaderless.max()) == (0, 0)
+    assert kinds(found)["failing_checks"].severity == "warning"
+    assert "failing_checks" not in kinds(sv.simulate_failover(sv.Cluster(3, links), 8, rng=1))
+
+
+def test_quantiles_and_plots_default_to_what_the_summary_leads_with():
+    hung = sv.simulate_failover(sv.Cluster(3, 1), 100, failure="silent", rng=1)
+    late = sv.simulate_failover(THREE, 100, failure=[faults.Crash(faults.LEADER, at="2m")], rng=1)
+    for found, of, label in [(hung, "serving", "serving again"), (late, "leaderless", "no leader")]:
+        assert found.quantile(0.5) == found.quantile(0.5, of)
+        assert repr(found).split("\n\n")[1].splitlines()[1].startswith(label)
+        assert label in sv.plot.failover(found).get_xlabel()
+    assert hung.quantile(0.5) > 62_000 > 2000 > late.quantile(0.5)

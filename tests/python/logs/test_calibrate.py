@@ -8,7 +8,6 @@ import pytest
 
 import splitvote as sv
 from real_logs import LOGS, between, kinds, only, read, shifted, texts
-from splitvote._cli import main
 from validation import written
 from validation.slowed import PATIENT, SLOWED, at_default_level
 
@@ -48,7 +47,11 @@ def test_fast_nodes_are_shown_to_be_fast_and_keep_their_costs():
     cluster = sv.Cluster(3, 10)
     fit = sv.calibrate(sv.read_logs(LOGS / "n3_d10_info"), cluster, rng=1)
     assert all(cost.low == 0 and cost.high < 50 for cost in fit.costs.values())
-    assert (fit.cluster, fit.explained) == (cluster, True)
+    assert fit.explained
+    for name, cost in fit.costs.items():
+        own, used = getattr(cluster, name), getattr(fit.cluster, name)
+        assert (used.median, used.p99) == (own.median, own.p99)
+        assert used.median_range == pytest.approx((0, cost.high), rel=1e-3)
     overrated = sv.calibrate(
         sv.read_logs(LOGS / "n3_d10_info"), cluster.replace(compute=500), rng=1
     )
@@ -114,7 +117,7 @@ def test_it_says_where_the_logs_contradict_what_it_was_given():
     words = " ".join(
         repr(sv.calibrate(sv.read_logs(LOGS / "operations"), sv.Cluster(2, 1))).split()
     )
-    assert "the logs name 3 eligible nodes" in words
+    assert "The logs name 3 eligible nodes" in words
     assert "logs of OpenSearch 2.19, but the settings are for OpenSearch 3.5" in words
 
 
@@ -190,12 +193,4 @@ def test_old_logs_are_fitted_under_the_settings_that_wrote_them(run, tmp_path):
     spread = json.loads(run(f"{asked} --logs-config old.yml --zones a=3,b=2,c=2"))
     assert spread["calibration"]["costs"] == then["calibration"]["costs"]
     assert spread["cluster"]["nodes"] == 7
-    assert "needs --logs" in run("tune --nodes 3 --ping 2 --logs-config old.yml", 2)
-
-
-@pytest.mark.filterwarnings("default")
-@pytest.mark.parametrize("failure", ["crash", "silent"])
-def test_an_answer_for_a_crash_says_if_the_logs_show_silent_leaders(failure, capsys):
-    logs = str(LOGS / "h13_n3_d1_silent_info")
-    assert main(["failover", "--logs", logs, "--ping=2", "--trials=8", "--failure", failure]) == 0
-    assert ("show 3 silent failures" in capsys.readouterr().err) == (failure == "crash")
+    assert "pass --logs" in run("tune --nodes 3 --ping 2 --logs-config old.yml", 2)

@@ -9,6 +9,7 @@ import pytest
 
 import splitvote as sv
 from real_logs import LOGS, between, finding, kinds, only, read, shifted, texts
+from splitvote._render import as_text
 from validation.slowed import at_default_level
 from validation.written import APPLIER, TASKS, line, node
 
@@ -131,7 +132,7 @@ def test_logs_with_no_election_say_so():
     assert list(history.elections) == list(truth("n3_d10_info"))
     assert history.elections.empty
     assert repr(history).startswith("No election")
-    with pytest.raises(ValueError, match="show none"):
+    with pytest.raises(ValueError, match="show no election"):
         history.trace(0)
 
 
@@ -245,8 +246,10 @@ def test_the_servers_own_warnings_are_passed_on(logger, message, kind):
 @pytest.mark.slow
 def test_diagnose_prints_it_in_every_format(run, monkeypatch, tmp_path):
     folder, known = LOGS / "h6_n3_d1_compute1000_info", truth("h6_n3_d1_compute1000_info")
-    assert repr(sv.read_logs(folder)) in (text := run(f"diagnose {folder} --plot election.png"))
-    assert "The latency is a guess" in text
+    assert as_text(sv.read_logs(folder), "shell") in (
+        text := run(f"diagnose {folder} --plot election.png")
+    )
+    assert "No latency was given" in text
     assert (tmp_path / "election.png").exists()
     table = pd.read_csv(
         io.StringIO(run(f"diagnose {folder} --csv")), parse_dates=["lost", "serving"]

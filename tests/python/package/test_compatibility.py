@@ -39,6 +39,7 @@ def flags(parser):
 def members(path, kind):
     made_by_us = kind in (sv.Advice, sv.Failovers, sv.prevote.Refusal, sv.faults.Fault)
     made_by_us |= kind in (sv.History, sv.Finding, sv.Calibration, sv.Cost, sv.RoundCount)
+    made_by_us |= kind is sv.Prediction
     yield path if made_by_us else path + signature(kind)
     fields = (
         [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []
@@ -112,7 +113,8 @@ def test_pickles_of_the_second_model_open():
 def test_the_first_pickles_of_logs_open_and_still_calibrate():
     history, fit = pickle.loads((DATA / "stored/logs_v1.pickle").read_bytes())
     assert list(history.elections.duration) == [190, 283, 203, 165, 801]
-    assert history.findings[0].kind == "crash"
+    assert (history.findings[0].kind, history.findings[0].severity) == ("crash", "warning")
+    assert (fit.failures, fit.cluster.compute.median_range[0]) == (("crash",), 0)
     assert history.findings[0].text[:20] in repr(history)
     assert "leader" in set(history.trace(0).event)
     assert fit.explained
@@ -123,7 +125,7 @@ def test_the_first_pickles_of_logs_open_and_still_calibrate():
 def test_pickles_keep_what_was_read_from_files_and_numbers_of_rounds():
     cluster, exact, sampled = pickle.loads((DATA / "stored/files_v1.pickle").read_bytes())
     assert "duration: 1s, from values.yaml, extraEnvs" in cluster.settings.provenance
-    assert "extraEnvs:" in sv.tune(cluster, failure="silent", rng=1)._lines()
+    assert "extraEnvs:" in sv.tune(cluster, failure="silent", rng=1).to_dict()["lines"]
     assert exact.mean() == 2
     anew = sv.rounds_until_uncontested(
         sv.BackOff(sv.Settings(), 3), 75, 1000, rng=1, generator="pcg"
@@ -154,7 +156,7 @@ def test_a_function_that_was_pickled_before_it_moved_opens():
 def test_advice_keeps_its_headroom_and_old_default_costs_are_unknown():
     advice = pickle.loads((DATA / "stored/advice_v2.pickle").read_bytes())
     assert 50 < advice.headroom_before["compute"] < 100
-    assert "headroom" in repr(advice)
+    assert "compute time at which a crash loops" in repr(advice)
     old = pickle.loads((DATA / "stored/values_v1.pickle").read_bytes())[1]
     assert np.isnan(old.headroom_after["compute"])
     assert (

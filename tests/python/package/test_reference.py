@@ -104,6 +104,7 @@ def choices():
         sv.sweep_failover: (cluster, {"disk": 1}),
         sv.headroom: (cluster, "disk", 1000),
         sv.tune: (cluster,),
+        sv.predict: (sv.Evidence(nodes=3, latency=1),),
         failovers.quantile: (0.5,),
         sv.plot.contention: (ds,),
         sv.plot.tightness: (ds,),

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 
 from ... import _core
-from ..outcomes import TIMES
+from ..failovers import TIMES
+from ..findings.assumptions import only_modelled
 from ..quantile import Quantile
-from ..scenario import Scenario
+from ..scenario import FAILURES, Scenario
 from .grid import Axis
 
 if TYPE_CHECKING:
@@ -41,7 +42,7 @@ def summarise(scenario: Scenario, trials: NDArray[np.void], levels: Sequence[flo
     summary: Summary = {
         "terms": trials["terms"].mean(),
         "unsettled": np.isinf(trials["stable_commit"]).sum(),
-        "looping": (trials["terms"] >= scenario.native.looping_terms()).sum(),
+        "looping": scenario.looping(trials["terms"], trials["leaderless"]).sum(),
         "no_quorum": (~trials["has_quorum"]).sum(),
         "trials": len(trials),
     }
@@ -52,8 +53,18 @@ def summarise(scenario: Scenario, trials: NDArray[np.void], levels: Sequence[flo
     return summary
 
 
+def headline(ds: xarray.Dataset) -> SweptTime:
+    """The time that says how long there was no leader. Older files name only their failure."""
+    is_script = ds.attrs.get("base_failure", "crash") not in FAILURES
+    return cast("SweptTime", ds.attrs.get("headline", "leaderless" if is_script else "serving"))
+
+
 def dataset(
-    base: Scenario, axes: Sequence[Axis], levels: Sequence[float], summaries: Sequence[Summary]
+    base: Scenario,
+    axes: Sequence[Axis],
+    levels: Sequence[float],
+    scenarios: Sequence[Scenario],
+    summaries: Sequence[Summary],
 ) -> xarray.Dataset:
     import xarray
 
@@ -73,6 +84,7 @@ def dataset(
         axis.name: (axis.name, list(axis.labels), {"units": "ms"} if axis.is_time else {})
         for axis in axes
     }
+    beyond = dict.fromkeys(what for scenario in scenarios for what in only_modelled(scenario))
     attributes = {
         "seed": base.seed,
         # The arguments as they were given. They hold wherever no axis replaces them.
@@ -80,6 +92,9 @@ def dataset(
         "base_failure": base._story() if base.is_script else base.failure,
         "base_down": str(base.down),
         "horizon": base.horizon,
+        # What plots show by default. After a named failure, `leaderless` would do as well.
+        "headline": max(scenarios, key=lambda scenario: scenario.is_script).headline,
+        "only_modelled": "; ".join(beyond),
         "model_version": base.model_version,
         "splitvote_version": _core.VERSION,
     }

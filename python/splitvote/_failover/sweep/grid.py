@@ -11,7 +11,8 @@ from typing import Any
 from ..._arguments import UINT64, instance, whole, whole_ms, wrong_type
 from ..._axes import axis, check_size, in_whole_ms, in_whole_steps
 from ..._config.keys import SPECS, server_name
-from ..._text import encodable, shown
+from ..._text import duration, encodable, shown
+from ..assemble import OF_SETTINGS
 from ..cluster import COSTS, Cluster
 from ..distributions import LogNormal, distribution
 from ..scenario import Scenario
@@ -19,8 +20,7 @@ from ..scenario import Scenario
 MOST_POINTS = 10**5
 # The names that an axis may have, by the kind of its values and by what it replaces.
 COUNTS = ("nodes", "data_nodes", "probe_round_trips", "down")
-TIMES = ("latency", *COSTS)
-OF_SETTINGS = (*SPECS, "server")
+TIMES = ("latency", "within", *COSTS)
 OF_CLUSTER = tuple(field.name for field in fields(Cluster))
 NAMES = (*OF_CLUSTER, *OF_SETTINGS, "cluster", "failure", "down")
 
@@ -34,8 +34,7 @@ class Axis:
     values: tuple[Any, ...]
 
     @classmethod
-    def of(cls, name: object, given: object) -> Axis:
-        name = _known(name)
+    def of(cls, name: str, given: object) -> Axis:
         if isinstance(given, Mapping):
             # Labels stay numbers if all are numbers that a float can hold. Otherwise all are text.
             is_numeric = all(type(key) in (int, float) and abs(key) < 2**53 for key in given)
@@ -55,11 +54,15 @@ class Axis:
 
     @property
     def is_time(self) -> bool:
-        # "within" is the command line's axis for the latency inside a zone.
         is_setting = self.name in SPECS and not SPECS[self.name].is_count
-        return (is_setting or self.name in (*TIMES, "within")) and not isinstance(
-            self.labels[0], str
-        )
+        return (is_setting or self.name in TIMES) and not isinstance(self.labels[0], str)
+
+    def cell(self, label: Any) -> str:
+        """The value with that label, as a table shows it."""
+        value = self.values[self.labels.index(label)]
+        if isinstance(value, LogNormal):
+            return f"{duration(value.median)}, p99 {duration(value.p99)}"
+        return duration(label) if self.is_time else str(label)
 
 
 def _known(name: object) -> str:
@@ -98,7 +101,7 @@ def _plain(name: str, value: Any) -> Hashable:
 def axes_of(axes: object) -> tuple[Axis, ...]:
     if not isinstance(axes, Mapping):
         raise wrong_type("axes", "a dict from names of arguments to their values", axes)
-    found = tuple(Axis.of(name, values) for name, values in axes.items())
+    found = tuple(Axis.of(_known(name), values) for name, values in axes.items())
     check_size({f"axes[{each.name!r}]": len(each.values) for each in found}, MOST_POINTS)
     return found
 

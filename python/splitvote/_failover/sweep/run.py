@@ -19,13 +19,13 @@ from ..._deferred import xarray
 from ..._execution import DaskClient, Execution, How
 from ..._pace import Pace
 from ..._warn import warn
-from ..assumptions import only_modelled
 from ..cluster import Cluster
-from ..outcomes import LEVELS
+from ..failovers import LEVELS
 from ..scenario import FailureLike, Scenario
 from . import tallies
 from .dataset import Summary, dataset, summarise
 from .grid import axes_of, points
+from .key import key
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -129,8 +129,7 @@ def sweep_failover(
     if lost := sum(bool(summary["no_quorum"]) for summary in summaries):
         words = f"No quorum is left in some trials at {lost} of {len(summaries)} points."
         warn(words)
-    beyond = dict.fromkeys(what for scenario in scenarios for what in only_modelled(scenario))
-    return dataset(base, grid, levels, summaries).assign_attrs(only_modelled="; ".join(beyond))
+    return dataset(base, grid, levels, scenarios, summaries)
 
 
 @dataclass(frozen=True)
@@ -174,7 +173,7 @@ class _Study:
     def _take_stored(self, point: _Point) -> list[range]:
         if self._checkpoint is None:
             return [range(self._trials)]
-        parts, gaps = self._checkpoint.take(tallies.key(point.scenario), range(self._trials))
+        parts, gaps = self._checkpoint.take(key(point.scenario), range(self._trials))
         for _, text in parts:
             self._add(point, tallies.decode(text))
         return gaps
@@ -182,7 +181,7 @@ class _Study:
     def _receive(self, results: list[tuple[_Point, range, NDArray[np.void]]]) -> None:
         if self._checkpoint is not None:
             self._checkpoint.store(
-                (tallies.key(point.scenario), trials, tallies.encode(found))
+                (key(point.scenario), trials, tallies.encode(found))
                 for point, trials, found in results
             )
         for point, _, found in results:

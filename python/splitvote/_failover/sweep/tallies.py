@@ -3,17 +3,13 @@
 from __future__ import annotations
 
 import base64
-import hashlib
-import json
 from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ... import _core
 from ..._checkpoint import Layout, Row
-from ..scenario import Scenario
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -37,21 +33,6 @@ TABLE = """CREATE TABLE failovers (
 def kept(columns: Mapping[str, NDArray[Any]]) -> NDArray[np.void]:
     """Packs the columns that a sweep needs into a `TRIAL` record for each trial."""
     return np.asarray(np.rec.fromarrays([columns[name] for name in TRIAL.names or ()], TRIAL))
-
-
-def key(scenario: Scenario) -> Row:
-    """Names a point in a checkpoint, by a digest of its scenario and the model's version.
-
-    The names of the classes and their fields go into it, so renaming one orphans stored rows.
-    """
-
-    def plain(value: Any) -> object:
-        if is_dataclass(value):
-            return {type(value).__name__: {f.name: getattr(value, f.name) for f in fields(value)}}
-        return value.tolist() if isinstance(value, np.ndarray) else repr(value)
-
-    text = json.dumps(scenario, default=plain, sort_keys=True)
-    return (hashlib.sha256(text.encode()).hexdigest(),)
 
 
 def encode(trials: NDArray[np.void]) -> str:

@@ -5,7 +5,7 @@ use super::modes::Mode;
 use super::set::{Id, Members};
 use super::{Handler, Node};
 use crate::failover::opensearch::events::EventKind;
-use crate::model::settings::Setting;
+use crate::failover::opensearch::steadiness::Checks;
 
 /// The state of the repeated checks on one peer.
 #[derive(Clone, Copy, Default)]
@@ -18,21 +18,9 @@ pub struct Check {
     last_passed: bool,
 }
 
-struct CheckSettings {
-    interval: Setting,
-    timeout: Setting,
-    retry_count: Setting,
-}
-
 impl Node<'_> {
-    fn check_settings(&self) -> CheckSettings {
-        use Setting::*;
-        let (interval, timeout, retry_count) = if self.mode == Mode::Leader {
-            (FollowerCheckInterval, FollowerCheckTimeout, FollowerCheckRetryCount)
-        } else {
-            (LeaderCheckInterval, LeaderCheckTimeout, LeaderCheckRetryCount)
-        };
-        CheckSettings { interval, timeout, retry_count }
+    fn check_settings(&self) -> Checks {
+        if self.mode == Mode::Leader { Checks::ON_FOLLOWER } else { Checks::ON_LEADER }
     }
 
     pub fn check_interval(&self) -> u64 {

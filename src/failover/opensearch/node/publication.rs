@@ -34,6 +34,11 @@ pub struct Publication {
 }
 
 impl Node<'_> {
+    /// Whether the node is publishing a state, and would have to stand down if that timed out now.
+    pub fn awaits_own_commit(&self) -> bool {
+        matches!(&self.tasks.work, Work::Publishing(publication) if !publication.is_own_done)
+    }
+
     /// Whether the node can read a published state: it is whole (no `base`), or is a diff against
     /// the state that the node holds.
     pub(super) fn can_read(&self, leader: Id, base: Option<Stamp>) -> bool {

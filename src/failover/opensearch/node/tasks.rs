@@ -68,9 +68,11 @@ impl Node<'_> {
             let is_member = self.led.contains(peer);
             is_member == reaches(peer) && (!is_member || peer == self.id || self.check_passes(peer))
         };
-        self.mode == Mode::Leader
-            && matches!(self.tasks.work, Work::Idle)
-            && (0..self.peers.len() as Id).all(is_settled)
+        self.mode == Mode::Leader && !self.has_task() && (0..self.peers.len() as Id).all(is_settled)
+    }
+
+    pub fn has_task(&self) -> bool {
+        !matches!(self.tasks.work, Work::Idle)
     }
 
     fn next_state(&self) -> ClusterState {

@@ -29,7 +29,9 @@ def p99(cluster, settings, trials=20_000, **options):
 def test_distant_nodes_gain_in_trials_of_our_own(advice):
     assert not advice.keep_current
     assert p99(DISTANT, advice.settings) <= 0.85 * p99(DISTANT, sv.Settings())
-    assert advice.settings.to_yaml() in f"{advice!r}\n"
+    lines = repr(advice).rpartition("\n\n")[2]
+    assert sv.Settings.from_file(io.StringIO(lines)) == advice.settings
+    assert "max_timeout" not in lines  # which does not change
     assert "restart" in repr(advice)
 
 
@@ -161,14 +163,16 @@ def test_what_gets_worse_is_shown():
 def test_settings_are_kept_for_a_stated_reason(cluster, options, reason):
     advice = sv.tune(cluster, rng=1, **options)
     assert (advice.keep_current, advice.settings) == (True, cluster.settings)
-    assert re.search(reason, advice.reason)
+    assert re.search(reason, advice.reason, re.DOTALL)
 
 
 @pytest.mark.slow
 def test_long_timers_are_kept_while_the_costs_are_unknown():
     advice = sv.tune(PATIENT, rng=1)
     assert advice.keep_current
-    assert re.search(r"No cost was given.*can be brought to \d+ ms.*--logs", advice.reason)
+    assert re.search(
+        r"No cost was given.*can be brought to \d+ ms.*logs of a failover", advice.reason
+    )
 
 
 @pytest.mark.slow
@@ -270,11 +274,12 @@ def test_the_headroom_is_where_elections_begin_to_loop():
         changed = (
             cluster.replace(settings=settings, compute=k * headroom["compute"]) for k in (0.7, 1.4)
         )
-        below, above = ((sv.simulate_failover(c, 300, rng=9).terms >= 40).mean() for c in changed)
+        below, above = ((sv.simulate_failover(c, 300, rng=9).terms >= 20).mean() for c in changed)
         assert below < 0.1 < above
-    # Real nodes burnt terms at 50 ms, and looped for seconds at 100.
-    assert 50 < advice.headroom_before["compute"] < 100 < 300 < advice.headroom_after["compute"]
-    assert re.search(r"headroom: compute.* ms .* ms +better", repr(advice))
+    # At 55 ms, one real election in eight took 20 terms. At 100 they looped for seconds.
+    assert 40 < advice.headroom_before["compute"] < 70 < 300 < advice.headroom_after["compute"]
+    assert re.search(r"compute time at which.* ms .* ms +better", repr(advice))
+    assert "disk time at which" not in repr(advice)  # it loops already, and not for its disk
     assert "Three eligible nodes would do better" in advice.reason
     assert "their cold start may never settle" in advice.reason
 
@@ -285,7 +290,7 @@ def test_a_cluster_near_the_cliff_is_told_so_though_it_is_fast(compute, is_near)
     advice = sv.tune(sv.Cluster(5, 0.6, **FAST | {"compute": compute}), rng=1)
     assert advice.keep_current
     assert advice.before.quantile(0.99, "serving").value < 1000
-    assert ("is close to a cliff" in advice.reason) == is_near
+    assert ("is close to an election loop" in advice.reason) == is_near
     assert ("Three eligible" in advice.reason) == is_near
 
 
@@ -331,3 +336,35 @@ def test_the_lines_to_paste_tell_dynamic_settings_from_static_ones(server, stati
 def test_sixteen_nodes_that_loop_are_brought_to_rest():
     cluster = sv.Cluster(16, 1, compute=100)
     assert p99(cluster, sv.tune(cluster, rng=2).settings, 500) < 4000
+
+
+@pytest.mark.slow
+def test_logs_of_a_hung_leader_get_advice_for_one(run):
+    folder = LOGS / "h13_n3_d1_silent_info"
+    answer = json.loads(run(f"tune --logs {folder} --ping 2 --seed 1 --json"))
+    assert (answer["failure"], answer["keep_current"]) == ("silent", False)
+    assert answer["before"]["serving"]["p99"]["value"] > 62_000
+    assert answer["after"]["serving"]["p99"]["value"] < 25_000
+    fit = sv.calibrate(sv.read_logs(folder), sv.Cluster(3, 1), rng=1)
+    assert sv.tune(fit, rng=1).settings == sv.Settings(**answer["settings"])
+
+
+@pytest.mark.slow
+def test_one_set_of_settings_mends_several_failures():
+    cluster = sv.Cluster(5, 1, **FAST | {"compute": 150})
+    advice = sv.tune(cluster, failure=["crash", "silent"], rng=1)
+    parts = {part.before.failure: part for part in (advice, *advice.others)}
+    assert {name: part.settings for name, part in parts.items()} == dict.fromkeys(
+        ["crash", "silent"], advice.settings
+    )
+    assert p99(cluster, advice.settings, 2000) < 3000
+    assert p99(cluster, advice.settings, 2000, failure="silent") < 40_000
+    assert [finding.kind for finding in advice.findings[:2]] == ["change", "change"]
+    assert len(sv.plot.failover(advice).lines) == 4
+
+
+@pytest.mark.slow
+def test_checks_that_cannot_pass_are_not_met_with_timers():
+    advice = sv.tune(sv.Cluster(3, 25, sv.Settings(leader_check_timeout=40)), rng=1)
+    assert [finding.kind for finding in advice.findings[:2]] == ["keep", "failing_checks"]
+    assert advice.findings[0].severity == "error"

@@ -2,18 +2,26 @@
 
 from __future__ import annotations
 
-from .. import _core
-from .._config.keys import server_title, specs_on
-from .._text import counted, duration, listed
-from .._timers.settings import Settings
-from ..faults import Heal, Partition
-from .cluster import COSTS, Cluster
-from .distributions import Distribution, LogNormal, Samples, median, p99
-from .latency import link_medians
-from .outcomes import Outcomes
-from .scenario import Scenario
-from .wording import span
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
 
+from ... import _core
+from ..._config.keys import server_title, specs_on
+from ..._finding import Finding
+from ..._text import counted, duration, listed
+from ..._timers.settings import Settings
+from ...faults import Heal, Partition
+from ..cluster import COSTS, Cluster
+from ..distributions import Distribution, LogNormal, Samples, median, p99
+from ..latency import link_medians
+from ..scenario import Scenario
+from ..wording import span
+
+if TYPE_CHECKING:
+    from ..failovers import Failovers
+
+# The kinds of finding that say what an answer rests on, and not what it shows.
+BASIS = ("read_from", "assumed", "shared_samples", "old_model", "only_modelled", "validated")
 # The ranges that the recordings in docs/validation.md cover. Times are ms.
 RECORDED_NODES = range(3, 8)
 RECORDED_DATA_NODES = 2
@@ -41,46 +49,55 @@ RECORDED_SETTINGS = {
 SENSITIVE_TERMS = 10
 
 
-def assumptions(found: Outcomes) -> list[str]:
-    """The sentences that end a summary: what was read and assumed, and how far it is validated."""
-    scenario = found._scenario
-    is_sensitive = found.terms.mean() > SENSITIVE_TERMS * max(len(scenario.faults), 1)
-    cluster, is_current = scenario.cluster, scenario.model_version == _core.MODEL_VERSION
-    notes = [*read_from(cluster), assumed(scenario)]
-    notes += (_not_one_a_node(name, cluster) for name in RECORDED_SLEEPS)
-    if not is_current:
-        notes.append(
+def assumptions(*results: Failovers) -> Iterator[Finding]:
+    """What these failures of one cluster assume, and how far real clusters confirm the results."""
+    scenario = results[0]._scenario
+    yield from read_from(scenario.cluster)
+    yield assumed(scenario)
+    yield from _shared_samples(scenario.cluster)
+    if scenario.model_version != _core.MODEL_VERSION:
+        yield Finding(
+            "old_model",
+            "warning",
             f"These results come from version {scenario.model_version} of the model, and this "
-            f"release has version {_core.MODEL_VERSION}. Simulate again before you act on them."
+            f"release has version {_core.MODEL_VERSION}.",
+            "Simulate again before you act on them.",
+            {"model_version": scenario.model_version},
         )
-    elif beyond := only_modelled(scenario):
-        notes.append(not_covered(beyond))
-    elif is_sensitive:
-        notes.append(
-            "Validated only roughly: real clusters in this range need many terms too, but have "
-            "taken up to half as many again as predicted. Trust that it loops, not for how long."
+    elif beyond := list(not_covered(found._scenario for found in results)):
+        yield from beyond
+    elif any(f.terms.mean() > SENSITIVE_TERMS * max(len(f._scenario.faults), 1) for f in results):
+        text = (
+            "Validated only roughly: real clusters like this one also need many terms, but have "
+            "taken up to 50% more than predicted. Their failovers may be longer than shown."
         )
+        yield Finding("validated", "warning", text)
     else:
-        notes.append("Validated: real clusters were recorded within this range, and they match.")
-    return list(filter(None, notes))
+        text = "Validated: the simulation matches recordings of real clusters like this one."
+        yield Finding("validated", "info", text)
 
 
-def read_from(cluster: Cluster) -> list[str]:
-    """Notes on the files that the settings came from, if any, and on where the cluster differs."""
-    return [*cluster.settings._provenance(), *cluster._contradictions()]
+def read_from(cluster: Cluster) -> Iterator[Finding]:
+    """The files that the settings came from, if any, and where the cluster differs from them."""
+    if lines := [*cluster.settings._provenance(), *cluster._contradictions()]:
+        yield Finding("read_from", "info", "\n".join(lines))
 
 
-def assumed(scenario: Scenario) -> str:
+def assumed(scenario: Scenario) -> Finding:
     cluster = scenario.cluster
     # Version 1 of the model had no cost for applying a state.
     names = [name for name in COSTS if name != "apply" or scenario.model_version > 1]
     costs = "; ".join(_cost(name, getattr(cluster, name)) for name in names)
     trips = counted(cluster.probe_round_trips, "round trip")
-    return f"Assumed: {_server(cluster)}. Costs: {costs}. A probe takes {trips}."
+    text = f"Assumed: {_server(cluster)}. Costs: {costs}. Connecting to a node takes {trips}."
+    medians = {name: median(getattr(cluster, name)) for name in names}
+    return Finding("assumed", "info", text, numbers=medians)
 
 
-def not_covered(beyond: list[str]) -> str:
-    return f"Only modelled: no recording of a real cluster covers {listed(beyond, 'or')}."
+def not_covered(scenarios: Iterable[Scenario]) -> Iterator[Finding]:
+    if beyond := list(dict.fromkeys(what for each in scenarios for what in only_modelled(each))):
+        text = f"Only modelled: no recording of a real cluster covers {listed(beyond, 'or')}."
+        yield Finding("only_modelled", "warning", text)
 
 
 def only_modelled(scenario: Scenario) -> list[str]:
@@ -90,7 +107,7 @@ def only_modelled(scenario: Scenario) -> list[str]:
         server_title(cluster.settings.server): cluster.settings.server == _core.SERVER,
         counted(cluster.nodes, "eligible node"): cluster.nodes in RECORDED_NODES,
         counted(cluster.data_nodes, "data node"): cluster.data_nodes <= RECORDED_DATA_NODES,
-        "unequal or jittering links": _is_steady(cluster),
+        "unequal or varying latencies": _is_steady(cluster),
         "this latency": max(link_medians(cluster.latency)) <= RECORDED_LATENCY,
         "TLS": cluster.probe_round_trips <= _core.DEFAULT_PROBE_ROUND_TRIPS,
         **{
@@ -149,21 +166,25 @@ def _cost(name: str, cost: Distribution) -> str:
         ends = span(cost.values.min(), cost.values.max())
         return f"{name} drawn from {counted(len(cost.values), 'sample')} of {ends} on every node"
     if isinstance(cost, LogNormal):
-        default = "default, " if cost == COSTS[name] else ""
-        return f"{name} {duration(cost.median)} ({default}p99 {duration(cost.p99)})"
+        how = "default, " * (cost == COSTS[name])
+        if cost.median_range and not how:
+            how = "estimated, " if cost.median_range[0] else "guessed, "
+        return f"{name} {duration(cost.median)} ({how}p99 {duration(cost.p99)})"
     return f"{name} {duration(cost)}"
 
 
-def _not_one_a_node(name: str, cluster: Cluster) -> str:
-    """A note if a cost has as many samples as there are nodes, and otherwise "".
-
-    Such a list was probably meant as one cost for each node, which is not how it is used.
-    """
-    cost, sizes = getattr(cluster, name), (cluster.nodes, cluster.nodes + cluster.data_nodes)
-    if not isinstance(cost, Samples) or len(cost.values) not in sizes or cluster.nodes == 1:
-        return ""
-    slowest = f"{cost.values.argmax()}, {name}={cost.values.max():g}"
-    return (
-        f"The {len(cost.values)} values of {name} are samples that all nodes draw from, not one "
-        f"cost a node. To slow a single node, put faults.Slow({slowest}) in the failure."
-    )
+def _shared_samples(cluster: Cluster) -> Iterator[Finding]:
+    """A cost with as many samples as there are nodes was probably meant as one for each node."""
+    sizes = (cluster.nodes, cluster.nodes + cluster.data_nodes)
+    for name in RECORDED_SLEEPS:
+        cost = getattr(cluster, name)
+        if isinstance(cost, Samples) and len(cost.values) in sizes and cluster.nodes > 1:
+            slowest = f"{cost.values.argmax()}, {name}={cost.values.max():g}"
+            yield Finding(
+                "shared_samples",
+                "warning",
+                f"Every node draws its {name} from the same {len(cost.values)} values. They are "
+                "not taken as one value for each node.",
+                f"To slow a single node, put faults.Slow({slowest}) in the failure.",
+                {"samples": len(cost.values)},
+            )

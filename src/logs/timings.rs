@@ -74,12 +74,12 @@ measures! {
 
 /// The values of each measure, in milliseconds.
 #[derive(Debug, Clone, Default)]
-pub struct Evidence(pub BTreeMap<Measure, Vec<f64>>);
+pub struct Timings(pub BTreeMap<Measure, Vec<f64>>);
 
-impl Evidence {
+impl Timings {
     pub(super) fn of(gaps: &[Gap], spells: &[Spell]) -> Self {
-        let mut evidence = Self::default();
-        gaps.iter().for_each(|gap| evidence.add(gap.measure, gap.millis));
+        let mut timings = Self::default();
+        gaps.iter().for_each(|gap| timings.add(gap.measure, gap.millis));
         for spell in spells.iter().filter(|spell| spell.lost.is_some()) {
             use Measure::*;
             let [ended, unended, terms] = match spell.cause {
@@ -88,10 +88,10 @@ impl Evidence {
                 _ => continue,
             };
             let length = if spell.serving.is_some() { ended } else { unended };
-            evidence.add(length, (spell.end - spell.start) as f64);
-            spell.terms().into_iter().for_each(|count| evidence.add(terms, count as f64));
+            timings.add(length, (spell.end - spell.start) as f64);
+            spell.terms().into_iter().for_each(|count| timings.add(terms, count as f64));
         }
-        evidence
+        timings
     }
 
     pub fn add(&mut self, measure: Measure, value: f64) {

@@ -1,0 +1,86 @@
+"""What an answer takes from the evidence: the failures to answer for, and reasons for doubt."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from .. import _core
+from .._arguments import Misuse, is_several, several
+from .._config.origin import Origin
+from .._failover.cluster import Cluster
+from .._failover.scenario import FailureLike
+from .._failover.wording import AFTER
+from .._finding import Finding, of_kind
+from .._logs.calibration import Calibration
+from .._text import counted, listed
+from .._warn import warn
+
+# Findings after which an answer cannot show that a requirement is met.
+DOUBTS = ("unexplained", "unchecked", "no_settings", "unread_settings")
+
+
+def failures(given: Any, fit: Calibration | None, cluster: Cluster) -> tuple[FailureLike, ...]:
+    """The failures that were asked about, or else those in the logs, or else a crash.
+
+    A list of names is several failures, where a list of faults is one.
+    """
+    if given is None:
+        return (fit.failures if fit else ()) or ("crash",)
+    if is_several(given):
+        given = several("failure", given, lambda step: step, _core.FAULTS[1])
+    are_names = isinstance(given, tuple) and given and all(isinstance(x, str) for x in given)
+    found = tuple(dict.fromkeys(given)) if are_names else (given,)
+    check_zones([name for name in found if isinstance(name, str)], cluster)
+    return found
+
+
+def check_zones(names: Sequence[object], cluster: Cluster) -> None:
+    if "zone" in names and not cluster.zones:
+        raise Misuse("the failure of a zone needs a cluster in zones: pass ", "zones")
+
+
+def grounds(
+    asked: Sequence[object], fit: Calibration | None, cluster: Cluster
+) -> Iterator[Finding]:
+    """How the failures that were `asked` about relate to the logs, and what the files lack.
+
+    The calibration's own findings are not repeated, but it warns if the logs are not explained.
+    """
+    if cluster.settings._origin:
+        yield from _gaps(cluster.settings._origin)
+    if fit is None:
+        return
+    for finding in of_kind(fit.findings, "unexplained"):
+        warn(str(finding))
+    if counts := {str(name): count for name, count in fit._failures.items()}:
+        shown = listed([f"{counted(n, 'election')} {AFTER[name]}" for name, n in counts.items()])
+        left_out = [AFTER[name] for name in counts if name not in asked]
+        covered = f"This answer is for {'those failures' if len(counts) > 1 else 'that failure'}."
+        if left_out:
+            covered = f"As asked, this answer leaves out the outage {listed(left_out)}."
+        text = f"The logs show {shown}. {covered}"
+        yield Finding("logged_failures", "warning" if left_out else "info", text, numbers=counts)
+
+
+def _gaps(origin: Origin) -> Iterator[Finding]:
+    if not origin.is_recognised:
+        yield Finding(
+            "no_settings",
+            "warning",
+            f"{origin.files} holds no configuration of a server, so the defaults are assumed.",
+            "Check that this is the right file.",
+        )
+    if origin.unread:
+        yield Finding(
+            "unread_settings",
+            "warning",
+            f"Settings may also come from {listed(origin.unread)}, which could not be read.",
+            "Add what is missing, or use a fully rendered file.",
+        )
+
+
+def combined(found: Sequence[Finding], fit: Calibration | None) -> tuple[Finding, ...]:
+    """Leaves out repeats, and any claim of validation that this cluster's own logs contradict."""
+    is_contradicted = fit is not None and fit.explained is False
+    return tuple(f for f in dict.fromkeys(found) if not (is_contradicted and f.kind == "validated"))

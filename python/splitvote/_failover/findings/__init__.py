@@ -1,0 +1,1 @@
+"""What simulated failovers show (`causes`, `slowness`), and what they assume (`assumptions`)."""

@@ -1,0 +1,121 @@
+"""Views of `Advice`."""
+
+from __future__ import annotations
+
+import math
+from typing import Any, NamedTuple
+
+from .. import _core
+from .._config.change import Change
+from .._failover.digest import Digest
+from .._failover.failovers import LEVELS, TIMES, Failovers, TimeName
+from .._failover.findings.causes import leader_stayed
+from .._failover.wording import level_name, room
+from .._text import duration
+from .._tuning.advice import NOTICEABLE, Advice, Margins
+from . import calibration, failovers
+from .layout import Section
+
+
+class Cell(NamedTuple):
+    # Lower is better, so headrooms and the pause are negated.
+    badness: float
+    text: str
+
+
+def report(advice: Advice) -> list[Section]:
+    findings, change = advice.findings, _change(advice)
+    sections = [
+        *calibration.as_preface(advice._calibration),
+        *map(_table, (advice, *advice.others)),
+        Section(paragraphs=failovers.shown(findings), notes=failovers.basis(findings)),
+    ]
+    if advice.keep_current:
+        return sections
+    return [*sections, Section(change.instructions(), code=change.lines())]
+
+
+def data(advice: Advice) -> dict[str, Any]:
+    return {
+        **failovers.given(Digest.of(advice.before)),
+        "keep_current": advice.keep_current,
+        "reason": advice.reason,
+        "quantile": advice.quantile,
+        "settings": advice.settings,
+        "yaml": advice.settings.to_yaml(),
+        "lines": _change(advice).lines(),
+        **_sides(advice),
+        "others": [{"failure": part.before.failure, **_sides(part)} for part in advice.others],
+        "findings": advice.findings,
+        **calibration.as_field(advice._calibration),
+    }
+
+
+def _change(advice: Advice) -> Change:
+    return Change(advice.before.cluster.settings, advice.settings)
+
+
+def _table(advice: Advice) -> Section:
+    before = advice.before
+    counts = dict.fromkeys(f"{side.trials:,}" for side in (before, advice.after))
+    heading = f"{before._scenario.describe()}. {' and '.join(counts)} trials, seed {before.seed}."
+    if not before.has_quorum or any(leader_stayed(before)):
+        return Section(heading)
+    current = _column(advice.quantile, before, advice.stressed_before, advice._margins[0])
+    if advice.keep_current:
+        return Section(heading, [["", "now"], *([name, c.text] for name, c in current.items())])
+    advised = _column(advice.quantile, advice.after, advice.stressed_after, advice._margins[1])
+    rows = [["", "now", "advised", ""]]
+    for label in filter(advised.__contains__, current):
+        old, new = current[label], advised[label]
+        is_same = math.isclose(old.badness, new.badness, rel_tol=NOTICEABLE)
+        trend = "" if is_same else "better" if new.badness < old.badness else "worse"
+        rows.append([label, old.text, new.text, trend])
+    return Section(heading, rows)
+
+
+def _column(goal: float, found: Failovers, stressed: float, margins: Margins) -> dict[str, Cell]:
+    """The cells for one set of settings, by their row's label. One with no answer is left out."""
+    of, levels = found._headline, sorted({0.1, *LEVELS.values(), goal})
+    times = {f"{TIMES[of]}, {level_name(q)}": found._quantile(q, of).value for q in levels}
+    others: list[TimeName] = (
+        ["serving"] if of == "leaderless" else ["stable_commit", "first_leader"]
+    )
+    for other in others:
+        times[f"{TIMES[other]}, median"] = found._quantile(0.5, other).value
+    times[f"{level_name(goal)} if everything is {_core.STRESS:g} times slower"] = stressed
+    if found.failure != "cold_start":
+        times[f"{level_name(goal)} after a cold start"] = margins.cold_start
+    terms, unsettled = float(found.terms.mean()), found.unsettled / found.trials
+    cells = {label: Cell(time, duration(time)) for label, time in times.items()} | {
+        "terms, mean": Cell(terms, f"{terms:,.1f}"),
+        f"unsettled after {duration(found.horizon)}": Cell(unsettled, f"{unsettled:.2%}"),
+    }
+    for key, most in margins.headroom.items():
+        cost = key.removeprefix("cold_start_")
+        event = "a crash" if cost == key else "a cold start"
+        # A headroom of 0 means that elections loop already, and that this cost is not the cause.
+        if most:
+            cells[f"{cost} time at which {event} loops"] = Cell(-most, room(most))
+    if found._scenario.native.is_silent():
+        cells["longest pause that a leader survives"] = Cell(
+            -margins.pause, duration(margins.pause)
+        )
+    return {label: cell for label, cell in cells.items() if not math.isnan(cell.badness)}
+
+
+def _sides(advice: Advice) -> dict[str, Any]:
+    def side(found: Failovers, stressed: float, margins: Margins) -> dict[str, Any]:
+        return failovers.results(Digest.of(found)) | {
+            "stressed": stressed,
+            "cold_start": margins.cold_start,
+            # Infinity would become None, which here means that no quorum is left. So cap the
+            # headroom at the largest cost that is searched.
+            "headroom": {k: min(most, _core.MOST_HEADROOM) for k, most in margins.headroom.items()},
+            "longest_pause": margins.pause,
+        }
+
+    return {
+        "before": side(advice.before, advice.stressed_before, advice._margins[0]),
+        "after": side(advice.after, advice.stressed_after, advice._margins[1]),
+    }

@@ -1,0 +1,102 @@
+"""Views of a `Prediction`."""
+
+from __future__ import annotations
+
+import math
+from typing import Any
+
+from .._failover.sweep.dataset import COUNTS, ENDS, QUANTILES_OF
+from .._finding import of_kind
+from .._prediction.prediction import Point, Prediction
+from .._prediction.requirement import VERDICTS, Verdict, gravest
+from . import calibration, failovers
+from .layout import Section
+
+# Under a table, at most so many verdicts are put into words. Each row has its own.
+MOST_VERDICTS = 5
+
+
+def report(found: Prediction) -> list[Section]:
+    if found.failovers:
+        results = [failovers.section(point.digest) for point in found._points]
+    else:
+        results = [_comparison(found)]
+    told = {finding for point in found._points for finding in point.digest.findings}
+    rest = [f for f in failovers.shown(found.findings) if f not in told and f.kind not in VERDICTS]
+    verdicts = of_kind(found.findings, *VERDICTS)
+    if not found.failovers:
+        verdicts = of_kind(verdicts, "missed", "unknown")[:MOST_VERDICTS]
+    return [
+        *calibration.as_preface(found._calibration),
+        *results,
+        Section(paragraphs=rest, notes=failovers.basis(found.findings)),
+        *([Section(notes=verdicts)] if verdicts else []),
+    ]
+
+
+def _comparison(found: Prediction) -> Section:
+    head = [*(axis.name for axis in found._axes), *failovers.QUANTILES, "terms", "loop", "trials"]
+    table = [[*head, "required" if found.verdict else ""]]
+    for point in found._points:
+        digest, labels = point.digest, (axis.cell(point.at[axis.name]) for axis in found._axes)
+        times = failovers.cells(digest.times[digest.headline])
+        if digest.no_quorum:
+            times[-1] = f"no quorum in {digest.no_quorum / digest.trials:.0%}"
+        counts = f"{digest.mean_terms:,.1f}", f"{digest.looping / digest.trials:.0%}"
+        table.append([*labels, *times, *counts, f"{digest.trials:,}", _verdict(point) or ""])
+    first = found._points[0].digest.scenario
+    heading = f"How long the cluster has no leader. Seed {first.seed}."
+    return Section(heading, table, [f"The first row is {first.describe()}."])
+
+
+def data(found: Prediction) -> dict[str, Any]:
+    """With axes, the points are listed. Without, the one with the longest outage is at the top
+    level, and they are listed too if there are several."""
+    whole = {"verdict": found.verdict, "findings": found.findings}
+    whole |= calibration.as_field(found._calibration)
+    points = [{"at": point.at, **_point(point)} for point in found._points]
+    if not found.failovers:
+        return {"seed": found._points[0].digest.scenario.seed, "points": points} | whole
+    worst = _point(max(found._points, key=_badness))
+    return worst | ({"points": points} if len(points) > 1 else {}) | whole
+
+
+def rows(found: Prediction) -> list[Any]:
+    records = []
+    for point in found._points:
+        digest, record = point.digest, dict(point.at)
+        for of in QUANTILES_OF:
+            for level, figure in digest.times[of].items():
+                record |= {f"{of}_{level}{end}": x for end, x in zip(ENDS, figure, strict=True)}
+        record |= {
+            name: getattr(digest, "mean_terms" if name == "terms" else name) for name in COUNTS
+        }
+        record["seed"] = digest.scenario.seed
+        if verdict := _verdict(point):
+            record |= {"met": verdict == "met", "verdict": verdict}
+        records.append(record)
+    return [records[0], *(record.values() for record in records)]
+
+
+def _verdict(point: Point) -> Verdict | None:
+    return gravest(list(point.verdicts.values()))
+
+
+def _badness(point: Point) -> tuple[int, float]:
+    """Orders points by their verdict, and then by their highest quantile that is known."""
+    verdict, figures = _verdict(point), point.digest.times[point.digest.headline].values()
+    longest = max((x.value for x in figures if not math.isnan(x.value)), default=0)
+    return [None, *reversed(VERDICTS)].index(verdict), longest
+
+
+def _point(point: Point) -> dict[str, Any]:
+    requirements = [
+        {"requirement": text, "met": verdict.kind == "met", "verdict": verdict.kind}
+        for text, verdict in point.verdicts.items()
+    ]
+    return {
+        **failovers.given(point.digest),
+        **failovers.results(point.digest),
+        "requirements": requirements,
+        "findings": point.digest.findings,
+    }

@@ -1,0 +1,81 @@
+//! Whether the checks between healthy nodes pass.
+//!
+//! A trial ends once the cluster is at rest, so it would never see that checks go on failing because
+//! a round trip takes longer than their timeout. That is worked out here from the latencies. A link
+//! is *steady* if neither end is expected to give up on the other within [`LONG_ENOUGH`], and a
+//! leader counts as in power only with a quorum on steady links.
+
+use super::node::set::{Id, NodeSet};
+use super::steps;
+use super::trial::LONG_ENOUGH;
+use crate::failover::{Cluster, Latency};
+use crate::model::settings::Setting::{self, *};
+use crate::seed::Seed;
+
+/// The round trips that are drawn to learn how often a check times out. They have a fixed seed, so
+/// the answer depends on the cluster alone.
+const DRAWS: u32 = 4_096;
+
+/// The settings of the followers' checks on the leader, or of its checks on them.
+#[derive(Clone, Copy)]
+pub struct Checks {
+    pub interval: Setting,
+    pub timeout: Setting,
+    pub retry_count: Setting,
+}
+
+impl Checks {
+    pub const ON_LEADER: Self = Self {
+        interval: LeaderCheckInterval,
+        timeout: LeaderCheckTimeout,
+        retry_count: LeaderCheckRetryCount,
+    };
+    pub const ON_FOLLOWER: Self = Self {
+        interval: FollowerCheckInterval,
+        timeout: FollowerCheckTimeout,
+        retry_count: FollowerCheckRetryCount,
+    };
+
+    /// The mean milliseconds until these checks give up on a healthy node, across the link between
+    /// `a` and `b`. It is infinite if they hardly ever time out.
+    fn lifetime(self, cluster: &Cluster, (a, b): (usize, usize)) -> f64 {
+        let [interval, timeout, retries] = [self.interval, self.timeout, self.retry_count]
+            .map(|setting| cluster.settings.get(setting) as f64);
+        let trips = [cluster.latency.between(a, b), cluster.latency.between(b, a)];
+        let work = std::iter::repeat_n(&cluster.processing, steps::during_check(cluster.nodes));
+        let parts = trips.into_iter().chain(work);
+        if parts.clone().map(|part| part.longest()).sum::<f64>() <= timeout {
+            return f64::INFINITY;
+        }
+        let (rng, mut late, mut waited) = (&mut Seed::new(0).generator(), 0, 0.0);
+        for _ in 0..DRAWS {
+            let time: f64 = parts.clone().map(|part| part.sample(rng)).sum();
+            (late, waited) = (late + u32::from(time > timeout), waited + time.min(timeout));
+        }
+        // The mean number of checks until `retries` in a row fail, if each does with this chance.
+        let chance = f64::from(late) / f64::from(DRAWS);
+        let checks =
+            if late == DRAWS { retries } else { (chance.powf(-retries) - 1.0) / (1.0 - chance) };
+        checks * (interval + waited / f64::from(DRAWS))
+    }
+
+    /// Each pair of eligible nodes, with the mean milliseconds until these checks give up across it.
+    pub fn lifetimes(self, cluster: &Cluster) -> impl Iterator<Item = ((usize, usize), f64)> {
+        let everywhere =
+            matches!(cluster.latency, Latency::Uniform(_)).then(|| self.lifetime(cluster, (0, 0)));
+        let pairs = (0..cluster.nodes).flat_map(|a| (0..a).map(move |b| (a, b)));
+        pairs.map(move |pair| (pair, everywhere.unwrap_or_else(|| self.lifetime(cluster, pair))))
+    }
+}
+
+/// For each eligible node, itself and the eligible nodes to which its link is steady.
+pub fn steady_peers(cluster: &Cluster) -> Vec<NodeSet> {
+    let mut peers = vec![NodeSet::all(cluster.nodes); cluster.nodes];
+    for checks in [Checks::ON_LEADER, Checks::ON_FOLLOWER] {
+        for ((a, b), _) in checks.lifetimes(cluster).filter(|link| link.1 < LONG_ENOUGH) {
+            peers[a].remove(b as Id);
+            peers[b].remove(a as Id);
+        }
+    }
+    peers
+}

@@ -85,7 +85,7 @@ def test_files_of_two_nodes_must_agree():
 def test_a_report_lists_each_setting_with_its_place_even_after_changes_and_pickling():
     cluster = sv.Cluster.from_file(saved("helm-env-over-file"), latency=1)
     changed = cluster.replace(nodes=5, settings=cluster.settings.replace(duration="1s"))
-    report = words(pickle.loads(pickle.dumps(sv.simulate_config.changed, 10, rng=1))))
+    report = words(pickle.loads(pickle.dumps(sv.simulate_failover(changed, 10, rng=1))))
     assert "back_off_time: 250ms, from values.yaml, config.opensearch.yml" in report
     assert "duration: 3s, from values.yaml, extraEnvs, but 1s is used" in report
     assert "has 3 eligible nodes, but the answer is for 5" in report

@@ -9,7 +9,8 @@
 - Decide, once for all formats. `combine` and `roles` pick the pools that count, `placeholders` and
   `values` turn text into numbers, `servers` finds the version, and `size` counts the nodes.
   `strays` refuses a setting that would otherwise be missed.
-- Record. An `origin.Origin` says where each value came from, and `form` writes advice to match.
+- Record. An `origin.Origin` says where each value came from, and `change` and `excerpt` write
+  advice to match.
 
 Terms used throughout:
 

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from .._text import listed
 from .._timers.settings import Settings
-from .form import Form, written
+from .excerpt import written
+from .form import Form
 from .keys import Spec, specs_on
 from .origin import Target
+
+# The file that Bitnami's image merges into the opensearch.yml that it generates.
+_BITNAMI_FILE = re.compile(r"(?:^|[/\\])(my_(opensearch|elasticsearch)\.yml)$")
 
 
 class Change:
@@ -22,7 +27,6 @@ class Change:
 
     def __init__(self, old: Settings, new: Settings) -> None:
         self._new, origin = new, old._origin
-        specs = specs_on(new.server).values()
         # The user may have overridden a file's value for this run. The advice rests on that value,
         # so a change must write it down too.
         in_files = {reading.key: reading.value for reading in origin.readings} if origin else {}
@@ -32,51 +36,76 @@ class Change:
             is_unwritten = origin is not None and value != in_files.get(spec.key, spec.default)
             return bool(value != getattr(old, spec.name) or (is_unwritten and old != new))
 
-        changed = list(filter(is_changed, specs))
-        # The four election settings are tuned together, so if one changes, all are written.
-        has_timers = any(spec.is_election for spec in changed)
-        self._specs = [s for s in specs if s in changed or (has_timers and s.is_election)]
+        self._specs = list(filter(is_changed, specs_on(new.server).values()))
         self._overridden = dict(origin.overridden) if origin else {}
-        self._parts = self._placed(origin.targets if origin else ())
+        self._unread = origin.unread if origin else ()
+        self._targets = (origin.targets if origin else ()) or (Target(Form(""), ()),)
+        self._parts = self._placed(self._specs)
         self._is_plain = all(form.is_yml for form in self._parts)
 
     def instructions(self) -> str:
-        if self._is_plain:
-            words = (
-                f"Put these lines in {self._new.server.split()[0]}.yml on every "
-                "cluster-manager-eligible node. Replace any that have the same keys, since a "
-                "repeated key stops the node. A node reads the file only at a restart."
-            )
-        else:
-            files = listed(list(dict.fromkeys(form.file for form in self._parts)))
-            words = (
-                f"Merge this into {files}: keep what else is in these places, and replace any "
-                "setting that has the same key. Then restart the eligible nodes, one at a time."
-            )
-        if held := [spec.key for spec in self._specs if spec.key in self._overridden]:
-            words += f" The API overrides {listed(held)}, so only the request below changes that."
-        return words
+        return " ".join([*self._steps(), *self._cautions()])
 
     def lines(self) -> str:
-        static = [spec for spec in self._specs if not spec.is_dynamic]
-        dynamic = [spec for spec in self._specs if spec.is_dynamic]
-        at_restart = "# Static: these take effect only at a restart.\n" if static else ""
+        dynamic = [s for s in self._specs if s.is_dynamic or s.key in self._overridden]
+        static = [spec for spec in self._specs if spec not in dynamic]
+        at_restart = "# Static: these take effect only after a restart.\n" if static else ""
         at_once = ""
         if dynamic:
             # Only plain lines are sorted into static and dynamic ones.
-            which = "these" if self._is_plain else "some"
-            at_once = f"# Dynamic: {which} can also be set at once, which overrides the file:\n"
-            at_once += f"#   PUT _cluster/settings {json.dumps(self._request(dynamic))}\n"
+            which = "some of these" if static and not self._is_plain else "these"
+            at_once = (
+                f"# Dynamic: this request sets {which} without a restart, and overrides the file:\n"
+                f"#   PUT _cluster/settings {json.dumps(self._request(dynamic))}\n"
+            )
         if self._is_plain:
             return at_restart + self._plain(static) + at_once + self._plain(dynamic)
-        excerpts = [
-            f"# In {file}\n" + written((f, v) for f, v in self._parts.items() if f.file == file)
-            for file in dict.fromkeys(form.file for form in self._parts)
-        ]
-        return at_once + "---\n".join(excerpts)
+        return at_once + written(self._parts)
+
+    def _steps(self) -> Iterator[str]:
+        names = (_BITNAMI_FILE.search(form.file) for form in self._parts if form.is_yml)
+        bitnami = next(filter(None, names), None)
+        yml = bitnami[1] if bitnami else f"{self._new.server.split()[0]}.yml"
+        if self._is_plain:
+            yield f"Add these lines to {yml} on every cluster-manager-eligible node."
+        else:
+            files = listed(list(dict.fromkeys(form.file for form in self._parts)))
+            yield f"Add the lines below to {files}, in the places shown, and keep what is there."
+        yield "If a setting is there already, replace it: do not set it twice."
+        if bitnami:
+            yield (
+                f"If you have no {yml}, create it and mount it at "
+                f"/opt/bitnami/{bitnami[2]}/config/{yml}."
+            )
+        if self._is_plain:
+            yield "Then restart those nodes, one at a time."
+        else:
+            yield "Then deploy the change to the cluster-manager-eligible nodes, one at a time."
+        if self._is_plain and not bitnami:
+            yield (
+                f"If the nodes run in containers and you have no {yml} of your own, do not create "
+                "one, since it would replace the default file. Pass your Helm values, manifests or "
+                "Compose file to get advice for them."
+            )
+
+    def _cautions(self) -> Iterator[str]:
+        if any(form.path[-1:] == ("extraEnvs",) for form in self._parts):
+            yield (
+                "Helm uses only the last extraEnvs list that it is given, so if you have one in "
+                "other values, add the entries to that list instead."
+            )
+        if self._unread:
+            yield f"First check what was not read, as it may conflict: {listed(self._unread)}."
+        if held := [spec.key for spec in self._specs if spec.key in self._overridden]:
+            yield (
+                f"The API overrides {listed(held)}, so editing a file is not enough: send the "
+                "request below too."
+            )
+        yield "These are expert settings, and a managed service may not let you change them."
 
     def _plain(self, specs: Sequence[Spec]) -> str:
-        return "".join(spec.line(getattr(self._new, spec.name)) for spec in specs)
+        values = {key: text for part in self._placed(specs).values() for key, text in part.items()}
+        return "".join(f"{key}: {text}\n" for key, text in values.items())
 
     def _text(self, spec: Spec) -> str:
         return spec.format(getattr(self._new, spec.name))
@@ -91,14 +120,11 @@ class Change:
             body["transient"] = dict.fromkeys(stale)
         return body
 
-    def _placed(self, targets: Sequence[Target]) -> dict[Form, dict[str, str]]:
-        """The keys and values to write in each place, for each pool of eligible nodes.
-
-        A key that is already set is changed where it takes effect, since that place would override
-        a value written elsewhere. Any other key goes to the pool's `home`.
-        """
+    def _placed(self, specs: Sequence[Spec]) -> dict[Form, dict[str, str]]:
+        """The keys and values to write in each place, for each pool of eligible nodes."""
         parts: dict[Form, dict[str, str]] = defaultdict(dict)
-        for home, forms in targets or [Target(Form(""), ())]:
-            for spec in self._specs:
-                parts[dict(forms).get(spec.key, home)][spec.key] = self._text(spec)
+        for target in self._targets:
+            for spec in specs:
+                form, key = target.place(spec.key)
+                parts[form][key] = self._text(spec)
         return parts

@@ -7,7 +7,7 @@ from .._text import shown
 from .form import Form
 from .formats import Found
 from .formats.api import refuse_unknown
-from .keys import KEYS
+from .keys import FORCE, KEYS
 from .pool import Entry, Pool
 from .roles import is_eligible
 from .size import is_single_node
@@ -26,9 +26,10 @@ def started(found: Found, files: str, remarks: Remarks) -> list[Pool]:
     if found.answers.scopes or found.answers.server:
         if not found.answers.overrides.keys() & KEYS:
             raise ValueError(f"{files}: {refuse_unknown()}")
-        remarks.doubts.append(
-            f"{files} shows only what was set through the API, and nothing of the nodes' files. "
-            "Add the response of GET _nodes/settings, or ask with include_defaults=true."
+        remarks.miss(
+            f"the settings that the nodes started with, which {files} does not show",
+            f"{files} shows only what was set through the API, not what the nodes' own files set. "
+            "Also pass the response of GET _nodes/settings.",
         )
     return [Pool(files, "", Form(files))]
 
@@ -42,32 +43,32 @@ def eligible(pools: Sequence[Pool], files: str, remarks: Remarks) -> list[Pool]:
     # A single-node server joins no cluster, so beside other eligible nodes it is not a member.
     apart = [pool for pool in found if is_single_node(pool)]
     for pool in apart if len(apart) < len(found) else []:
-        remarks.notes.append(f"{shown(pool.name)} is left out, as it is a single-node cluster.")
+        remarks.notes.append(
+            f"{shown(pool.name)} is not counted, "
+            "because discovery.type makes it a cluster of its own."
+        )
         pool.count = 0
         found.remove(pool)
     if not found and any(pool.count is not None or not pool.home.is_yml for pool in pools):
         raise ValueError(
-            f"{files}: it shows no cluster-manager-eligible node, and only their settings matter: "
-            "pass the file for those nodes, or all of GET _nodes/settings"
+            f"{files}: found no cluster-manager-eligible node, and only such nodes hold elections. "
+            "Pass the file for those nodes, or the whole response of GET _nodes/settings"
         )
     if not found:
         remarks.doubts.append(
-            f"{files} is that of a node which is not cluster-manager-eligible. Only the settings "
-            "of eligible nodes matter, and theirs may differ."
+            f"{files} is for a node that is not cluster-manager-eligible. Only eligible nodes "
+            "hold elections, and their settings may differ. Pass the file of one of them."
         )
     for pool in found:
-        for lack in filter(None, [*pool.lacks, "" if pool.has_yml else pool.wants_yml]):
-            remarks.doubts.append(
-                f"{pool.home.file} also takes settings from {lack}, which could not be read. "
-                "Whatever is set there was missed: pass it too, or a rendered file."
-            )
+        for lack in filter(None, [*pool.lacks, None if pool.has_yml else pool.wants_yml]):
+            lack.report(remarks)
     return found or list(pools)
 
 
 def override(pool: Pool, overrides: Mapping[str, Entry]) -> None:
     """Applies the server's overrides: ``force.KEY`` beats ``KEY``, and the API beats both."""
-    for key in [key for key in pool.settings if key.startswith("force.")]:
-        pool.set(key.removeprefix("force."), *pool.settings.pop(key))
+    for key in [key for key in pool.settings if key.startswith(FORCE)]:
+        pool.set(key.removeprefix(FORCE), *pool.settings.pop(key))
     for key, entry in overrides.items():
         pool.set(key, *entry)
 
@@ -83,14 +84,23 @@ def _left_over(found: Found, remarks: Remarks) -> list[Pool]:
     if loose and (lacking := [pool for pool in found.deployed if not pool.has_yml]):
         base = next(filter(is_eligible, loose), loose[0])
         loose.remove(base)
-        remarks.notes.append(f"{base.home} is taken as the file of the nodes that name none.")
+        remarks.notes.append(
+            f"The deployment's own settings file was not seen, so {base.home} is assumed to be it."
+        )
         for pool in lacking:
             own = pool.settings
             pool.settings = {k: v for k, v in base.settings.items() if k not in own} | own
-            pool.home, pool.has_yml, pool.product = base.home, True, pool.product or base.product
+            pool.has_yml, pool.product = True, pool.product or base.product
+            if pool.wants_yml or not pool.home.path:
+                pool.home = base.home
+            else:
+                # Nothing shows that the nodes get this file. The pool's own place works either way.
+                pool.redirected[base.home] = pool.home
     if not any(map(is_eligible, found.deployed)):
         return loose
     for pool in loose:
         if pool.home.path:
-            remarks.notes.append(f"{shown(pool.name)} is left out, as no eligible node mounts it.")
+            remarks.notes.append(
+                f"{shown(pool.name)} is not used, because no eligible node mounts it."
+            )
     return [pool for pool in loose if not pool.home.path]

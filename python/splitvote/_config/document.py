@@ -79,14 +79,19 @@ def load(source: Source, remarks: Remarks) -> list[Document]:
         if is_odd:
             remarks.doubts.append(
                 f"{file.name} has non-breaking spaces or curly quotes. They were read as plain "
-                "ones, which a server would not do: retype them if the nodes get this very file."
+                "spaces and quotes. A server would not do that, "
+                "so retype them before you deploy it."
             )
         parts = list(paste.pieces(text))
         if text.strip() and not parts:
-            raise ValueError("it holds a request or its headers, but no response")
+            raise ValueError(
+                "the file has a request or HTTP headers, but no response. Save the response's body"
+            )
         found = [each for part in parts for each in _documents(file, part, len(parts) > 1, remarks)]
         if not found and len(parts) > 1:
-            raise ValueError("none of its code blocks or outputs holds settings")
+            raise ValueError(
+                "none of the code blocks or command outputs in the file holds settings"
+            )
     # Number the parts of a paste, so that a message about a disagreement can tell them apart.
     if len(parts) > 1 and len(found) > 1:
         names = (file._replace(name=f"{file.name} (part {i + 1})") for i in range(len(found)))
@@ -100,7 +105,10 @@ def embedded(text: str, label: str, remarks: Remarks) -> Tree:
     with naming(label):
         trees = _yaml(text, label, remarks)
         if len(trees) > 1:
-            raise ValueError("it holds several documents: keep one document")
+            raise ValueError(
+                "the server takes one YAML document, but this has several. "
+                "Remove the '---' between them"
+            )
         return trees[0] if trees else Table()
 
 
@@ -112,11 +120,11 @@ def read_text(source: Source) -> tuple[File, str]:
     except ReaderError as error:
         if error.character == ord("\x1b"):
             raise ValueError(
-                f"{file.name}: it has a terminal's colour codes: save it without"
+                f"{file.name}: the file has terminal colour codes. Save it again with colours off"
             ) from None
         raise ValueError(
-            f"{file.name}: it is not text at position {error.position} ({error.reason}): "
-            "save it as UTF-8"
+            f"{file.name}: the file is not readable text at position {error.position} "
+            f"({error.reason}). Save it as UTF-8"
         ) from None
     return file, re.sub("\r\n?", "\n", text.lstrip("\ufeff"))
 
@@ -162,15 +170,15 @@ def _documents(
 def _yaml(text: str, label: str, remarks: Remarks) -> list[Tree]:
     if not _INDENTED.search(text) and (section := _FLATTENED.search(text)):
         raise ValueError(
-            f"its indentation was lost: nothing is nested below {shown(section[1])}. "
-            "Copy it again with its leading spaces"
+            f"nothing is nested below {shown(section[1])}, so it seems that the indentation was "
+            "lost. Copy the file again with its leading spaces"
         )
     try:
         trees = from_yaml(text)
         # A line that is only a template tag can parse as YAML, as the continuation of the value
         # above it. Send such a file down the path for templates all the same.
         if re.search(r"(?m)^(?:\{\{|\{%|<%|%\{)", text):
-            raise NotYaml("it has a line that begins with a tag")
+            raise NotYaml("a line begins with a template tag that is not closed")
     except NotYaml:
         if not templates.has_tags(text):
             raise
@@ -185,13 +193,14 @@ def _template(text: str, label: str, remarks: Remarks) -> list[Tree]:
     try:
         trees = from_yaml(masked)
     except NotYaml:
-        raise templates.refuse("its structure") from None
+        raise templates.refuse("the file's structure") from None
     if has_gaps and not strays.mentioned(masked):
-        raise templates.refuse("what it holds")
+        raise templates.refuse("the file's content")
     if has_gaps:
-        remarks.doubts.append(
-            f"{label} is a template. The lines that its tags would make or leave out were not "
-            "read, and may hold more: render it to be sure."
+        remarks.miss(
+            f"the lines of {label} that depend on template tags",
+            f"{label} is a template. Lines that depend on its tags were skipped, and they may hold "
+            "settings. Render the template and pass the result.",
         )
     return trees
 
@@ -201,15 +210,16 @@ def _as_settings(tree: Tree) -> Tree:
     if isinstance(tree, str):
         if re.search(r"\w[:=]\S", tree) and strays.mentioned(tree):
             raise ValueError(
-                f"it holds the text {shown(tree)}: write each setting as 'key: value', "
+                f"the file holds the text {shown(tree)}. Write each setting as 'key: value', "
                 "with a colon and a space"
             )
         raise ValueError(
-            f"it holds the text {shown(tree)}, and no setting as 'key: value', with a colon and a "
-            "space. If a request failed with this error, check its address and credentials"
+            f"the file holds the text {shown(tree)} instead of settings. If that is an error from "
+            "a request, check the address and credentials. Otherwise write each setting as "
+            "'key: value', with a colon and a space"
         )
     if isinstance(tree, Items) and not (tree and all(isinstance(item, Table) for item in tree)):
-        raise ValueError("it holds a list, where settings are written as 'key: value'")
+        raise ValueError("the file holds a list instead of settings. Write each as 'key: value'")
     return tree
 
 

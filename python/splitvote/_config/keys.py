@@ -7,6 +7,9 @@ from .. import _core
 from .._arguments import instance
 from .._text import encodable
 
+# The server lets "force.KEY" override "KEY".
+FORCE = "force."
+
 
 class Spec(NamedTuple):
     """One setting on one server. Its values are milliseconds, unless `is_count`."""

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .._text import counted
 from .form import Form
-from .keys import KEYS, server_title
+from .keys import FORCE, KEYS, server_title
 
 
 class Reading(NamedTuple):
@@ -28,6 +28,22 @@ class Target(NamedTuple):
     home: Form
     # Each of our keys that the pool sets, with the place whose value takes effect.
     forms: tuple[tuple[str, Form], ...]
+    # False in older pickles, whose `home` may be a chart's opensearch.yml that the values lack.
+    is_home_safe: bool = False
+
+    def place(self, key: str) -> tuple[Form, str]:
+        """Where a new value for `key` takes effect, and the key to write there.
+
+        A key that is set already is changed in place, as that place would override another.
+        """
+        forms, home = dict(self.forms), self.home
+        for spelled in (FORCE + key, key):
+            if spelled in forms:
+                return forms[spelled], spelled
+        is_charts_file = home.style == "block" and home.path[-2:-1] in (("config",), ("esConfig",))
+        if is_charts_file and not (self.is_home_safe or forms):
+            home = Form(home.file, (*home.path[:-2], "extraEnvs"), "variables")
+        return home, key
 
 
 class Size(NamedTuple):
@@ -43,7 +59,7 @@ class Size(NamedTuple):
         words = counted(self.nodes or 0, "eligible node")
         if self.zones:
             words += f" ({', '.join(f'{count} in {zone}' for zone, count in self.zones)})"
-        return words + (f" and {counted(self.data_nodes, 'other')}" if self.data_nodes else "")
+        return words + (f" and {counted(self.data_nodes, 'other node')}" if self.data_nodes else "")
 
 
 class Origin(NamedTuple):
@@ -60,6 +76,10 @@ class Origin(NamedTuple):
     targets: tuple[Target, ...]
     # The keys that were set through the API, each with "persistent" or "transient".
     overridden: tuple[tuple[str, str], ...]
+    # False if no document was a server's configuration: all were empty, comments or unrelated.
+    is_recognised: bool = True
+    # Each source of settings that the files refer to but that was not read, worded for a report.
+    unread: tuple[str, ...] = ()
 
     def lines(self, values: Mapping[str, int]) -> list[str]:
         """The report's lines on what was read. `values` has the settings in use, by name, so that a
@@ -76,14 +96,18 @@ class Origin(NamedTuple):
                 else f", but {spec.format(values[spec.name])} is used"
             )
             found.append(f"- {key}: {spec.format(value)}, from {source}{now}")
-        return [heading, *(found or ["- none of these settings"]), *self.notes]
+        return [
+            heading,
+            *(found or ["- no election, fault detection or discovery timings are set"]),
+            *self.notes,
+        ]
 
     def other_server(self, server: str) -> list[str]:
         """A remark if `server` is not the one that the files name, or else an empty list."""
         if not self.server or _agree(server, self.server):
             return []
         named, used = server_title(self.server), server_title(server)
-        return [f"{self.files} is for {named}, but {used} is used, as given."]
+        return [f"{self.files} is for {named}, but {used} is used because you asked for it."]
 
     def other_size(self, used: Size) -> list[str]:
         """A remark if `used` contradicts the files' nodes or zones, or else an empty list."""
@@ -92,7 +116,7 @@ class Origin(NamedTuple):
         pairs = [(own.nodes, used.nodes), (own.data_nodes, used.data_nodes)]
         if not zones and all(ours in (None, theirs) for ours, theirs in pairs):
             return []
-        return [f"{self.files} has {own}, but the answer is for {used}, as given."]
+        return [f"{self.files} has {own}, but the answer is for {used} because you asked for that."]
 
 
 def _agree(given: str, found: str) -> bool:

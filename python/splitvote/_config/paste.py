@@ -137,8 +137,8 @@ def is_prompt(text: str) -> bool:
 
 def refuse_answer(what: str) -> ValueError:
     return ValueError(
-        "it holds an error that a request was answered with, not settings: "
-        f"{what.rstrip('.'):.200}. Check the address, the credentials and their permissions"
+        "the file holds an error message instead of settings: "
+        f"{what.rstrip('.'):.200}. Check the address, credentials and permissions of the request"
     )
 
 
@@ -163,7 +163,8 @@ def _fenced(text: str) -> list[str]:
     for start, end in outside:
         if line := _SETTING_LINE.search(text, start, end):
             raise ValueError(
-                f"{shown(line[0].strip())} stands outside its code blocks: move it into one"
+                f"{shown(line[0].strip())} is outside the code blocks, and only those are read. "
+                "Move it into one"
             )
     return [textwrap.dedent(_in_place(text, *span)) for span in _few(spans)]
 
@@ -179,7 +180,7 @@ def _split(text: str, separator: re.Pattern[str]) -> list[tuple[str, bool]]:
 
 def _few(spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     if len(spans) > MOST_PIECES:
-        raise ValueError(f"it has more than {MOST_PIECES} code blocks, commands or requests")
+        raise ValueError(f"the file has more than {MOST_PIECES} code blocks, commands or requests")
     return spans
 
 

@@ -43,7 +43,10 @@ def resolved(key: str, pool: Pool) -> str:
             raise ValueError(f"{key} expands more than {MOST_PLACEHOLDERS} placeholders")
         name, colon, fallback = expand(placeholder, chain).partition(":")
         if name in chain:
-            raise ValueError(f"{key} has placeholders that go in a circle, through {shown(name)}")
+            raise ValueError(
+                f"{key} has placeholders that refer to each other in a circle, "
+                f"through {shown(name)}"
+            )
         own = pool.environment.get(name)
         value = (
             own if own is not None and not isinstance(own, Unknown) else os.environ.get(name, own)
@@ -54,8 +57,10 @@ def resolved(key: str, pool: Pool) -> str:
             raise ValueError(f"{key} needs {shown(name)}, which {value.why}")
         if value is None and not colon:
             raise ValueError(
-                f"{key} has an unresolved placeholder, as {shown(name)} is not set here: export "
-                "it as on the server, give a fallback as in ${NAME:500ms}, or render the template"
+                f"{key} has an unresolved placeholder: the variable {shown(name)} is not set. "
+                "Export "
+                "it with the value that it has on the server, add a fallback as in ${NAME:500ms}, "
+                "or render the template"
             )
         return fallback if value is None else expand(value, (*chain, name))
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .document import embedded, naming
 from .form import Form
 from .place import Place
+from .source import Remarks
 from .tree import Table, Tree, dotted
 
 ZONE = "node.attr.zone"
@@ -38,6 +39,26 @@ class Entry(NamedTuple):
     form: Form
 
 
+class Lack(NamedTuple):
+    """A source of a pool's settings that could not be read."""
+
+    # Such as "the ConfigMap 'files'".
+    what: str
+    # The file that refers to it.
+    file: str
+    # A sentence on how to have it read.
+    fix: str = "Pass the response of GET _nodes/settings to see what the nodes really use."
+    is_doubt: bool = True
+
+    def report(self, remarks: Remarks) -> None:
+        remarks.miss(
+            f"{self.what} in {self.file}",
+            f"{self.file} refers to {self.what}, which could not be read, so any settings there "
+            f"were missed. {self.fix}",
+            is_doubt=self.is_doubt,
+        )
+
+
 @dataclass(eq=False)
 class Pool:
     """Nodes that are configured alike, with their settings still as text."""
@@ -45,7 +66,8 @@ class Pool:
     name: str
     # What kind of file describes it, such as "a Compose file".
     kind: str
-    # Where advice puts a setting, if the pool has none of ours to put it beside.
+    # Where advice puts a setting, if the pool has none of ours to put it beside. Writing there must
+    # not replace anything that the user, a chart or an image supplies.
     home: Form
     # The number of nodes: None if unknown, and 0 for a pool that is read but not counted.
     count: int | None = None
@@ -60,14 +82,23 @@ class Pool:
     cluster: str = ""
     # Whether its opensearch.yml was found. If not, a loose file is taken to be it.
     has_yml: bool = True
-    # The thing that it mounts as opensearch.yml, if that was not found. A warning names it.
-    wants_yml: str = ""
-    # Other sources of its settings that could not be read, such as an env_file. Warnings name them.
-    lacks: list[str] = field(default_factory=list)
+    # The thing that it mounts as opensearch.yml, if that was not found.
+    wants_yml: Lack | None = None
+    # Other sources of its settings that could not be read, such as an env_file.
+    lacks: list[Lack] = field(default_factory=list)
+    # Places that were read but where advice might have no effect, each with the place to use.
+    redirected: dict[Form, Form] = field(default_factory=dict)
+    # The keys whose variable is empty. It sets nothing, but hides a weaker variable of that name.
+    blank: dict[str, Form] = field(default_factory=dict)
     # The variables that its image does not pass on as settings.
     passed_over: dict[str, Form] = field(default_factory=dict)
     # Every key that was met, even if it was then overridden or dropped.
     seen: set[str] = field(default_factory=set)
+    # The file that describes it, for messages. `home` may later move to another.
+    file: str = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.file = self.home.file
 
     def set(self, key: str, text: str | None, form: Form) -> None:
         """Overrides any earlier value, and moves the key last, so strong sources end up last."""
@@ -82,6 +113,8 @@ class Pool:
 
     def add_from(self, place: Place) -> None:
         """Adds the settings at `place`, be they a mapping or the text of an ``opensearch.yml``."""
+        if place.is_encoded and isinstance(place.text, Unknown):
+            self.lacks.append(Lack(f"the invalid base64 under {place.path[-1]}", place.file.name))
         for part in place.by_file() if isinstance(place.value, Table) else [place]:
             form = form_of(part)
             self.add(
@@ -106,8 +139,12 @@ class Pool:
 def form_of(place: Place, absent: str = "flat") -> Form:
     """The form of the settings at this place. If it holds none, the style is `absent`."""
     style = "block" if place.text else "flat" if place.names() else absent
-    if any(place[key].names() for key in ("cluster", "discovery")):
+    # A section that a merge key brings in would be hidden by one that advice adds here.
+    sections = [place[key] for key in ("cluster", "discovery") if place[key].names()]
+    if sections and all(each.form().path[:-1] == place.form().path for each in sections):
         style = "nested"
+    if place.is_encoded:
+        style = "encoded"
     return place.form(style)
 
 

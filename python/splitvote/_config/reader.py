@@ -9,7 +9,7 @@ from .._text import listed, shown
 from .._warn import warn
 from . import combine, formats, servers, strays
 from .document import load
-from .keys import KEYS, server_title, specs_on
+from .keys import FORCE, KEYS, server_title, specs_on
 from .origin import Origin, Reading, Target
 from .pool import Pool
 from .roles import is_voting_only
@@ -61,7 +61,9 @@ class Configuration:
         leaders = [pool for pool in self._eligible if not is_voting_only(pool)] or voters
         found = self._agreed(leaders, server)
         if odd := self._unlike(found, voters, server):
-            remarks.notes.append(f"The settings of voting_only nodes were not used: {odd}.")
+            remarks.notes.append(
+                f"The voting_only nodes have other settings, which were not used: {odd}."
+            )
         for document in self._found.partly_read:
             strays.check_unread(document.file.name, document.tree, self._found.seen)
         self._say_what_is_missed(server, found, remarks)
@@ -75,6 +77,8 @@ class Configuration:
             tuple(dict.fromkeys([*remarks.doubts, *remarks.notes])),
             self._targets,
             tuple((key, overrides[key].form.style) for key in KEYS if key in overrides),
+            is_recognised=bool(found) or self._found.is_recognised,
+            unread=tuple(dict.fromkeys(remarks.unread)),
         )
         for doubt in dict.fromkeys([*remarks.doubts, *origin.other_server(server)]):
             warn(doubt, UserWarning)
@@ -89,10 +93,14 @@ class Configuration:
                 raise
             # The user named the server, and a custom image's tag need not be the server's version.
             versions = []
-            remarks.doubts.append(f"{error}. It is read for {server_title(given)}, as given.")
+            remarks.doubts.append(
+                f"{error}. {server_title(given)} is used because you asked for it."
+            )
         if len(versions) > 1:
             names = listed([*map(server_title, versions)])
-            remarks.notes.append(f"The eligible nodes run {names}. The oldest stands for them all.")
+            remarks.notes.append(
+                f"The eligible nodes run {names}. The oldest is assumed for all of them."
+            )
         if versions:
             return given or versions[0], versions[0]
         known = self._found.answers.server
@@ -101,8 +109,9 @@ class Configuration:
             servers.check_not_zen(self._eligible)
             given = servers.assumed(product, self._eligible)
             remarks.notes.append(
-                f"No version is named, so {server_title(given)} is assumed. If that is wrong, "
-                "name the server."
+                f"The files give no version, so {server_title(given)} is assumed. "
+                "If that is wrong, "
+                "say which server you run."
             )
         return given, product
 
@@ -111,8 +120,8 @@ class Configuration:
         found = [(shown(pool.name), values(pool, server)) for pool in pools]
         if odd := differences(found, server):
             raise ValueError(
-                f"{self._files}: the eligible nodes disagree: {odd}. Make them agree, or pass the "
-                "settings of one kind alone"
+                f"{self._files}: the eligible nodes disagree: {odd}. Give them the same settings, "
+                "or pass only the files of the nodes that you want to model"
             )
         return {key: value for _, own in found for key, value in own.items()}
 
@@ -126,27 +135,39 @@ class Configuration:
         answers = self._found.answers
         if not found:
             remarks.doubts.append(
-                "Found none of the election, fault detection or discovery settings that are read "
-                f"in {self._files}, so the defaults of {server_title(server)} are used."
+                "Found none of the election, "
+                f"fault detection or discovery timings in {self._files}, "
+                f"so the defaults of {server_title(server)} are used."
             )
         forms = (entry.form for pool in self._eligible for entry in pool.settings.values())
         if server.startswith("elasticsearch 7") and any(form.is_shouted for form in forms):
-            remarks.notes.append("Images before about 7.15 ignore ES_SETTING_ variables.")
+            remarks.notes.append(
+                "Check your Elasticsearch version: images before about 7.15 ignore ES_SETTING_ "
+                "variables."
+            )
         if leftovers := servers.zen_leftovers(self._eligible):
-            remarks.doubts.append(f"The server ignores {listed(leftovers)}, left over from Zen.")
+            remarks.doubts.append(
+                f"The server ignores {listed(leftovers)}. "
+                "Such settings worked only before Elasticsearch 7."
+            )
         for key in (key for key in KEYS if key in answers.overrides):
             if not specs_on(server)[KEYS[key].name].is_dynamic:
-                remarks.notes.append(f"{server_title(server)} does not let the API set {key}.")
+                remarks.notes.append(
+                    f"The response shows {key} as set through the API, "
+                    f"which {server_title(server)} "
+                    "does not allow. Check the server's version."
+                )
         if not answers.scopes and any(s.is_dynamic for s in specs_on(server).values()):
             remarks.notes.append(
-                "This misses any override made through the API, which this server allows for the "
-                "checks' timeouts. To be sure, add the response of GET _cluster/settings."
+                "Some timeouts can also be changed through the API, and these files would not show "
+                "that. To be sure, add the response of GET _cluster/settings."
             )
         # `combine.started` returns this very list when a response's defaults are all that there is.
         if self._pools is answers.answering:
             remarks.notes.append(
-                "The defaults in it are those of the one node that answered, and may miss what the "
-                "other nodes' files set. To be sure, add the response of GET _nodes/settings."
+                "The response shows the settings of only the one node that answered, "
+                "and other nodes "
+                "may differ. To be sure, add the response of GET _nodes/settings."
             )
             return
         for node in answers.answering:
@@ -155,14 +176,22 @@ class Configuration:
             if odd := differences(
                 [("the eligible nodes", found), (node.name, found | values(node, server))], server
             ):
-                remarks.notes.append(f"The defaults in {node.home.file} were not used: {odd}.")
+                remarks.notes.append(
+                    f"The defaults in {node.file} differ from the other files and were not used: "
+                    f"{odd}."
+                )
 
 
 def _target(pool: Pool) -> Target:
     """Where advice for this pool goes. A new setting goes beside the last of ours that was set,
     since settings are known to take effect there."""
-    forms = tuple((key, entry.form) for key, entry in pool.settings.items() if key in KEYS)
-    return Target(forms[-1][1] if forms else pool.home, forms)
+    ours = {
+        key: pool.redirected.get(form._replace(is_shouted=False), form)
+        for key, (_, form) in pool.settings.items()
+        if key.removeprefix(FORCE) in KEYS
+    }
+    home = next(reversed(ours.values()), pool.home)
+    return Target(home, tuple((pool.blank | ours).items()), is_home_safe=True)
 
 
 def _source(key: str, pools: Sequence[Pool]) -> str:

@@ -38,12 +38,14 @@ def stated(named: Iterable[tuple[str, str]], file: str) -> list[str]:
     for product, major, minor in sorted(found):
         name = f"{product} {major}" + f".{minor}" * (minor != 99)
         if product == "elasticsearch" and major < 7:
-            raise refuse_zen(file, f"it is for {name.capitalize()}")
+            raise refuse_zen(file, f"the nodes run {name.capitalize()}")
         try:
             names.append(server_name(name))
         except ValueError:
             raise ValueError(
-                f"{file}: it is for {name}, which is not known here: name the nearest server"
+                f"{file}: the nodes run {name}, which splitvote does not know. "
+                "Say which known version "
+                "is closest"
             ) from None
     return names
 
@@ -82,8 +84,8 @@ def check_not_zen(pools: Sequence[Pool]) -> None:
         if zen and not any(key.startswith(_MODERN) for key in pool.settings):
             raise refuse_zen(
                 pool.settings[zen[0]].form.file,
-                f"it has {shown(zen[0])} and no newer discovery setting, so it seems to be for "
-                "Elasticsearch 6 or older (if not, name the server)",
+                f"the file sets {shown(zen[0])} and no newer discovery setting, so it seems to be "
+                "for Elasticsearch 6 or older (if not, say which server you run)",
             )
 
 
@@ -98,6 +100,6 @@ def zen_leftovers(pools: Sequence[Pool]) -> list[str]:
 
 def refuse_zen(file: str, why: str) -> ValueError:
     return ValueError(
-        f"{file}: {why}. Before version 7, leaders were elected by Zen discovery, which is another "
-        "protocol and is not modelled"
+        f"{file}: {why}. Before version 7, Elasticsearch elected its leader with Zen discovery, a "
+        "different protocol that splitvote does not model"
     )

@@ -39,8 +39,8 @@ def combined_size(
     for pools, own in rest:
         if (other := _size(pools, own, Remarks())).nodes not in (None, found.nodes):
             remarks.doubts.append(
-                f"The files differ: {own[0].home.file} has {other}, which was not used, and "
-                f"{first[1][0].home.file} has {found if found.nodes else 'no count'}."
+                f"The files differ on the number of nodes. {first[1][0].file} is used, and has "
+                f"{found if found.nodes else 'no number'}, but {own[0].file} has {other}."
             )
     return found
 
@@ -57,13 +57,15 @@ def _size(pools: Sequence[Pool], eligible: Sequence[Pool], remarks: Remarks) -> 
     clusters = sorted({pool.cluster for pool in eligible} - {""})
     if len(clusters) > 1:
         remarks.doubts.append(
-            f"The nodes were not counted, as there are several clusters: {shown(clusters)}."
+            "The nodes were not counted, "
+            f"because the files describe several clusters: {shown(clusters)}."
         )
         return Size(None, None, None)
     if any(pool.count is None or roles(pool) is None for pool in eligible):
         if founders:
             remarks.notes.append(
-                f"The eligible nodes were counted in {founders[0]}, which may be out of date."
+                f"The number of eligible nodes comes from {founders[0]}. "
+                "That list may be out of date."
             )
         return Size(founders[1] if founders else None, None, None)
     nodes = sum(pool.count or 0 for pool in eligible)

@@ -20,8 +20,11 @@ class File(NamedTuple):
 
     def beside(self, relative: str) -> Path | None:
         """The path that a reference in this file points to, or None if no file is there."""
-        path = None if self.folder is None else self.folder / expanded(relative)
-        return path if path and os.path.isfile(path) else None  # noqa: PTH113 (Path's may raise)
+        if self.folder is None:
+            return None
+        # Compose drops "folder/.." from a path without looking at the folder.
+        path = os.path.normpath(self.folder / expanded(relative))
+        return Path(path) if os.path.isfile(path) else None  # noqa: PTH113 (Path's may raise)
 
 
 @dataclass
@@ -30,6 +33,13 @@ class Remarks:
 
     notes: list[str] = field(default_factory=list)
     doubts: list[str] = field(default_factory=list)
+    # The sources of settings that were not read, as in `Origin.unread`.
+    unread: list[str] = field(default_factory=list)
+
+    def miss(self, source: str, remark: str, *, is_doubt: bool = True) -> None:
+        """Records that `source` was not read, with the remark that tells the user so."""
+        self.unread.append(source)
+        (self.doubts if is_doubt else self.notes).append(remark)
 
 
 def read(source: Source) -> tuple[File, str | bytes]:

@@ -48,11 +48,13 @@ def check(key: str, text: str | None) -> None:
         return
     _check_key(key)
     if text is None and key in ("election", "fault_detection", "leader_check", "follower_check"):
-        raise ValueError(f"nothing is nested below {shown(key)}: its indentation was lost")
+        raise ValueError(
+            f"nothing is nested below {shown(key)}, so it seems that the indentation was lost"
+        )
     if text and _EMBEDDED.search(_COMMENTS.sub("", text)):
         raise ValueError(
-            f"the text under {shown(key)} holds election settings, which are not read from "
-            "there: pass the opensearch.yml that the nodes get, or their _nodes/settings"
+            f"the text under {shown(key)} mentions an election setting, but a setting is not read "
+            "from there. Pass the nodes' opensearch.yml, or the response of GET _nodes/settings"
         )
 
 
@@ -65,8 +67,9 @@ def check_variable(name: str, keys: Set[str]) -> None:
     for known in KEYS.keys() - keys:
         if spelled.endswith(_spelled_alike(known)):
             raise ValueError(
-                f"{known} is not read from there, as this image does not pass {shown(name)} on to "
-                f"the server: call the variable {known}"
+                f"this image does not pass the variable {shown(name)} to the server, "
+                "so the setting "
+                f"is not read from there. Rename the variable to {known}"
             )
 
 
@@ -98,9 +101,9 @@ def check_unread(file: str, tree: Tree, seen: Set[str]) -> None:
         )
         if lost:
             raise ValueError(
-                f"{file}: {lost[0]} is under {shown(place)}, and is not read from there, since the "
-                "server is not known to get it that way. Check how it is written and indented, "
-                "or pass the response of GET _nodes/settings"
+                f"{file}: {lost[0]} appears under {shown(place)}, but is not read from there, "
+                "because that place is not known to reach the server. Check its spelling and "
+                "indentation, or pass the response of GET _nodes/settings"
             )
 
 
@@ -126,13 +129,16 @@ def _check_key(key: str) -> None:
             raise ValueError(f"{key} has no settings under it: indent them, or remove the line")
     tidy = key.lower().replace("-", "_")
     if known := _ENDINGS.get(re.sub(r"^(cluster|fault_detection)\.", "", tidy), ""):
-        raise ValueError(f"{shown(key)} has lost its nesting: indent it, or write {known} in full")
+        raise ValueError(
+            f"{shown(key)} is only the end of a setting's name. Indent it under its sections, "
+            f"or write {known} in full"
+        )
     for tail, known in _TAILS.items():
         spellings = known, known.replace(".", "_"), tail if known.startswith(_SECTIONS) else known
         if tidy.endswith(spellings):
             raise ValueError(
-                f"{shown(key)} is not where the server or splitvote looks: "
-                f"write {known} at the top level of the file, or check its indentation"
+                f"{shown(key)} is not a name that the server reads. "
+                f"Write {known} at the top level of the file, or check its indentation"
             )
     in_section = key.startswith(tuple(f"{section}." for section in _SECTIONS))
     for close in difflib.get_close_matches(tidy, KEYS, n=1, cutoff=0 if in_section else 0.85):
@@ -142,4 +148,6 @@ def _check_key(key: str) -> None:
         if in_section or close.startswith(_SECTIONS) or is_slip:
             raise ValueError(f"{shown(key)} is not a setting: did you mean {close}?")
     if any(f".{section}." in key for section in _SECTIONS):
-        raise ValueError(f"{shown(key)} is not at the top level, where settings are read")
+        raise ValueError(
+            f"{shown(key)} is nested under another key. Move the setting to the top level"
+        )

@@ -89,6 +89,6 @@ def is_rendered(text: str) -> bool:
 
 def refuse(what: str) -> ValueError:
     return ValueError(
-        f"{what} depends on an unrendered template or placeholder: render the file first, or pass "
+        f"{what} depends on an unrendered template or placeholder. Render the file first, or pass "
         "the response of GET _nodes/settings"
     )

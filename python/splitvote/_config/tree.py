@@ -6,7 +6,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ruamel.yaml import YAML
 from ruamel.yaml.composer import MaxDepthExceededError
@@ -14,6 +14,7 @@ from ruamel.yaml.error import MarkedYAMLError, YAMLError, YAMLWarning
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode, SequenceNode
 
 from .._text import shown
+from .form import Step, entry_step
 
 # This is far below the limit for JSON, as the YAML parser is pure Python and slow.
 LARGEST_YAML = 1 << 20
@@ -29,7 +30,7 @@ _FIXES = {
     "\\t": "indent with spaces, not tabs",
     "<stream end>": "is the file cut short?",
     "end of stream": "is the file cut short?",
-    "mapping values": "write one 'key: value' a line, and check that no indentation was lost",
+    "mapping values": "write one 'key: value' on each line, and check that no indentation was lost",
     "<block ": "check its indentation, which may have been lost in copying",
     "<document start>": "check its indentation, which may have been lost in copying",
 }
@@ -47,12 +48,17 @@ class Table(dict[str, "Tree"]):
         self.repeated: list[tuple[str, Tree]] = []
         # Compose's !override: this is not merged with what an earlier file has here.
         self.replaces = False
+        # For each value that an alias or a merge key brings in, the path at which it is written.
+        self.borrowed: dict[str, tuple[Step, ...]] = {}
 
 
 class Items(list["Tree"]):
-    """A list. `replaces` is as in `Table`."""
+    """A list. `replaces` is as in `Table`, and so is `borrowed`, by index."""
 
-    replaces = False
+    def __init__(self) -> None:
+        super().__init__()
+        self.replaces = False
+        self.borrowed: dict[int, tuple[Step, ...]] = {}
 
 
 Tree: TypeAlias = Table | Items | str | None
@@ -89,14 +95,14 @@ def from_json(text: str) -> tuple[list[Tree], str]:
 def from_yaml(text: str) -> list[Tree]:
     """Parses YAML into one tree for each document in the text."""
     if len(text) > LARGEST_YAML:
-        raise ValueError(f"it is not valid JSON, and YAML may be at most {LARGEST_YAML >> 20} MiB")
+        raise ValueError(
+            f"the file is not valid JSON, and a YAML file may be at most {LARGEST_YAML >> 20} MiB"
+        )
     yaml, builder = YAML(typ="safe", pure=True), _Builder(MOST_YAML_VALUES)
     yaml.max_depth = DEEPEST
     try:
         with warnings.catch_warnings(action="ignore", category=YAMLWarning):
-            return [
-                builder.build(root) for root in yaml.compose_all(_TRAILING_BLANKS.sub(" ", text))
-            ]
+            return [*map(builder.document, yaml.compose_all(_TRAILING_BLANKS.sub(" ", text)))]
     except (RecursionError, MaxDepthExceededError):
         raise _too_deep() from None
     except MarkedYAMLError as error:
@@ -109,7 +115,7 @@ def from_yaml(text: str) -> list[Tree]:
         line = (mark or error.context_mark).line + 1
         raise NotYaml(f"line {line} is not valid YAML ({problem:.150}): {fix}") from None
     except (YAMLError, AssertionError) as error:  # the library asserts on a %YAML directive
-        raise NotYaml(f"it is not valid YAML ({shown(str(error))})") from None
+        raise NotYaml(f"the file is not valid YAML ({shown(str(error))})") from None
 
 
 def leaves(tree: Tree, path: Path = ()) -> Iterator[tuple[Path, str | None]]:
@@ -139,7 +145,9 @@ def dotted(tree: Tree, path: Path = ()) -> Iterator[tuple[str, str | None]]:
 
 
 def _too_deep() -> ValueError:
-    return ValueError(f"it is nested more than {DEEPEST} levels deep, or an alias holds itself")
+    return ValueError(
+        f"the file is nested more than {DEEPEST} levels deep, or a YAML alias refers to itself"
+    )
 
 
 class _Builder:
@@ -150,12 +158,20 @@ class _Builder:
 
     def __init__(self, most: int) -> None:
         self._most, self._count = most, 0
+        # The path at which each YAML node is written. An alias is the same node as its anchor.
+        self._paths: dict[Node, tuple[Step, ...]] = {}
+
+    def document(self, root: Node) -> Tree:
+        self._locate(root, ())
+        return self.build(root)
 
     def build(self, node: object, depth: int = 0, width: int = 0) -> Tree:
         """`width` is the total length of the keys above `node`, which `dotted` will join."""
         self._count += 1
         if self._count > self._most:
-            raise ValueError(f"it has more than {self._most:,} values, with its aliases expanded")
+            raise ValueError(
+                f"the file has more than {self._most:,} values with its YAML aliases expanded"
+            )
         if depth > DEEPEST:
             raise _too_deep()
         if width > LONGEST_KEY:
@@ -168,7 +184,11 @@ class _Builder:
         if isinstance(node, MappingNode | _Pairs):
             built = self._table(node, depth, width)
         elif isinstance(value, list):
-            built = Items(self.build(item, depth + 1, width) for item in value)
+            built = Items()
+            for index, item in enumerate(value):
+                built.append(self.build(item, depth + 1, width))
+                if isinstance(node, Node) and self._is_borrowed(item, node, _step(index, item)):
+                    built.borrowed[index] = self._paths[item]
         else:
             return str(value).lower() if isinstance(value, bool) else str(value)
         built.replaces = tag == "!override"
@@ -185,12 +205,15 @@ class _Builder:
         pairs = node if isinstance(node, _Pairs) else [(k.value, v) for k, v in node.value]
         table, own = Table(), set()
         # What a merge key brings in comes first, so that the mapping's own keys override it.
+        child: Any
         for key, child in sorted(pairs, key=lambda pair: pair[0] != "<<"):
             if key == "<<":
                 for merged in reversed(child.value) if isinstance(child, SequenceNode) else [child]:
                     if not isinstance(more := self.build(merged, depth + 1, width), Table):
                         raise NotYaml("'<<' must be followed by a mapping or a list of them")
                     table.update(more)
+                    start = self._paths[merged]
+                    table.borrowed |= {name: (*start, name) for name in more} | more.borrowed
                 continue
             if key in own:
                 table.repeated.append((key, table[key]))
@@ -199,4 +222,28 @@ class _Builder:
             # server takes the later.
             table.pop(key, None)
             table[key] = self.build(child, depth + 1, width + len(key))
+            table.borrowed.pop(key, None)
+            if isinstance(node, Node) and self._is_borrowed(child, node, key):
+                table.borrowed[key] = self._paths[child]
         return table
+
+    def _locate(self, node: Node, path: tuple[Step, ...]) -> None:
+        """Records the paths in the order of the text, in which an anchor precedes its aliases."""
+        if node in self._paths:
+            return
+        self._paths[node] = path
+        if isinstance(node, MappingNode):
+            for key, child in node.value:
+                self._locate(key, path)
+                self._locate(child, (*path, key.value))
+        elif isinstance(node, SequenceNode):
+            for index, item in enumerate(node.value):
+                self._locate(item, (*path, _step(index, item)))
+
+    def _is_borrowed(self, child: Node, parent: Node, step: Step) -> bool:
+        return self._paths[child] != (*self._paths[parent], step)
+
+
+def _step(index: int, item: Node) -> Step:
+    pairs = item.value if isinstance(item, MappingNode) else []
+    return entry_step(index, {k.value: v.value for k, v in pairs if isinstance(k, ScalarNode)})

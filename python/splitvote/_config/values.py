@@ -32,7 +32,7 @@ def values(pool: Pool, server: str) -> dict[str, int]:
         # which the prefix below turns into the whole key.
         _core.Settings(server, list(with_defaults(found, server).values()))
     except ValueError as error:
-        raise ValueError(f"{pool.home.file}: cluster.election.{error}") from None
+        raise ValueError(f"{pool.file}: cluster.election.{error}") from None
     return found
 
 

@@ -314,9 +314,9 @@ def test_a_later_compose_file_overrides_by_name():
     assert (found.duration, found.back_off_time) == (2000, 3000)
     found = read(first, f"services: {{n0: {{environment: !override {{{YML}}}}}}}").settings
     assert (found.duration, found.back_off_time) == (2000, 100)
-    save("0.override.yaml", "")
-    with pytest.warns(UserWarning, match="also reads 0.override.yaml"):
-        read(first)
+    save("compose.override.yaml", "")
+    with pytest.warns(UserWarning, match="also reads 'compose.override.yaml'"):
+        sv.Settings.from_file(save("compose.yaml", first))
 
 
 def test_compose_can_hold_the_file_itself():
@@ -346,10 +346,10 @@ def test_compose_can_hold_the_file_itself():
         (compose(f"environment: [{DURATION}=2s]", ""), "2s on 'n0' but 500ms on 'n1'"),
         (compose("extends: {service: n0}"), "circle"),
         (compose("").replace("8.15.0", "6.8.23"), "Elasticsearch 6.8.*Zen"),
-        (compose("").replace("8.15.0", "12.0.0"), "not known here"),
+        (compose("").replace("8.15.0", "12.0.0"), "12.0, which splitvote does not know"),
         ("esMajorVersion: 6", "Zen"),
         ("replicas: -1\nnodeGroup: m", "replicas must be from 0"),
-        (f"nodeGroup: m\nconfig:\n  opensearch.yml: |\n  {YML}", "indented"),
+        (f"nodeGroup: m\nconfig:\n  opensearch.yml: |\n  {YML}", "spelling and indentation"),
         (
             f"nodeGroup: m\nconfig: {{opensearch.yml: '{DURATION}: {{{{ .Values.x }}}}'}}",
             "template",
@@ -358,7 +358,10 @@ def test_compose_can_hold_the_file_itself():
             f"extraEnvs: [{{name: {DURATION}, valueFrom: {{secretKeyRef: {{name: s}}}}}}]",
             "Secret 's'",
         ),
-        (store("a", {"opensearch.yml": YML}) + store("a", {"opensearch.yml": ""}), "two of the"),
+        (
+            store("a", {"opensearch.yml": YML}) + store("a", {"opensearch.yml": ""}),
+            "two ConfigMaps are named 'a'",
+        ),
         (store("a", {"notes.txt": YML}), "is not read from there"),
     ],
 )
@@ -384,7 +387,9 @@ def test_a_single_node_has_no_failover():
 
 def test_an_argument_that_contradicts_the_file_wins_and_says_so():
     text = CASES["operator-pool-over-general"]["text"]
-    with pytest.warns(UserWarning, match="has 3 eligible nodes and 6 others, but .* 5 eligible"):
+    with pytest.warns(
+        UserWarning, match="has 3 eligible nodes and 6 other nodes, but .* 5 eligible"
+    ):
         assert read(text, nodes=5).nodes == 5
     with pytest.warns(UserWarning, match="is for OpenSearch 2.19, but OpenSearch 3.1 is used"):
         assert read(text, server="opensearch 3.1").settings.server == "opensearch 3.1"

@@ -173,7 +173,8 @@ def test_a_chart_and_a_latency_are_enough_to_tune(run):
     printed = run("tune --config values.yaml --latency 100ms --seed 1")
     assert printed.startswith("3 nodes, 100 ms one way")
     assert "Assumed: OpenSearch 2.19" in printed
-    assert "# In values.yaml\nconfig:\n  opensearch.yml: |\n    cluster.election." in printed
+    excerpt = "config:\n  opensearch.yml: |\n    cluster.election."
+    assert f"# In values.yaml, add to what is there:\n{excerpt}" in printed
 
 
 def test_json_says_what_was_read_and_files_combine(run):
@@ -199,7 +200,7 @@ def test_zones_come_from_the_file(run):
 @pytest.mark.parametrize(
     ("flags", "warning"),
     [
-        ("--nodes 5", "has 3 eligible nodes and 6 others, but the answer is for 5"),
+        ("--nodes 5", "has 3 eligible nodes and 6 other nodes, but the answer is for 5"),
         ("--zones a=2,b=2", "but the answer is for 4"),
         ("--server 'elasticsearch 8'", "is for OpenSearch 2.19, but Elasticsearch 8 is used"),
         ("--duration 1s", "--duration overrides cluster.election.duration, which is 2s in"),

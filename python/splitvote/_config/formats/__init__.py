@@ -2,7 +2,7 @@
 
 - `plain`: ``opensearch.yml`` itself.
 - `api`: responses of a running cluster.
-- `compose`: Compose files, with `interpolation` for their variables.
+- `compose`: Compose files, with `interpolation` and `dotenv` for their variables.
 - `helm`: Helm values. It hands those of other charts to `bitnami` and `operators`.
 - `kubernetes`: manifests. It hands each to `workloads`, `operators` or `helm`.
 
@@ -39,6 +39,12 @@ class Found:
     # Every key that the adapters read, even if a later file then overrode or removed it.
     seen: set[str] = field(default_factory=set)
 
+    @property
+    def is_recognised(self) -> bool:
+        """Whether any document is the configuration of a server."""
+        is_answered = self.answers.nodes or self.answers.scopes
+        return bool(self.deployed or is_answered) or any(map(plain.is_for_a_server, self.loose))
+
 
 def gather(documents: list[Document], remarks: Remarks) -> Found:
     found = Found()
@@ -66,18 +72,25 @@ def gather(documents: list[Document], remarks: Remarks) -> Found:
             and not document.is_answer
             and not helm.is_companion(Place.of([document], remarks))
         ):
-            remarks.notes.append(f"{document.file.name} is taken as further values of the chart.")
+            remarks.notes.append(
+                f"{document.file.name} is read as one more values file for the same chart."
+            )
             values.append(document)
             continue
         plain.check_unrelated(document)
         if len(unsorted) < len(documents):
-            remarks.notes.append(f"Some or all of {document.file.name} is not about these servers.")
+            remarks.notes.append(
+                f"Some or all of {document.file.name} was skipped, "
+                "because it does not configure OpenSearch or Elasticsearch."
+            )
     # Later values override earlier ones, so restore the order in which the files were given.
     places = {id(document): place for place, document in enumerate(documents)}
     values.sort(key=lambda document: places[id(document)])
 
     objects = kubernetes.Manifests(manifests, remarks)
-    found.deployed += compose.pools(composed, remarks) if composed else []
+    # Compose gets repeats too, as the first file sets the folder and the last has the last word.
+    projects = [each for each in documents if compose.is_compose(Place.of([each], remarks))]
+    found.deployed += compose.pools(projects, remarks) if projects else []
     found.deployed += [*helm.pools(values, remarks, objects.stores), *objects.deployed()]
     found.loose += objects.unused()
     found.partly_read = [*composed, *manifests, *values]

@@ -73,7 +73,8 @@ class Answers:
 
 def refuse_unknown() -> ValueError:
     return ValueError(
-        "it does not show the election settings: save the response of GET _nodes/settings, "
+        "this response does not show the election settings. "
+        "Save the response of GET _nodes/settings, "
         "or of GET _cluster/settings?include_defaults=true"
     )
 
@@ -82,7 +83,8 @@ def _nodes(root: Place) -> dict[tuple[str, str], Pool]:
     name, failed = root.file.name, root["_nodes"]["failed"].text
     if failed not in ("", "0"):
         raise ValueError(
-            f"{name}: _nodes.failed is {shown(failed)}: ask again when every node answers"
+            f"{name}: some nodes did not answer (_nodes.failed is {shown(failed)}). Repeat the "
+            "request when every node is up"
         )
     pools = {}
     for node_id in root["nodes"].names():
@@ -90,7 +92,8 @@ def _nodes(root: Place) -> dict[tuple[str, str], Pool]:
         called = node["name"].text or node_id
         if "settings" not in node:
             raise ValueError(
-                f"{name}: node {shown(called)} shows no settings: save GET _nodes/settings"
+                f"{name}: the response has no settings for node {shown(called)}. Save the response "
+                "of GET _nodes/settings"
             )
         home = Form(name, ("nodes", ("name", called)), "node")
         pool = Pool(called, "a response of _nodes/settings", home, version=node["version"].text)
@@ -110,6 +113,7 @@ def _nodes(root: Place) -> dict[tuple[str, str], Pool]:
         pools[pool.cluster, node_id] = pool
     if not pools:
         raise ValueError(
-            f"{name}: it shows no cluster-manager-eligible node: save GET _nodes/settings"
+            f"{name}: the response lists no cluster-manager-eligible node. Save the whole response "
+            "of GET _nodes/settings"
         )
     return pools

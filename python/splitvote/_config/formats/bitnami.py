@@ -23,6 +23,8 @@ def pools(values: Place, stores: pods.Stores) -> list[Pool]:
         roles = ", ".join([name, *group["extraRoles"].texts()])
         pool.set("node.roles", f"[{roles}]", group.form())
         pool.add_from(whole or extra)
+        pool.wants_yml = pods.mounted_yml(group["extraVolumeMounts"], values["extraVolumeMounts"])
+        pool.has_yml = bool(whole) or not pool.wants_yml
         # Unusually, the variables for all groups come last, and so beat a group's own.
         variables = pods.variables(pool, group["extraEnvVars"], None, stores)
         variables |= pods.variables(pool, values["extraEnvVars"], None, stores)
@@ -31,11 +33,15 @@ def pools(values: Place, stores: pods.Stores) -> list[Pool]:
         found.append(pool)
     if whole:
         values.remarks.notes.append(
-            f"{whole} replaces the image's whole file, which may leave every pod with every role. "
-            "Only the master group is counted as eligible, unless it sets node.roles."
+            f"{whole} replaces the whole settings file that the image generates, "
+            "including the node "
+            "roles, so every pod may be eligible. Unless it sets node.roles, only the master group "
+            "is counted as eligible here."
         )
     if whole and extra:
-        values.remarks.doubts.append(f"{extra} was not read: the image ignores it beside config.")
+        values.remarks.doubts.append(
+            f"{extra} was not read, because the image ignores it when config is set."
+        )
         # A pool with no nodes marks these keys as seen, so that they are not refused as strays.
         found.append(ignored := Pool("extraConfig", KIND, form_of(extra), count=0))
         ignored.add_from(extra)

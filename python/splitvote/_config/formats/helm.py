@@ -150,6 +150,15 @@ def _is_elastics(values: Place, image: images.Image) -> bool:
     return is_shouted or "imageTag" in keys or isinstance(values["roles"].value, Table)
 
 
+def _variables_form(values: Place) -> Form:
+    """The form of ``extraEnvs``. A new list goes into the node group's own file, because in a
+    shared one it would replace the lists of other groups."""
+    if "extraEnvs" not in values:
+        files = values.by_file()
+        values = next((f for f in files[::-1] if f["nodeGroup"] or f["roles"]), values)
+    return values["extraEnvs"].form("variables")
+
+
 def _node_group(values: Place, stores: pods.Stores) -> list[Pool]:
     """The one pool of a release of OpenSearch's or Elastic's chart.
 
@@ -162,13 +171,11 @@ def _node_group(values: Place, stores: pods.Stores) -> list[Pool]:
     files = values["esConfig" if is_elastic else "config"]
     yml = files[f"{image.product or product}.yml"]
     name = values["nodeGroup"].text or (str(values.path[-1]) if values.path else DEFAULT_GROUP)
-    home = form_of(yml, "block")
+    # A new block would replace the chart's or the image's whole file, and with it any TLS settings.
+    home = form_of(yml) if yml else _variables_form(values)
     pool = Pool(name, "Helm values", home, has_yml=bool(yml), cluster=values["clusterName"].text)
     pool.add_from(yml)
-    if any(
-        plain.product_of(mount["mountPath"].text) for mount in values["extraVolumeMounts"].entries()
-    ):
-        pool.wants_yml = "the file in extraVolumeMounts"
+    pool.wants_yml = pods.mounted_yml(values["extraVolumeMounts"], values["secretMounts"])
     roles, form = values["roles"], values["roles"].form()
     if isinstance(roles.value, Table):
         for role in roles.names():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..form import ES_SETTING, Form, unshouted
@@ -27,14 +27,20 @@ _ONLY_ON_SERVERS = re.compile(
     """,
     re.VERBOSE,
 )
+# The server's program, where a shell would run it, and not as the start of a longer name such as
+# elasticsearch-certutil or opensearch:9200.
+_PROGRAM = re.compile(
+    r"""
+    (?: ^ | [;&|\n][ ]* | exec[ ] | -c[ ]['"]? | bin/ )
+    (?: opensearch | elasticsearch ) (?! [\w:./-] )
+    """,
+    re.VERBOSE,
+)
 # A container's command that starts the server.
 _LAUNCH = re.compile(
-    r"""
-    ^-  # Only flags, which go to the image's own entry point.
-    # The server's program, where a shell would run it, and not as the start of a longer name
-    # such as elasticsearch-certutil or opensearch:9200.
-    | (?: ^ | [;&|\n][ ]* | exec[ ] | -c[ ]['"]? | bin/ )
-      (?: opensearch | elasticsearch ) (?! [\w:./-] )
+    rf"""
+    ^-                                      # Only flags, which go to the image's own entry point.
+    | {_PROGRAM.pattern}
     | eswrapper                             # The default command of Elastic's image.
     | docker-entrypoint                     # The official images' entry points.
     | search/ (?: entrypoint | run ) \.sh   # Bitnami's scripts.
@@ -87,13 +93,34 @@ class Image(NamedTuple):
         return cls.of(str(values.path[-1]).lower() if values.path else "")._replace(version=tag)
 
 
+class Command(NamedTuple):
+    """One part of a container's command line, such as its ``args``, and where it is written."""
+
+    text: str
+    form: Form
+
+
+def command_line(places: Sequence[Place], expand: Callable[[str], str]) -> list[Command]:
+    """The parts of a command line that are not empty, with their variables expanded."""
+    words = [word for place in places for word in place.texts()]
+    # A further flag can be an entry of its own only if each word is, and no shell runs them.
+    is_listed = not any(place.text for place in places) and not any(
+        re.search(r"\s|^-(?:E|[a-z]*c)$", word) for word in words
+    )
+    style = "flags" if is_listed else "command"
+    return [Command(" ".join(map(expand, p.texts())), p.form(style)) for p in places if p]
+
+
 def configure_a_server(variables: Iterable[str]) -> bool:
     return any(map(_ONLY_ON_SERVERS.match, variables))
 
 
-def runs_server(image: Image, variables: Collection[str], command: str, has_yml: bool) -> bool:
+def runs_server(
+    image: Image, variables: Collection[str], commands: Sequence[Command], has_yml: bool
+) -> bool:
     """Whether a container runs a server. The image alone does not settle it, as a server's image
     also runs one-off jobs, such as making certificates."""
+    command = " ".join(text for text, _ in commands)
     is_configured = configure_a_server([*variables, *(key for key, _ in _FLAG.findall(command))])
     is_job = command and not _LAUNCH.search(command) and not (is_configured and image.product)
     if image.is_companion or is_job:
@@ -105,18 +132,19 @@ def start(
     pool: Pool,
     image: Image,
     variables: Mapping[str, Entry],
-    command: str = "",
-    form: Form | None = None,
+    commands: Sequence[Command] = (),
 ) -> None:
     """Applies a container's ``-E`` flags and then its variables, as the image's entry point does.
 
-    Both override the pool's ``opensearch.yml``, so add that first. `form` is where `command` is
-    written.
+    Both override the pool's ``opensearch.yml``, so add that first.
     """
     pool.product, pool.version = image.product or pool.product, image.version or pool.version
     pool.environment |= {name: text for name, (text, _) in variables.items() if text is not None}
-    for key, text in _FLAG.findall(command):
-        pool.set(key, text, form or pool.home)
+    for command, form in commands:
+        for key, text in _FLAG.findall(command):
+            pool.set(key, text, form)
+    if not pool.has_yml:
+        pool.home = _home(pool, image, commands)
     if image.is_bitnami:
         _start_bitnami(pool, variables)
         return
@@ -132,10 +160,29 @@ def start(
             continue
         pool.seen.add(key)
         if not text:  # the entry point skips it
+            if key in KEYS:
+                pool.blank[key] = its_form
             continue
         if given.setdefault(key, text) != text and key in KEYS:
-            raise ValueError(f"{its_form}: {key} has two variables that disagree: remove one")
+            raise ValueError(f"{its_form}: two variables set {key}, and they disagree. Remove one")
         pool.set(key, text, its_form)
+
+
+def _home(pool: Pool, image: Image, commands: Sequence[Command]) -> Form:
+    """Where advice goes if no ``opensearch.yml`` was read: the variables, if they would work."""
+    if image.is_bitnami and pool.wants_yml:
+        return Form(pool.wants_yml.what, style="mounted")
+    if image.is_bitnami:
+        # An opensearch.yml would stop the image from generating its own, with the TLS settings.
+        return Form(_bitnami_file(pool))
+    # In some images only the entry point passes variables on, and such a command may go round it.
+    if any("docker-entrypoint" in text for text, _ in commands):
+        return pool.home
+    return next((form for text, form in commands if _PROGRAM.search(text)), pool.home)
+
+
+def _bitnami_file(pool: Pool) -> str:
+    return f"my_{pool.product or 'opensearch'}.yml"
 
 
 def _start_bitnami(pool: Pool, variables: Mapping[str, Entry]) -> None:
@@ -144,8 +191,8 @@ def _start_bitnami(pool: Pool, variables: Mapping[str, Entry]) -> None:
     for name, (_, form) in variables.items():
         if (unshouted(name) if name.startswith(ES_SETTING) else name) in KEYS:
             raise ValueError(
-                f"{form}: Bitnami's image does not pass {name} on to the server, so it is not read "
-                f"from there: put it in extraConfig, or in my_{pool.product or 'opensearch'}.yml"
+                f"{form}: Bitnami's image does not pass the variable {name} to the server, so it "
+                f"has no effect. Move the setting to extraConfig or {_bitnami_file(pool)}"
             )
     own = {
         name.partition("_")[2]: entry

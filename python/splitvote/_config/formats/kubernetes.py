@@ -1,7 +1,6 @@
 """Reads Kubernetes manifests together, since they refer to each other by name."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from ..._text import shown
 from .. import strays
@@ -9,12 +8,12 @@ from ..document import Document, embedded
 from ..form import ES_SETTING
 from ..keys import KEYS
 from ..place import Place
-from ..pool import Pool, form_of
+from ..pool import Lack, Pool, form_of
 from ..source import Remarks
 from . import helm, images, operators, plain, pods, workloads
 
 # Keys by which a resource for a Helm release takes further values. They are not followed.
-_MORE_VALUES = ("valuesFrom", "valueFiles", "parameters", "set")
+_MORE_VALUES = ("valuesFrom", "valueFiles", "valuesFiles", "valuesSecrets", "parameters", "set")
 _OPERATORS = {"OpenSearchCluster": operators.opensearch, "Elasticsearch": operators.eck}
 
 
@@ -35,11 +34,14 @@ class Manifests:
             # Add the kind and name to the file's, so that reports and advice say which manifest.
             if len(listed) > 1:
                 label = " ".join(f"{each.file.name} ({kind} {name})".splitlines())
-                each = replace(each, file=each.file._replace(name=label)).holding(each.value)
+                each = each.as_root(each.file._replace(name=label))
             earlier = by_name.setdefault(key := (kind, name, _namespace(each)), each)
             if earlier is not each and kind in (*workloads.KINDS, *_OPERATORS):
-                remarks.doubts.append(f"{each} is taken as a patch to the one before it.")
-                by_name[key] = replace(each, stack=(*earlier.stack, *each.stack))
+                remarks.doubts.append(
+                    f"{each} has the same kind and name as an earlier manifest, "
+                    "so it is taken as a patch to that one."
+                )
+                by_name[key] = each.over(earlier)
             elif earlier is not each:
                 # Namesakes of other kinds are all kept, each under a key of its own.
                 by_name[*key, str(len(by_name))] = each
@@ -78,8 +80,8 @@ class Manifests:
         earlier = self.stores.setdefault((kind, name), new)
         if earlier is not new and _our_texts(earlier) != _our_texts(new):
             raise ValueError(
-                f"{manifest.file.name}: there are two of the {kind} {shown(name)}, and they "
-                "disagree: pass those of one cluster"
+                f"{manifest.file.name}: two {kind}s are named {shown(name)}, and their settings "
+                "disagree. Pass the manifests of only one cluster"
             )
 
     def _pools(self, manifest: Place) -> Iterator[Pool]:
@@ -100,10 +102,13 @@ class Manifests:
         """The pools of the Helm values that Flux, Argo CD or k3s keep in a resource."""
         values = holder["valuesObject"] or holder["values"] or holder["valuesContent"]
         if values.text:
-            values = values.holding(embedded(values.text, str(values), values.remarks))
+            values = values.opened(embedded(values.text, str(values), values.remarks))
         found = helm.in_values(values, self.stores)
+        more = [
+            Lack(f"the values under {key}", holder.file.name) for key in _MORE_VALUES if holder[key]
+        ]
         for pool in found:
-            pool.lacks += (f"its {key}" for key in _MORE_VALUES if holder[key])
+            pool.lacks += more
         return found
 
 
@@ -143,7 +148,7 @@ def _unlisted(root: Place) -> list[Place]:
     """The manifests in a document: itself, or the items of a List, as ``kubectl get`` prints."""
     if not root["kind"].text.endswith("List"):
         return [root]
-    return [replace(item, path=()) for item in root["items"].entries()]
+    return [item.as_root(item.file) for item in root["items"].entries()]
 
 
 def _charts(spec: Place) -> list[Place]:

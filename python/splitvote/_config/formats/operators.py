@@ -14,7 +14,7 @@ def opensearch(spec: Place, stores: pods.Stores) -> list[Pool]:
     home = form_of(general["additionalConfig"])
     # The operator's chart lets `nodePools` be left out, and then makes three "masters". The empty
     # place stands in for that pool.
-    for entry in spec["nodePools"].entries("component") or [spec["nodePools"]]:
+    for entry in spec["nodePools"].entries() or [spec["nodePools"]]:
         pool = Pool(entry["component"].text or "masters", "the OpenSearch operator's format", home)
         pool.count = entry["replicas"].count(None if spec["nodePools"] else 3)
         if "roles" in entry:
@@ -38,7 +38,7 @@ def eck(spec: Place, stores: pods.Stores) -> list[Pool]:
     """A pool for each of ECK's ``nodeSets``. Its container's variables beat its ``config``."""
     image, found = images.Image("elasticsearch", spec["version"].text, False, False), []
     for entry in spec["nodeSets"].entries():
-        pool = Pool(entry["name"].text, "ECK's format", form_of(entry["config"]))
+        pool = Pool(entry["name"].text, "the ECK operator's format", form_of(entry["config"]))
         pool.count, pod = entry["count"].count(None), entry["podTemplate"]["spec"]
         pool.add_from(entry["config"])
         own = (each for each in pod["containers"].entries() if each["name"].text == "elasticsearch")
@@ -59,5 +59,6 @@ def set_roles(pool: Pool, roles: Place) -> None:
         pool.set("node.roles", f"[{', '.join(roles.texts())}]", roles.form())
     if not roles.texts():
         roles.remarks.notes.append(
-            f"{roles} is empty, which is taken as no role. Some versions give it every role."
+            f"{roles} is empty, so these nodes are counted as having no role. Some versions of the "
+            "charts and the operator give such nodes every role instead."
         )

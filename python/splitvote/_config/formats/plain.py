@@ -9,6 +9,7 @@ from ..place import Place
 from ..pool import Pool
 from ..tree import leaves
 from .api import refuse_unknown
+from .images import configure_a_server
 
 # First parts of the server's keys, by which a document is recognised as its file.
 SECTIONS = (
@@ -23,18 +24,28 @@ SECTIONS = (
     "transport",
     "xpack",
 )
+_USUAL = re.compile(r"node\.name|network\.host|path\.(data|logs|repo)|plugins\.security|xpack\.")
 # The names under which the servers and their images look for the file.
 NAME = re.compile(r"(?:^|[/\\])(?:my_)?(opensearch|elasticsearch)\.ya?ml(?:\.\w+)?$")
 # The server's config folder in a container, which may be mounted whole.
 FOLDER = re.compile(r"/(opensearch|elasticsearch)/config/?$")
+PASS_IT = "Pass the file that is mounted there too."
 
 
 def is_yml(root: Place) -> bool:
     def is_setting(key: str) -> bool:
         section, dot, _ = key.partition(".")
+        if dot and product_of(root.file.name):
+            return True
         return section in SECTIONS and bool(dot or root[key].names())
 
     return any(map(is_setting, root.names()))
+
+
+def is_for_a_server(pool: Pool) -> bool:
+    """Whether a loose file is surely a server's. Other programs have sections such as "http"."""
+    keys = pool.settings
+    return bool(pool.product) or configure_a_server(keys) or any(map(_USUAL.match, keys))
 
 
 def pool(root: Place) -> Pool:
@@ -46,6 +57,10 @@ def pool(root: Place) -> Pool:
 
 def product_of(file_name: str) -> str:
     return found[1] if (found := NAME.search(file_name)) else ""
+
+
+def holds_yml(mount_path: str) -> bool:
+    return bool(product_of(mount_path) or FOLDER.search(mount_path))
 
 
 def check_unrelated(document: Document) -> None:

@@ -9,7 +9,8 @@ from typing import TypeAlias
 from ..._text import shown
 from ..form import Form
 from ..place import Place
-from ..pool import Entry, Pool, Unknown
+from ..pool import Entry, Lack, Pool, Unknown
+from . import plain
 
 ZONE_LABELS = ("topology.kubernetes.io/zone", "failure-domain.beta.kubernetes.io/zone")
 # A manifest's kind and name.
@@ -33,26 +34,47 @@ def store(manifest: Place) -> dict[str, Place]:
 
 def as_variables(data: Mapping[str, Place]) -> dict[str, Entry]:
     """The keys of a store, each as the variable that ``envFrom`` makes of it."""
-    return {
-        key: Entry(place.text, Form(place.file.name, place.path[:-1], "flat"))
-        for key, place in data.items()
-    }
+
+    def form(place: Place) -> Form:
+        # Advice is plain text, which a Secret takes in stringData. There it overrides that key.
+        return Form(
+            place.file.name, ("stringData",) if place.is_encoded else place.path[:1], "flat"
+        )
+
+    return {key: Entry(place.text, form(place)) for key, place in data.items()}
+
+
+def lacking(kind: str, name: str, user: Place) -> Lack:
+    """A store that `user` refers to, and that is not among the files."""
+    return Lack(f"the {kind} {shown(name)}", user.file.name, f"Pass that {kind} too.")
+
+
+def mounted_yml(*mounts: Place) -> Lack | None:
+    """The server's file, if one of these lists in a chart's values mounts it."""
+    for place in mounts:
+        # The charts also take such a list as text.
+        paths = [(each["mountPath"] or each["path"]).text for each in place.entries()]
+        if any(map(plain.holds_yml, [*paths, *place.text.split()])):
+            return Lack(f"the file mounted by {place.path[-1]}", place.file.name, plain.PASS_IT)
+    return None
 
 
 def variables(pool: Pool, env: Place, env_from: Place | None, stores: Stores) -> dict[str, Entry]:
     """A container's environment. ``env`` beats ``envFrom``, and a later entry an earlier one."""
     found: dict[str, Entry] = {}
+    form = env.form("variables")
+    for place in (env, env_from):
+        if place and place.text:  # such as a template's tag
+            pool.lacks.append(Lack(f"the variables under {place.path[-1]}", place.file.name))
     for entry in env_from.entries() if env_from else []:
         kind, name = name_of(entry)
+        if (kind, name) not in stores:
+            # A Secret nearly always holds credentials, so it is not worth a warning.
+            pool.lacks.append(lacking(kind, name, entry)._replace(is_doubt=kind != "Secret"))
         for key, variable in as_variables(stores.get((kind, name), {})).items():
             found[entry["prefix"].text + key] = variable
-        if (kind, name) in stores:
-            continue
-        if kind == "Secret":  # nearly always credentials, so not worth a warning
-            env.remarks.notes.append(f"The variables of the Secret {shown(name)} were not seen.")
-        else:
-            pool.lacks.append(f"the variables of the ConfigMap {shown(name)}")
-    form = env.form("variables")
+            if entry["prefix"]:  # it would be put before the advised keys too
+                pool.redirected[variable.form] = form
     for entry in env.entries():
         text = (
             _taken_from(entry["valueFrom"], stores)
@@ -96,8 +118,8 @@ def name_of(user: Place) -> Name:
     """What a volume, or an entry of ``envFrom`` or ``valueFrom``, refers to."""
     if secret := user["secret"] or user["secretRef"] or user["secretKeyRef"]:
         return "Secret", secret["secretName"].text or secret["name"].text
-    plain = user["configMap"] or user["configMapRef"] or user["configMapKeyRef"]
-    return "ConfigMap", plain["name"].text
+    config = user["configMap"] or user["configMapRef"] or user["configMapKeyRef"]
+    return "ConfigMap", config["name"].text
 
 
 def _taken_from(source: Place, stores: Stores) -> str:
@@ -107,15 +129,17 @@ def _taken_from(source: Place, stores: Stores) -> str:
     if key in stores.get((kind, name), {}):
         return stores[kind, name][key].text
     if name:
-        return Unknown.because(f"is unresolved: pass the {kind} {shown(name)} too")
-    return Unknown.because("is unresolved, as it is known only in the running pod")
+        return Unknown.because(
+            f"comes from the {kind} {shown(name)}, whose value was not found. Pass that {kind} too"
+        )
+    return Unknown.because(
+        "gets its value only in the running pod. Pass the response of GET _nodes/settings"
+    )
 
 
 def _from_base64(place: Place) -> Place:
-    """Decodes a Secret's value. Its path moves to ``stringData``, because advice is written in
-    plain text, which a Secret takes only there."""
     try:
-        text = base64.b64decode(place.text).decode(errors="replace")
+        text = base64.b64decode("".join(place.text.split()), validate=True).decode(errors="replace")
     except ValueError:
-        text = ""
-    return replace(place.holding(text), path=("stringData", place.path[-1]))
+        text = Unknown.because("comes from a Secret whose value is not valid base64", "")
+    return replace(place.holding(text), is_encoded=True)

@@ -1,10 +1,11 @@
 """Reads StatefulSets and other workloads, with the ConfigMaps and Secrets that they use."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from ..._text import shown
 from ..place import Place
-from ..pool import Pool, form_of
+from ..pool import Lack, Pool, form_of
 from . import images, plain, pods
 
 KINDS = ("StatefulSet", "Deployment", "ReplicaSet", "DaemonSet", "Pod")
@@ -15,24 +16,27 @@ def pools(manifest: Place, stores: pods.Stores, used: set[pods.Name]) -> Iterato
     `used`."""
     name, kind, spec = manifest["metadata"]["name"].text, manifest["kind"].text, manifest["spec"]
     pod = spec if kind == "Pod" else spec["template"]["spec"]
+    # A volume counts if any container mounts it, since charts often have the file copied in place.
+    users = [*pod["initContainers"].entries(), *pod["containers"].entries()]
+    mounted = {mount["name"].text for user in users for mount in user["volumeMounts"].entries()}
+    volumes = [volume for volume in pod["volumes"].entries() if volume["name"].text in mounted]
     for container in pod["containers"].entries():
         home = container["env"].form("variables")
         pool = Pool(name, "Kubernetes manifests", home, has_yml=False)
         image = images.Image.of(container["image"].text)
         variables = pods.variables(pool, container["env"], container["envFrom"], stores)
-        words = [*container["command"].texts(), *container["args"].texts()]
-        command = pods.expanded(" ".join(words), variables)
+        expand = partial(pods.expanded, known=variables)
+        command = images.command_line([container["command"], container["args"]], expand)
         mounts = container["volumeMounts"].entries()
         has_yml = any(plain.product_of(mount["mountPath"].text) for mount in mounts)
         if not images.runs_server(image, variables, command, has_yml):
             continue
         used.update(map(pods.name_of, container["envFrom"].entries()))
-        # Any volume of the pod counts, since charts often have the file copied into place.
-        for volume in pod["volumes"].entries():
+        for volume in volumes:
             own = [mount for mount in mounts if mount["name"].text == volume["name"].text]
             if not pool.has_yml and _take_yml(pool, volume, own, stores):
                 used.add(pods.name_of(volume))
-        images.start(pool, image, variables, command, container["args"].form("flags"))
+        images.start(pool, image, variables, command)
         # A DaemonSet has a pod on each machine, so the manifest does not give its count.
         if kind != "DaemonSet":
             pool.count = 1 if kind == "Pod" else spec["replicas"].count(1)
@@ -45,9 +49,12 @@ def _take_yml(pool: Pool, volume: Place, mounts: list[Place], stores: pods.Store
     """Adds the server's file to the pool if this volume holds it, and returns whether it did."""
     kind, name = pods.name_of(volume)
     targets = {mount["subPath"].text: mount["mountPath"].text for mount in mounts}
+    # This stands unless the file is found below.
+    if any(map(plain.holds_yml, targets.values())):
+        other = Lack(f"the volume {shown(volume['name'].text)}", volume.file.name, plain.PASS_IT)
+        is_absent = name and (kind, name) not in stores
+        pool.wants_yml = pods.lacking(kind, name, volume) if is_absent else other
     if (kind, name) not in stores:
-        if any(plain.product_of(path) or plain.FOLDER.search(path) for path in targets.values()):
-            pool.wants_yml = f"the {kind} {shown(name)}" if name else "a volume"
         return False
     data, items = stores[kind, name], (volume["configMap"] or volume["secret"])["items"].entries()
     in_volume = {item["key"].text: item["path"].text for item in items} or {

@@ -214,6 +214,14 @@ def test_an_override_that_compose_would_not_read_is_not_missed(name, dotenv):
     assert sv.Settings.from_file(name)._origin.unread == ()
 
 
+def test_an_override_of_comments_is_missed_only_if_it_is_not_passed():
+    files = {"compose.yml": service(IMAGE, f"environment: [{KEY}=700ms]")}
+    save(files := files | {"compose.override.yml": "# nothing yet"})
+    assert sv.Settings.from_file(*files)._origin.unread == ()
+    with pytest.warns(UserWarning, match="also reads"):
+        sv.Settings.from_file("compose.yml")
+
+
 def test_a_service_extends_only_one_of_its_own_file():
     save({"a.yaml": service(IMAGE), "b.yaml": service("extends: a", name="b")})
     with pytest.raises(ValueError, match=r"b\.yaml has no service 'a'"):

@@ -88,9 +88,7 @@ def gather(documents: list[Document], remarks: Remarks) -> Found:
     values.sort(key=lambda document: places[id(document)])
 
     objects = kubernetes.Manifests(manifests, remarks)
-    # Compose gets repeats too, as the first file sets the folder and the last has the last word.
-    projects = [each for each in documents if compose.is_compose(Place.of([each], remarks))]
-    found.deployed += compose.pools(projects, remarks) if projects else []
+    found.deployed += compose.pools(documents, remarks) if composed else []
     found.deployed += [*helm.pools(values, remarks, objects.stores), *objects.deployed()]
     found.loose += objects.unused()
     found.partly_read = [*composed, *manifests, *values]

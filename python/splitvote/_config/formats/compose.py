@@ -16,7 +16,7 @@ from ..document import Document, embedded, load, read_text
 from ..form import Form
 from ..place import Place
 from ..pool import Entry, Lack, Pool, Unknown, form_of
-from ..source import File, Remarks
+from ..source import Remarks
 from ..tree import Table
 from . import images, plain
 from .interpolation import Variables
@@ -46,16 +46,17 @@ def is_compose(root: Place) -> bool:
 
 
 def pools(documents: list[Document], remarks: Remarks) -> list[Pool]:
-    """A pool for each service that runs a server. Later files override earlier ones, as with
-    several ``-f`` flags."""
-    project = _Project(documents, remarks)
-    _report_other_files([document.file for document in documents], project.variables, remarks)
+    """A pool for each service that runs a server, from the Compose files among all the documents.
+    Later files override earlier ones, as with several ``-f`` flags."""
+    own = [each for each in documents if is_compose(Place.of([each], remarks))]
+    project = _Project(own, remarks)
+    _report_other_files(own, documents, project.variables, remarks)
     for part in project.root["include"].by_file():
         if part:
             Lack("the files under include", part.file.name, f"{_RENDER}.").report(remarks)
     found = [(project.pool(name, each), each["profiles"]) for name, each in project.services()]
     active = {*map(str.strip, (project.variables.get("COMPOSE_PROFILES") or "").split(","))}
-    servers = [(pool, [*map(project.variables.expand, own.texts())]) for pool, own in found if pool]
+    servers = [(pool, [*map(project.variables.expand, its.texts())]) for pool, its in found if pool]
     idle = [pool for pool, profiles in servers if profiles and not active & {"*", *profiles}]
     # If every server needs a profile, one is presumably chosen at start-up, so none is left out.
     for pool in idle if len(idle) < len(servers) else []:
@@ -67,19 +68,22 @@ def pools(documents: list[Document], remarks: Remarks) -> list[Pool]:
     return [pool for pool, _ in servers]
 
 
-def _report_other_files(files: list[File], variables: Variables, remarks: Remarks) -> None:
+def _report_other_files(
+    own: list[Document], documents: list[Document], variables: Variables, remarks: Remarks
+) -> None:
     """Names the files that Compose would read along with these, if it were run without ``-f``."""
-    first, others = files[0], []
+    first, names = own[0].file, []
     if first.folder is None:
         return
-    passed = {os.path.realpath(file.name) for file in files}
     if listed := variables.get("COMPOSE_FILE"):
         names = listed.split(variables.get("COMPOSE_PATH_SEPARATOR") or os.pathsep)
-        others = [name for name in names if os.path.realpath(first.folder / name) not in passed]
-        if len(others) == len(names):  # it describes some other project
-            return
-    elif len(passed) == 1 and _MAIN_NAME.fullmatch(Path(first.name).name):
-        others = [name for name in _OVERRIDES if first.beside(name)][:1]
+    elif len({each.file for each in own}) == 1 and _MAIN_NAME.fullmatch(Path(first.name).name):
+        names = [name for name in _OVERRIDES if first.beside(name)][:1]
+    # A file of comments is no Compose file to `is_compose`, but was passed all the same.
+    passed = {os.path.realpath(each.file.name) for each in documents}
+    others = [name for name in names if os.path.realpath(first.folder / name) not in passed]
+    if listed and others == names:  # it describes some other project
+        return
     for name in others:
         remarks.miss(
             f"the Compose file {shown(name)}",

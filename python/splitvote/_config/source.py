@@ -37,8 +37,9 @@ class Remarks:
     unread: list[str] = field(default_factory=list)
 
     def miss(self, source: str, remark: str, *, is_doubt: bool = True) -> None:
-        """Records that `source` was not read, with the remark that tells the user so."""
-        self.unread.append(source)
+        """Records that `source` was not read, with the remark that tells the user so. One that
+        is unlikely to hold settings is no doubt, and gets only the remark."""
+        self.unread += [source] * is_doubt
         (self.doubts if is_doubt else self.notes).append(remark)
 
 

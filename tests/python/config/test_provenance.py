@@ -203,7 +203,7 @@ def test_zones_come_from_the_file(run):
         ("--nodes 5", "has 3 eligible nodes and 6 other nodes, but the answer is for 5"),
         ("--zones a=2,b=2", "but the answer is for 4"),
         ("--server 'elasticsearch 8'", "is for OpenSearch 2.19, but Elasticsearch 8 is used"),
-        ("--duration 1s", "--duration overrides cluster.election.duration, which is 2s in"),
+        ("--duration 1s", "you gave overrides cluster.election.duration, which is 2s in"),
         ("--nodes 3 5 --duration 1s 2s", ""),
     ],
 )

@@ -84,7 +84,6 @@ def test_a_servers_file_that_keeps_the_defaults_is_recognised(name, text):
         (pod(MOUNT, "configMap: {name: c}"), "the ConfigMap 'c'"),
         (pod(MOUNT, "hostPath: {path: /a}"), "the volume 'v'"),
         (pod("envFrom: [{configMapRef: {name: c}}]"), "the ConfigMap 'c'"),
-        (pod("envFrom: [{secretRef: {name: s}}]"), "the Secret 's'"),
         ("nodeGroup: m\nextraEnvs: {{ more }}", "the variables under extraEnvs"),
         (f"nodeGroup: m\nsecretMounts: [{{path: {YML}}}]", "the file mounted by secretMounts"),
         (
@@ -105,6 +104,12 @@ def test_a_source_that_could_not_be_read_is_named(text, unread):
     found = origin(text)
     assert found.unread == (f"{unread} in a.yaml",)
     assert any(f"refers to {unread}, which could not be read" in note for note in found.notes)
+
+
+def test_a_secret_of_variables_is_mentioned_but_puts_nothing_in_doubt():
+    found = origin(pod("envFrom: [{secretRef: {name: s}}]"))
+    assert found.unread == ()
+    assert any("refers to the Secret 's', which could not be read" in note for note in found.notes)
 
 
 def test_other_gaps_are_named():

@@ -162,3 +162,14 @@ def test_advice_keeps_its_headroom_and_old_default_costs_are_unknown():
     assert (
         "No cost was given for disk" in sv.tune(old.before.cluster.replace(latency=1), rng=1).reason
     )
+
+
+def test_the_first_pickles_with_findings_open():
+    prediction, table, advice = pickle.loads((DATA / "stored/answers_v1.pickle").read_bytes())
+    assert (prediction.verdict, prediction.failovers[0].failure) == ("missed", "silent")
+    assert prediction.findings[0].numbers["limit"] == 5000
+    assert table.to_dataset().nodes.values.tolist() == [3, 5]
+    assert [part.before.failure for part in (advice, *advice.others)] == ["silent", "crash"]
+    for answer in (prediction, table, advice):
+        assert answer.findings[0].text[:20] in repr(answer)
+        assert answer.to_dict()["findings"][0]["kind"] == answer.findings[0].kind

@@ -302,7 +302,11 @@ class Reasons(NamedTuple):
             text += " If they are as small as assumed, knowing that would gain little more."
         if absent:
             yield Finding(
-                "guessed_costs", "warning", text, "The logs of a failover show them.", numbers
+                "guessed_costs",
+                "warning",
+                text,
+                "To learn the costs, add the logs of a failover.",
+                numbers,
             )
         else:
             yield Finding("estimated_costs", "info", text, numbers=numbers)

@@ -200,7 +200,6 @@ LOOPING: float
 MOST_HEADROOM: float
 GROWING: list[str]
 LONGEST: float
-LONG_ENOUGH: float
 
 class _LogNormal(TypedDict):
     median: float
@@ -236,6 +235,7 @@ class _FailingCheck(TypedDict):
     nodes: tuple[int, int]
     round_trip: float
     lifetime: float
+    is_steady: bool
 
 @final
 class Cluster:

@@ -5,6 +5,7 @@ import reprlib
 from collections.abc import Callable, Sequence
 
 from . import _core
+from ._answer import Printable
 
 # Values that agree to more digits than this differ only by rounding.
 MOST_DIGITS = 12
@@ -14,6 +15,8 @@ def shown(value: object) -> str:
     """A value, kept short for an error message."""
     if isinstance(value, int) and value.bit_length() > 128:
         return f"an integer of {value.bit_length()} bits"
+    if isinstance(value, Printable) and not isinstance(value, str):
+        return "another kind of result"
     short = reprlib.Repr()
     short.maxstring = short.maxother = 60
     try:

@@ -20,7 +20,7 @@ from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.scenario import Scenario
 from ._finding import Finding, Line
-from ._logs.calibration import LOGGERS, Calibration
+from ._logs.calibration import LOGGERS, Calibration, Logged
 from ._logs.history import History
 from ._sampling.rounds import RoundCount
 from ._timers.exact import contested_probability
@@ -78,7 +78,8 @@ def _calibration(old: Fields) -> Fields:
     if "_notes" in old:
         old["_remarks"] = _notes(old.pop("_notes"))
         old["_costs"] = dict(zip(LOGGERS, old["_costs"], strict=True))
-        old["_failures"] = {seen.cause: len(seen.observed) for seen in old["_comparisons"]}
+        lengths = ((seen.cause, time) for seen in old["_comparisons"] for time in seen.observed)
+        old["_logged"] = tuple(Logged(cause, time, is_loop=False) for cause, time in lengths)
     return old
 
 
@@ -91,7 +92,7 @@ MOVED: dict[str, Fields] = {
     "splitvote._timers.round": {"contested_probability": contested_probability},
 }
 ADDED: dict[type, Fields] = {
-    Scenario: {"model_version": 1},
+    Scenario: {"model_version": 1, "is_from_before_0_3": True},
     Settings: {"server": "opensearch 3.5"},
     Cluster: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None},
     Estimate: {"generator": None},

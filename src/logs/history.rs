@@ -54,6 +54,8 @@ pub struct Election {
     pub leader: Option<usize>,
     /// How many terms it took: the last term minus the old leader's.
     pub terms: Option<u64>,
+    /// Whether it took so many terms that it counts as a loop.
+    pub is_loop: bool,
     /// Why the old leader was lost.
     pub cause: Cause,
     /// Its events, in milliseconds from its start and with the server's own terms.
@@ -132,6 +134,7 @@ impl History {
                 old_leader: spell.old_leader().map(|node| places[node]),
                 leader: spell.new.map(|reign| places[reign.leader]),
                 terms: spell.terms(),
+                is_loop: spell.is_loop(&timeline),
                 cause: spell.cause,
                 trace: trace::trace(spell, &places),
                 span: (spell.start, spell.end),

@@ -9,6 +9,7 @@ use super::entry::{Entry, Exit, Fact, Node, Outlook, State, Symptom, Time, durin
 use super::read::Member;
 use super::reigns::{Ending, Reign, reigns};
 use super::states::{Lines, States, states};
+use crate::failover::outcome::looping_terms;
 
 /// Once one follower has noticed that the leader is lost, any other that is running notices within
 /// this many milliseconds. A crash closes all connections at once, but silence is found only as
@@ -68,6 +69,15 @@ impl Spell<'_, '_> {
 
     pub fn terms(&self) -> Option<u64> {
         Some(self.last_term?.saturating_sub(self.old_term?))
+    }
+
+    pub fn is_loop(&self, timeline: &Timeline) -> bool {
+        // If the logs begin during the spell, count from the first term that they show.
+        let shown = || {
+            let first = self.entries.iter().filter_map(|line| line.fact.term()).min()?;
+            Some(self.last_term?.saturating_sub(first))
+        };
+        self.terms().or_else(shown) >= Some(looping_terms(timeline.eligible.len()).into())
     }
 }
 

@@ -9,7 +9,6 @@ use super::model::Settings;
 use crate::error::Result;
 use crate::failover::engine::{distribution, script};
 use crate::failover::opensearch::steadiness::Checks;
-use crate::failover::opensearch::trial;
 use crate::failover::{self, Latency, cluster};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
@@ -23,7 +22,6 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
         (name, LogNormal { median, p99, median_range: slowest.map(|slowest| (0.0, slowest)) })
     });
     module.add("COSTS", costs.into_py_dict(module.py())?)?;
-    module.add("LONG_ENOUGH", trial::LONG_ENOUGH)?;
     module.add("LONGEST", distribution::LONGEST)?;
     module.add("DEFAULT_PROBE_ROUND_TRIPS", cluster::DEFAULT_PROBE_ROUND_TRIPS)?;
     add_functions!(module, check_time);
@@ -116,6 +114,7 @@ struct FailingCheck {
     nodes: (usize, usize),
     round_trip: f64,
     lifetime: f64,
+    is_steady: bool,
 }
 
 #[pyclass(frozen)]
@@ -161,12 +160,13 @@ impl Cluster {
     fn failing_checks(&self) -> Vec<FailingCheck> {
         let one_way = |from, to| self.0.latency.between(from, to).median();
         let on = |checks: Checks| {
-            let links = checks.lifetimes(&self.0).filter(|link| link.1.is_finite());
-            links.map(move |((a, b), lifetime)| FailingCheck {
+            let links = checks.links(&self.0).filter(|link| link.1.lifetime.is_finite());
+            links.map(move |((a, b), found)| FailingCheck {
                 timeout: checks.timeout.spec().name,
                 nodes: (a, b),
                 round_trip: one_way(a, b) + one_way(b, a),
-                lifetime,
+                lifetime: found.lifetime,
+                is_steady: found.is_steady(),
             })
         };
         on(Checks::ON_LEADER).chain(on(Checks::ON_FOLLOWER)).collect()

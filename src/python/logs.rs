@@ -67,6 +67,7 @@ impl LogReader {
             leader: name(election.leader),
             terms: election.terms,
             cause: election.cause.name(),
+            is_loop: election.is_loop,
             span: election.span,
             events: rows(&election.trace),
         };
@@ -115,6 +116,7 @@ struct Spell {
     leader: Option<String>,
     terms: Option<u64>,
     cause: &'static str,
+    is_loop: bool,
     span: (i64, i64),
     events: Vec<EventFields>,
 }

@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
     found = sv.predict(
         cluster.evidence(options, options.logs),
         axes,
-        failure=options.failure,
+        failure=None if "failure" in axes else options.failure,
         down=options.down,
         require=options.require,
         trials=options.trials,
@@ -55,11 +55,7 @@ def run(options: Namespace) -> int:
     )
     output.show(found, options)
     if options.plot:
-        ax = (
-            sv.plot.failover_curve(found.to_dataset())
-            if axes
-            else sv.plot.failover(found.failovers)
-        )
+        ax = sv.plot.failover_curve(found.to_dataset()) if axes else sv.plot.failover(found)
         output.save(ax, options.plot)
     if found.verdict not in EXIT_CODES:
         return 0

@@ -22,15 +22,15 @@ def add_arguments(parser: ArgumentParser, *, several: bool = False) -> None:
     files: dict[str, Any] = {"nargs": "+", "action": "extend"}
     add = parser.add_argument_group("logs").add_argument
     about = (
-        "the cluster's server logs, as files or folders; - reads standard input. They supply its "
-        "size, its costs and the failures to answer for"
+        "the cluster's server logs, as files or folders; - reads standard input. They give the "
+        "number of nodes, how long each step takes, and which failures to simulate"
     )
     add("--logs", metavar="LOGS", help=about, **files)
     about = "the settings files from the time of the logs, if the cluster has changed since"
     add("--logs-config", metavar="FILE", help=about, **files)
     add = parser.add_argument_group("failure").add_argument
     kinds = ", ".join(f"{name} ({story})" for name, story in FAILURES.items())
-    about = f"what goes wrong: {kinds}. Default: each kind in --logs, or else crash"
-    add("--failure", choices=FAILURES, metavar="NAME", help=about, **each)
+    about = f"what goes wrong, one or more of: {kinds}. Default: each kind in --logs, or else crash"
+    add("--failure", choices=FAILURES, metavar="NAME", help=about, action=values.Adding)
     about = "number of other nodes that crash at the same moment (default: 0)"
     add("--down", type=values.number, default=0, metavar="N", help=about, **each)

@@ -38,7 +38,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    keywords = {name: getattr(options, name) for name in (*GOAL, "failure", "down", "threads")}
+    keywords = {name: getattr(options, name) for name in (*GOAL, "down", "threads")}
+    keywords["failure"] = options.several.get("failure")
     advice = sv.tune(cluster.evidence(options, options.logs), progress=options.progress, **keywords)
     output.show(advice, options)
     if options.plot:

@@ -99,12 +99,22 @@ class Several(Action):
                 self, f"choose from {', '.join(self._allowed)}, got {shown(odd[0])}"
             )
         if self.dest in options.several:
-            warn(
-                f"only the last {flag} counts: to compare values, list them after one flag",
-                UserWarning,
-            )
+            values = self._repeated(options.several[self.dest], values, flag)
         setattr(options, self.dest, values[0])
         options.several = options.several | {self.dest: values}
+
+    def _repeated(self, earlier: list[Any], later: list[Any], flag: str | None) -> list[Any]:
+        warn(
+            f"only the last {flag} counts: to compare values, list them after one flag", UserWarning
+        )
+        return later
+
+
+class Adding(Several):
+    """A flag whose values add up if it is repeated, since a check must not drop one."""
+
+    def _repeated(self, earlier: list[Any], later: list[Any], flag: str | None) -> list[Any]:
+        return list(dict.fromkeys([*earlier, *later]))
 
 
 class Last(Action):

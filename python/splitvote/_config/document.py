@@ -69,6 +69,8 @@ class Document(NamedTuple):
     # Whether it looks like a response of the API: it is JSON, or followed a request or status line.
     # If no adapter knows such a document, the user is told which response to save instead.
     is_answer: bool
+    # Whether its file holds nothing, not even a comment.
+    is_blank: bool = False
 
 
 def load(source: Source, remarks: Remarks) -> list[Document]:
@@ -96,7 +98,7 @@ def load(source: Source, remarks: Remarks) -> list[Document]:
     if len(parts) > 1 and len(found) > 1:
         names = (file._replace(name=f"{file.name} (part {i + 1})") for i in range(len(found)))
         found = [each._replace(file=name) for each, name in zip(found, names, strict=True)]
-    return found or [Document(file, Table(), is_answer=False)]
+    return found or [Document(file, Table(), is_answer=False, is_blank=not text.strip())]
 
 
 def embedded(text: str, label: str, remarks: Remarks) -> Tree:

@@ -43,7 +43,7 @@ def _heading(form: Form) -> tuple[str, bool]:
         return f"In {form}, keep the command and give the server these flags:", False
     if form.style == "encoded":
         return f"In {form}, decode the base64, add these lines, and encode it again:", False
-    return f"In {form.file}, add to what is there:", bool(form.path)
+    return f"In {form.file}, change or add these lines:", bool(form.path)
 
 
 def _lines(style: str, values: Mapping[str, str]) -> Iterator[str]:

@@ -32,6 +32,12 @@ class Configuration:
         remarks = self._remarks = Remarks()
         documents = [document for source in sources for document in load(source, remarks)]
         self._files = abridged(_distinct(document.file.name for document in documents))
+        for document in documents if len(documents) > 1 else []:
+            if document.is_blank:  # as when the command that was to write it failed
+                name = document.file.name
+                remarks.miss(
+                    f"whatever should be in {name}", f"{name} is empty. Check that it should be."
+                )
         found = self._found = formats.gather(documents, remarks)
         self._pools = combine.started(found, self._files, remarks)
         self._eligible = combine.eligible(self._pools, self._files, remarks)

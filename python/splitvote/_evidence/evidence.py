@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 
 from .. import _core
 from .._answer import Answer
-from .._arguments import Misuse, Rng, Whole, is_several, seed_from, several
+from .._arguments import Misuse, Rng, Whole, is_several, seed_from, several, wrong_type
 from .._config.keys import ASSUMED_ELASTICSEARCH, SPECS, server_title
 from .._config.source import Source
 from .._execution import Execution
@@ -26,7 +26,7 @@ from .._finding import Finding
 from .._logs.calibration import LOGGERS, Calibration
 from .._logs.fit import fit
 from .._logs.history import History
-from .._logs.read import MOST_FILES, read_logs
+from .._logs.read import MOST_FILES, is_source, read_logs
 from .._text import counted, duration
 
 # One-way latencies in ms, for when none is given. The fit assumes the first, that of one data
@@ -98,6 +98,17 @@ class Evidence(Answer):
             10
         """
         return self._history
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What went wrong in the logs, if there are any. The calibration has findings of its own.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> sv.Evidence(logs=sv.example_logs()).findings[0].kind
+            'crash'
+        """
+        return self._history.findings if self._history else ()
 
     @property
     def calibration(self) -> Calibration | None:
@@ -218,8 +229,14 @@ def _fill_in(given: dict[str, Any], files: Files, history: History) -> list[Find
 
 
 def _sources(name: str, given: Any) -> tuple[Source, ...]:
-    """One path or open file, several, or none. The reader checks each."""
+    """One path or open file, several, or none."""
+
+    def source(value: Any) -> Any:
+        if not is_source(value):
+            raise wrong_type(name, "one or more paths or open files", value)
+        return value
+
     if given is None:
         return ()
-    is_one = hasattr(given, "read") or not is_several(given)
-    return several(name, [given] if is_one else given, lambda source: source, MOST_FILES)
+    is_one = is_source(given) or not is_several(given)
+    return several(name, [given] if is_one else given, source, MOST_FILES)

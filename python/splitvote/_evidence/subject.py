@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -18,6 +19,12 @@ from .._warn import warn
 
 # Findings after which an answer cannot show that a requirement is met.
 DOUBTS = ("unexplained", "unchecked", "no_settings", "unread_settings")
+# Each cause of a logged election, as it follows "3 elections".
+CAUSES = AFTER | {
+    "stood_down": "after the leader stood down",
+    "start": "at a start of the cluster",
+    "unknown": "of unknown cause",
+}
 
 
 def failures(given: Any, fit: Calibration | None, cluster: Cluster) -> tuple[FailureLike, ...]:
@@ -53,14 +60,20 @@ def grounds(
         return
     for finding in of_kind(fit.findings, "unexplained"):
         warn(str(finding))
-    if counts := {str(name): count for name, count in fit._failures.items()}:
-        shown = listed([f"{counted(n, 'election')} {AFTER[name]}" for name, n in counts.items()])
-        left_out = [AFTER[name] for name in counts if name not in asked]
-        covered = f"This answer is for {'those failures' if len(counts) > 1 else 'that failure'}."
-        if left_out:
-            covered = f"As asked, this answer leaves out the outage {listed(left_out)}."
-        text = f"The logs show {shown}. {covered}"
-        yield Finding("logged_failures", "warning" if left_out else "info", text, numbers=counts)
+    if not fit._logged:
+        return
+    counts = Counter(election.cause for election in fit._logged)
+    shown = listed([f"{counted(n, 'election')} {CAUSES[cause]}" for cause, n in counts.items()])
+    covered = [AFTER[name] for name in fit.failures if name in asked]
+    left_out = [AFTER[name] for name in fit.failures if name not in asked]
+    words = [f"The logs show {shown}."]
+    if covered:
+        words.append(f"This answer covers the outage {listed(covered)}.")
+    if left_out:
+        words.append(f"As asked, this answer leaves out the outage {listed(left_out)}.")
+    if "start" in counts and "cold_start" not in (*fit.failures, *asked):
+        words.append("A cold start is left out, as none of the logged ones looped.")
+    yield Finding("logged_failures", "warning" if left_out else "info", " ".join(words), "", counts)
 
 
 def _gaps(origin: Origin) -> Iterator[Finding]:

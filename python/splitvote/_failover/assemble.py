@@ -56,7 +56,8 @@ def checked(given: Mapping[str, Any]) -> dict[str, Any]:
     the others when the cluster is built."""
     for name in given.keys() - NAMES:
         hints = (f". Did you mean {near!r}?" for near in get_close_matches(name[:100], NAMES, 1))
-        raise TypeError(f"{shown(name)} is no argument of Cluster or Settings{''.join(hints)}")
+        hint = ". Give latency, which is half the ping" if name == "ping" else "".join(hints)
+        raise TypeError(f"{shown(name)} is not an argument of Cluster or Settings{hint}")
     found = {name: value for name, value in given.items() if value is not None}
     if "nodes" in found:
         found["nodes"] = whole("nodes", found["nodes"], _core.NODES)
@@ -89,6 +90,8 @@ def check_latency(given: Mapping[str, Any]) -> None:
         raise Misuse("latencies within and between zones need the zones too: pass ", "zones")
     if "latency" in given:
         return
+    if "within" not in given and "between" in given:
+        raise Misuse("the latency within a zone is needed too: pass ", "within")
     if "within" not in given:
         raise Misuse("the latency between the nodes is needed: pass ", "latency")
     if "between" not in given and len(zone_sizes(given["zones"])) > 1:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .._answer import Answer
 from .._failover.cluster import Cluster
-from .._failover.scenario import FailureName, Scenario
+from .._failover.scenario import FAILURES, FailureName, Scenario
 from .._failover.wording import AFTER
 from .._finding import Finding
 from .._text import counted, listed
@@ -45,6 +46,23 @@ class Cost(Value):
     high: float
     source: Literal["measured", "inferred", "unknown"]
     samples: int
+
+
+class Logged(NamedTuple):
+    """One election in the logs."""
+
+    cause: str
+    # The ms for which the logs show it under way. The outage was at least as long.
+    length: float
+    is_loop: bool
+
+    @property
+    def failure(self) -> FailureName | None:
+        """The failure that stands for it. A leader that stood down was missed at once, as after a
+        crash. A start lasts as long as it takes to boot the nodes, so only a loop makes it one."""
+        if self.cause == "start":
+            return "cold_start" if self.is_loop else None
+        return "silent" if self.cause == "silent" else "crash"
 
 
 class Comparison(NamedTuple):
@@ -87,8 +105,7 @@ class Calibration(Answer, Value):
     _product: str
     # What had to be guessed, and where the logs contradict what was given.
     _remarks: tuple[Finding, ...]
-    # How many elections each kind of failure caused.
-    _failures: dict[FailureName, int] = field(hash=False)
+    _logged: tuple[Logged, ...]
 
     @property
     def costs(self) -> dict[str, Cost]:
@@ -121,15 +138,16 @@ class Calibration(Answer, Value):
     def failures(self) -> tuple[FailureName, ...]:
         """The kinds of failure that the logs show: "crash", "silent" or "cold_start".
 
-        A leader that stood down counts as a crash. The start with which the logs begin is left out,
-        unless its elections looped.
+        A leader that stood down, or was lost for an unknown reason, counts as a crash. A start of
+        the whole cluster counts only if its elections looped.
 
         Examples:
             >>> import splitvote as sv
             >>> sv.calibrate(sv.read_logs(sv.example_logs()), rng=1).failures
             ('crash',)
         """
-        return tuple(self._failures)
+        shown = {election.failure for election in self._logged}
+        return tuple(name for name in FAILURES if name in shown)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -143,11 +161,11 @@ class Calibration(Answer, Value):
         """
         return (self._match(), *self._unknown_costs(), *self._remarks)
 
-    def _observed(self, scenario: Scenario) -> tuple[float, ...]:
+    def _lengths(self, scenario: Scenario) -> list[float]:
         """The lengths of the logged elections, if `scenario` is their cluster and their failure."""
-        is_same = scenario.cluster == self.cluster and not scenario.others_down
-        found = (seen.observed for seen in self._comparisons if seen.cause == scenario.failure)
-        return next(found, ()) if is_same else ()
+        if scenario.cluster != self.cluster or scenario.others_down:
+            return []
+        return [each.length for each in self._logged if each.failure == scenario.failure]
 
     def _unknown_costs(self) -> Iterator[Finding]:
         if unknown := [name for name, cost in self._costs.items() if cost.source == "unknown"]:
@@ -163,14 +181,6 @@ class Calibration(Answer, Value):
 
     def _match(self) -> Finding:
         count = sum(len(seen.observed) for seen in self._comparisons)
-        if not count:
-            return Finding(
-                "unchecked",
-                "warning",
-                "The logs show no election after a crash or a silent leader, so the simulation "
-                "could not be checked against them.",
-                "Add logs that cover a failover.",
-            )
         if odd := [seen for seen in self._comparisons if not seen.is_explained]:
             return Finding(
                 "unexplained",
@@ -182,6 +192,14 @@ class Calibration(Answer, Value):
                 "time of the logs. If they are, more went wrong than one lost leader, or a cost is "
                 "not known.",
                 {"elections": sum(len(seen.observed) for seen in odd)},
+            )
+        if not any(math.isfinite(time) for seen in self._comparisons for time in seen.observed):
+            return Finding(
+                "unchecked",
+                "warning",
+                "The logs show no complete election after a crash or a silent leader, so the "
+                "simulation could not be checked against them.",
+                "Add logs that cover a failover.",
             )
         text = "The simulation matches the elections in your logs."
         if count < FEW_ELECTIONS:

@@ -12,7 +12,7 @@ from .._failover.cluster import Cluster
 from .._failover.distributions import LogNormal, median
 from .._finding import Finding
 from .._text import counted, duration
-from .calibration import LOGGERS, Calibration, Comparison, Cost
+from .calibration import LOGGERS, Calibration, Comparison, Cost, Logged
 from .history import History
 
 
@@ -60,9 +60,8 @@ def fit(
         )
         for seen in found["comparisons"]
     )
-    return Calibration(
-        cluster, seed, costs, comparisons, history._product, tuple(remarks), history._failures()
-    )
+    logged = tuple(Logged(spell.cause, spell.seen, spell.is_loop) for spell in history._spells)
+    return Calibration(cluster, seed, costs, comparisons, history._product, tuple(remarks), logged)
 
 
 def _rounded(time: float) -> float:

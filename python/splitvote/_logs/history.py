@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,22 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from .._answer import Answer
 from .._arguments import Whole, whole
 from .._deferred import pandas
-from .._failover.scenario import FailureName
 from .._failover.trace import Event, trace_table
-from .._finding import Finding, of_kind
+from .._finding import Finding
 from .._value import Value
 
 if TYPE_CHECKING:
     from .._core import _History
-
-# The failure that stands for each cause of an election. A leader that stands down is missed at
-# once, like one that crashes.
-FAILURE_OF: dict[str, FailureName] = {
-    "crash": "crash",
-    "stood_down": "crash",
-    "silent": "silent",
-    "start": "cold_start",
-}
 
 
 class Spell(NamedTuple):
@@ -43,6 +32,7 @@ class Spell(NamedTuple):
     # The first and last time at which the logs show it under way.
     span: tuple[int, int]
     events: tuple[Event, ...]
+    is_loop: bool = False
 
     @property
     def duration(self) -> int | None:
@@ -168,14 +158,3 @@ class History(Answer, Value):
 
     def _longest_first(self) -> list[int]:
         return sorted(range(len(self._spells)), key=lambda i: -self._spells[i].seen)
-
-    def _failures(self) -> dict[FailureName, int]:
-        """How many elections each kind of failure caused."""
-        spells = list(self._spells)
-        # Most logs begin with the nodes' start, which is no failure unless it went badly.
-        if spells and spells[0].cause == "start":
-            loops = of_kind(self.findings, "loop")
-            if not any(loop.numbers.get("longest") == spells[0].seen for loop in loops):
-                del spells[0]
-        counts = Counter(FAILURE_OF.get(spell.cause) for spell in spells)
-        return {failure: counts[failure] for failure in FAILURE_OF.values() if counts[failure]}

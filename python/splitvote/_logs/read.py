@@ -27,7 +27,7 @@ def read_logs(*logs: Source | Iterable[Source], progress: bool | None = None) ->
 
     Args:
         *logs: Files, folders or open files, one or several, in any order. Folders are searched to
-            any depth, and files in them that are no logs are passed over.
+            any depth, and files in them that are not logs are skipped.
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
     Returns:
@@ -63,19 +63,19 @@ def read_logs(*logs: Source | Iterable[Source], progress: bool | None = None) ->
             has_log |= content == _core.Content.log
             if content == _core.Content.other and is_named:
                 raise ValueError(
-                    f"{name} is no log: expected {LAYOUTS}. Unpack an archive first; "
-                    "to pass over other files, give their folder"
+                    f"{name} is not a log. Expected {LAYOUTS}. If it is an archive, unpack it. "
+                    "To skip files that are not logs, give the folder instead"
                 )
             if content == _core.Content.other:
                 passed_over.append(encodable(name))
     if not has_log:
         names = [_name(source) for source in sources]
-        hint = ". Unpack an archive first" if passed_over else ""
+        hint = ". If they are in an archive, unpack it" if passed_over else ""
         raise ValueError(f"there are no logs in {listed(names[:3])}: expected {LAYOUTS}{hint}")
     return History._of(reader.finish(), passed_over)
 
 
-def _is_source(value: object) -> bool:
+def is_source(value: object) -> bool:
     return isinstance(value, str | os.PathLike) or hasattr(value, "read")
 
 
@@ -83,13 +83,13 @@ def _sources(given: Any) -> tuple[Source, ...]:
     """The paths or open files in one argument of `read_logs`, which may be one or a collection."""
 
     def checked(value: Any) -> Any:
-        if not _is_source(value):
+        if not is_source(value):
             raise wrong_type("logs", "files, folders or open files", value)
         if value == "":  # which would stand for the working directory
             raise ValueError("logs must name a file or folder, got ''")
         return value
 
-    is_one = _is_source(given) or not isinstance(given, Iterable) or isinstance(given, bytes)
+    is_one = is_source(given) or not isinstance(given, Iterable) or isinstance(given, bytes)
     return several("logs", [given] if is_one else given, checked, MOST_FILES, ordered=False)
 
 

@@ -102,7 +102,10 @@ def predict(
     first = evidence._cluster(checked({a.name: a.values[0] for a in compared if a.name not in OWN}))
     fit, grid = evidence.calibration, list(compared)
     asked = failures(failure, fit, first)
-    if len(asked) > 1 and all(axis.name != "failure" for axis in grid):
+    if any(axis.name == "failure" for axis in grid):
+        if failure is not None:
+            raise ValueError("failure cannot be given both by itself and in axes")
+    elif len(asked) > 1:
         grid.append(Axis.of("failure", asked))
     check_size({axis.name: len(axis.values) for axis in grid}, MOST_POINTS)
     scenarios = [scenario({"failure": asked[0]} | point) for point in _product(grid, "values")]
@@ -113,7 +116,7 @@ def predict(
     points, kept = [], []
     for at, each in zip(_product(grid, "labels"), scenarios, strict=True):
         where = _where(grid, at, each, is_from_logs=fit is not None)
-        logged = fit._observed(each) if fit else ()
+        logged = fit._lengths(each) if fit else ()
         for effort in EFFORTS:
             failovers = _simulate(each, count, effort, threads, progress)
             verdicts = {
@@ -137,7 +140,9 @@ def _axes(axes: object) -> list[Axis]:
         return []
     if not isinstance(axes, Mapping):
         raise wrong_type("axes", "a dict from names of arguments to their values", axes)
-    found = [Axis.of(instance("each name in axes", name, str), axes[name]) for name in axes]
+    names = [instance("each name in axes", name, str) for name in axes]
+    checked(dict.fromkeys(name for name in names if name not in OWN))
+    found = [Axis.of(name, axes[name]) for name in names]
     check_size({axis.name: len(axis.values) for axis in found}, MOST_POINTS)
     return found
 
@@ -151,11 +156,11 @@ def _product(grid: Sequence[Axis], of: str) -> Iterable[dict[str, Any]]:
 def _where(
     grid: Sequence[Axis], at: Mapping[str, Any], scenario: Scenario, *, is_from_logs: bool
 ) -> str:
-    """Tells a point from the others, as in " after a crash at nodes 5"."""
+    """Tells a point from the others, as in " after a crash with nodes 5"."""
     is_named = isinstance(scenario.failure, str) and (is_from_logs or "failure" in at)
     cells = [f"{a.name} {a.cell(at[a.name])}" for a in grid if a.name != "failure" or not is_named]
     after = f" {AFTER[str(scenario.failure)]}" if is_named else ""
-    return after + (f" at {', '.join(cells)}" if cells else "")
+    return after + (f" with {', '.join(cells)}" if cells else "")
 
 
 def _simulate(

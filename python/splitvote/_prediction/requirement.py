@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from .._arguments import Misuse, instance, ms
@@ -60,6 +60,10 @@ class Requirement(NamedTuple):
         `logged` has the lengths of this very cluster's real elections after that failure."""
         value, low, high = self._outage(failovers)
         name, advice = f"the {level_name(self.level)}", ""
+        doubts = [*doubts, *self._hidden_outages(failovers)]
+        # The logs show a silent leader only from when it was noticed.
+        unnoticed = failovers.detection.min() if failovers.failure == "silent" else 0
+        late = sum(not self._allows(unnoticed + length) for length in logged)
         verdict: Verdict = "missed"
         if not failovers._has_quorum.all():
             why = "no quorum is left" + " in some trials" * failovers.has_quorum
@@ -71,13 +75,11 @@ class Requirement(NamedTuple):
             why = f"{name} is over {apart(low, self.limit)[0]}"
         elif doubts:
             verdict, why, advice = "unknown", "", doubts[0].advice
-        elif (late := sum(not self._allows(time) for time in logged)) > (1 - self.level) * len(
-            logged
-        ):
-            verdict, advice = "unknown", "Find out what delayed them: see the findings on the logs."
+        elif late > (1 - self.level) * len(logged):
+            verdict, advice = "unknown", "The findings on the logs may say why."
             why = (
-                f"the simulation meets it, but {late:,} of the {counted(len(logged), 'election')} "
-                "in the logs took longer"
+                f"the simulation meets it, but in the logs it took longer in {late:,} of "
+                f"{counted(len(logged), 'election')}"
             )
         elif self._allows(high):
             verdict, why = "met", f"{name} is at most {apart(high, self.limit)[0]}"
@@ -85,11 +87,12 @@ class Requirement(NamedTuple):
             verdict, advice = "unknown", "Run more trials."
             why = f"{name} may be as much as {apart(high, self.limit)[0]}"
             if math.isinf(high):
-                why = f"{counted(failovers.trials, 'trial')} are too few to put a limit on {name}"
+                why = f"with only {counted(failovers.trials, 'trial')}, {name} has no upper limit"
                 if failovers.trials < (needed := math.ceil(math.log(TAIL, self.level))):
                     advice = f"Run at least {needed:,}."
         state = "could not be confirmed" if verdict == "unknown" else f"is {verdict}"
-        text = f"{self.text} {state}{where}" + (f": {why}." if why else f". {doubts[0].text}")
+        unit = "" if self.text[-1].isalpha() else " (ms)"
+        text = f"{self.text}{unit} {state}{where}" + (f": {why}." if why else f". {doubts[0].text}")
         numbers = {
             "quantile": self.level,
             "limit": self.limit,
@@ -98,6 +101,13 @@ class Requirement(NamedTuple):
             "high": high,
         }
         return Finding(verdict, VERDICTS[verdict], text, advice, numbers)
+
+    def _hidden_outages(self, failovers: Failovers) -> Iterator[Finding]:
+        """Findings on trouble that the simulated times do not count as time without a leader."""
+        for finding in failovers.findings:
+            is_stuck = finding.kind == "slow_leader" and not self._allows(finding.numbers["task"])
+            if is_stuck or finding.kind == "failing_checks":
+                yield finding
 
     def _allows(self, time: float) -> bool:
         return time < self.limit or (time == self.limit and self.allows_equal)

@@ -11,7 +11,7 @@ from .._failover.digest import Digest
 from .._failover.failovers import LEVELS, TIMES, Failovers, TimeName
 from .._failover.findings.causes import leader_stayed
 from .._failover.wording import level_name, room
-from .._text import duration
+from .._text import counted, duration
 from .._tuning.advice import NOTICEABLE, Advice, Margins
 from . import calibration, failovers
 from .layout import Section
@@ -57,8 +57,10 @@ def _change(advice: Advice) -> Change:
 
 def _table(advice: Advice) -> Section:
     before = advice.before
-    counts = dict.fromkeys(f"{side.trials:,}" for side in (before, advice.after))
-    heading = f"{before._scenario.describe()}. {' and '.join(counts)} trials, seed {before.seed}."
+    trials = counted(before.trials, "trial")
+    if advice.after.trials != before.trials:
+        trials += f" of the current settings and {advice.after.trials:,} of the advised ones"
+    heading = f"{before._scenario.describe()}. {trials}, seed {before.seed}."
     if not before.has_quorum or any(leader_stayed(before)):
         return Section(heading)
     current = _column(advice.quantile, before, advice.stressed_before, advice._margins[0])

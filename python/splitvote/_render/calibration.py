@@ -42,7 +42,7 @@ def as_preface(fit: Calibration | None) -> list[Section]:
         rows.append(_row(f"{seen.cause}, predicted", seen.predicted, seen.predicted_terms, tail))
     heading = (
         "How long elections took, from when the nodes noticed the failure. The predicted shortest "
-        "and longest are what to expect among as few elections as the logs have."
+        "and longest are for a sample of the same size as yours."
     )
     return [costs, Section(heading, rows, [match])]
 

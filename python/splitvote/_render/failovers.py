@@ -13,7 +13,7 @@ from .._failover.findings.assumptions import BASIS, only_modelled
 from .._failover.scenario import Scenario
 from .._failover.wording import span
 from .._finding import Finding, of_kind
-from .._text import apart, digits_apart, duration
+from .._text import apart, counted, digits_apart, duration
 from .layout import Section
 
 # The header above `cells`.
@@ -43,9 +43,8 @@ def shown(findings: Iterable[Finding]) -> list[Finding]:
 
 def section(digest: Digest) -> Section:
     """The times of one simulation, and why they are so."""
-    heading = (
-        f"{digest.scenario.describe()}. {digest.trials:,} trials, seed {digest.scenario.seed}."
-    )
+    trials = counted(digest.trials, "trial")
+    heading = f"{digest.scenario.describe()}. {trials}, seed {digest.scenario.seed}."
     findings = shown(digest.findings)
     if digest.no_quorum == digest.trials:
         return Section(heading, paragraphs=findings)

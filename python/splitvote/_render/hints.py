@@ -34,10 +34,11 @@ HINTS = {
     "guessed_server": Hint(
         "To correct it, pass server= to sv.Evidence.", "To correct it, use --server."
     ),
-    "shorter_timeouts": Hint("The argument for that is pause=.", "The flag for that is --pause."),
+    "shorter_timeouts": Hint('For example, pass pause="30s".', "For example, use --pause 30s."),
     "unexplained": Hint(
         "sv.Evidence takes the settings of that time as logs_config=.",
-        "`failover` and `tune` take the settings of that time as --logs-config.",
+        "`failover` and `tune` take the settings of that time as --logs-config, where an empty "
+        "file stands for the defaults.",
     ),
 }
 HINTS_FOR_LOGS = dict.fromkeys(["loop", "silent_leader", "slow_compute"], TUNE_TO_LOGS)
@@ -45,6 +46,7 @@ HINTS_FOR_LOGS = dict.fromkeys(["loop", "silent_leader", "slow_compute"], TUNE_T
 FLAGS = {
     "latency": "--latency (or --ping)",
     "between": "--between (or --ping-between)",
+    "within": "--within (or --ping-within)",
     "nodes": "--nodes (or --zones)",
 }
 

@@ -93,11 +93,9 @@ class Reasons(NamedTuple):
     def _verdict(self) -> Finding:
         old, new = self.before.value, self.after.value
         numbers = {"quantile": self.goal["quantile"], "before": old, "after": new}
+        severity: Severity = "error" if math.isinf(new) else "warning" if self.is_gain else "info"
         if self.before.failovers.cluster.settings != self.after.failovers.cluster.settings:
-            return Finding(
-                "change", "warning" if self.is_gain else "info", self._change(), "", numbers
-            )
-        severity: Severity = "error" if math.isinf(old) else "info"
+            return Finding("change", severity, self._change(), "", numbers)
         return Finding("keep", severity, *self._why_keep(), numbers)
 
     def _change(self) -> str:
@@ -110,8 +108,11 @@ class Reasons(NamedTuple):
             return f"With the advised settings, {self._measure} {effect}."
         if math.isinf(old):
             loops = of_kind(causes(self.before.failovers), "loop")
-            cause = "elections now loop" if loops else "some outages now never end"
-            return f"Change the settings: {cause}, and {self._measure} becomes {duration(new)}."
+            cause = "elections loop" if loops else "some outages never end"
+            return (
+                f"Change the settings. With the current ones {cause}. With the advised ones, "
+                f"{self._measure} is {duration(new)}."
+            )
         return f"Change the settings: {self._measure} falls from {span(old, new)}."
 
     def _why_keep(self) -> tuple[str, str]:
@@ -162,7 +163,8 @@ class Reasons(NamedTuple):
             return of_kind(
                 found, *BEYOND_TIMERS, "slow_leader", "slow_member", "stall", "term_bump"
             )
-        return [cause for cause in found if cause.kind not in ("loop", "hasty_timers")]
+        is_endless = math.isinf(self.after.value)
+        return [c for c in found if is_endless or c.kind not in ("loop", "hasty_timers")]
 
     def _no_margin(self) -> Iterator[Finding]:
         if not self.is_gain or math.isfinite(self.after.stressed):
@@ -194,7 +196,7 @@ class Reasons(NamedTuple):
                 f"{duration(new.publish_timeout)}."
             )
         if words:
-            advice = "If your garbage collections can take longer, ask for a longer pause."
+            advice = "If a garbage collection can take longer than that, tune for a longer pause."
             numbers = {"pause": pause, "publish_timeout": new.publish_timeout}
             yield Finding("shorter_timeouts", "warning", " ".join(words), advice, numbers)
         scenario = self.before.failovers._scenario
@@ -241,17 +243,20 @@ class Reasons(NamedTuple):
         return Limits(listed(parts, "or") if parts else "", numbers, is_near)
 
     def _near_loop(self) -> Iterator[Finding]:
-        """Slightly slower nodes would make elections loop after a crash."""
-        words, numbers, is_near = self._limits()
+        """Slightly slower nodes would loop after a crash, or in a cold start if that is asked."""
+        is_start = self.before.failovers.failure == "cold_start"
+        words, numbers, is_near = self._limits("cold_start_" * is_start)
         if not words:
             return
         where = f"{'is' if is_near else 'may be'} close to an election loop"
-        if math.isinf(self.after.value):
+        cluster = self.after.failovers.cluster
+        if any(most < median(getattr(cluster, name)) for name, most in numbers.items()):
             where = "is slow enough for an election loop"
         yield Finding(
             "near_loop",
             "warning",
-            f"This cluster {where}. With {self._which}, elections loop {words}.",
+            f"This cluster {where}. With {self._which}, elections loop "
+            f"{'in a cold start ' * is_start}{words}.",
             "A longer cluster.election.initial_timeout allows for slower nodes, but makes every "
             "failover longer.",
             numbers,
@@ -259,6 +264,8 @@ class Reasons(NamedTuple):
 
     def _cold_start(self) -> Iterator[Finding]:
         """A restart of all nodes at once may never settle, or is close to a loop."""
+        if self.before.failovers.failure == "cold_start":
+            return
         (words, numbers, is_near), crash = self._limits("cold_start_"), self._limits()
         advice = "Before you restart all nodes at once, lengthen the election timers."
         if math.isinf(self.after.margins.cold_start) and math.isfinite(self.after.value):

@@ -25,6 +25,13 @@ if TYPE_CHECKING:
 
 # Beyond this many eligible nodes, even the fewest trials that a search needs are costly.
 MANY_NODES = 50
+# That the simulation finds nothing to gain says nothing, if the real cluster behaves differently.
+NO_ADVICE = Finding(
+    "no_advice",
+    "error",
+    "No advice can be given, because the simulation does not match the elections in the logs.",
+    "Correct what it was told of the cluster, or measure the costs with DEBUG logs, and ask again.",
+)
 
 
 def tune(
@@ -114,6 +121,8 @@ def tune(
     parts.sort(key=lambda part: -part.before.value)
     worst, *others = map(_advice, parts)
     reasons = _merged([worst, *others])
+    if worst.keep_current and fit and fit.explained is False:
+        reasons = (NO_ADVICE,)
     return replace(worst, _reasons=reasons + basis, others=tuple(others), _calibration=fit)
 
 

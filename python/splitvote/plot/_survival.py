@@ -16,17 +16,25 @@ from .._estimate import exact_intervals
 from .._failover.failovers import TIMES, Failovers, TimeName
 from .._failover.wording import AFTER, other_server
 from .._logs.calibration import Calibration
+from .._prediction.prediction import Prediction
 from .._tuning.advice import Advice
 from ._canvas import canvas, inches, wrapped
 from ._legend import label_for, legend
 from ._style import DASHES, literal, next_colours
 
 Results: TypeAlias = (
-    Failovers | Advice | Calibration | Iterable[Failovers] | Mapping[str, Failovers | ArrayLike]
+    Failovers
+    | Prediction
+    | Advice
+    | Calibration
+    | Iterable[Failovers]
+    | Mapping[str, Failovers | ArrayLike]
 )
 
 # A curve is thinned to about this many evenly spaced ranks, and as many again for its tail.
 MOST_STEPS = 1000
+# If one curve is this many times as long as another, time gets a log axis so that both can be seen.
+FAR_APART = 30
 
 
 def failover(
@@ -37,9 +45,9 @@ def failover(
     A curve that ends flat has unsettled trials.
 
     Args:
-        *results: Results of `simulate_failover` or a list of them; an `Advice`; or a dict from
-            labels to results or to your own recorded times in ms. A `Calibration` shows its
-            observed and predicted elections, always from the lost leader to serving.
+        *results: Results of `simulate_failover` or a list of them; a `Prediction` or `Advice`;
+            or a dict from labels to results or to your own recorded times in ms. A `Calibration`
+            shows its observed and predicted elections, always from the lost leader to serving.
         of: "serving", "leaderless", "stable_commit", "first_leader" or "detection". By default it
             is "serving", or "leaderless" if there is a script: how long there was no leader.
         ax: Where to draw. By default, on a new figure.
@@ -90,6 +98,9 @@ def failover(
         ax.step(x, left / count, where="post", **look)
     ax.set_ylim(0.7 / max(len(times) for _, times in curves), 1.3)
     ax.set(xlim=(0, end / millis), yscale="log")
+    if 0 < FAR_APART * min(ends) < end:
+        ax.set(xlim=(min(ends) / 20 / millis, end / millis), xscale="log")
+        log_ticks(ax.xaxis)
     ax.set_ylabel(wrapped("failovers that take longer", inches(ax)[1]))
     measure = "with" if of == "leaderless" else "from the failure to"
     is_from_logs = any(isinstance(result, Calibration) for result in results)
@@ -112,7 +123,7 @@ def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
 
     Results without a label are named by their scenario, and by the settings in which they differ.
     """
-    unnamed = []
+    unnamed: list[Failovers] = []
     for given in results:
         if isinstance(given, Advice):
             server = other_server(given.settings)
@@ -121,6 +132,12 @@ def _labelled(results: Iterable[object]) -> Iterator[tuple[str, object]]:
                 yield f"current settings{when}{server}", part.before
                 if not given.keep_current:
                     yield f"advised settings{when}{server}", part.after
+        elif isinstance(given, Prediction):
+            if not given.failovers:
+                raise ValueError(
+                    "results has a comparison: pass its to_dataset() to failover_curve"
+                )
+            unnamed += given.failovers
         elif isinstance(given, Calibration):
             if not given._comparisons:
                 raise ValueError("results has a Calibration with no election to compare")

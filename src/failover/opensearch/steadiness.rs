@@ -2,8 +2,8 @@
 //!
 //! A trial ends once the cluster is at rest, so it would never see that checks go on failing because
 //! a round trip takes longer than their timeout. That is worked out here from the latencies. A link
-//! is *steady* if neither end is expected to give up on the other within [`LONG_ENOUGH`], and a
-//! leader counts as in power only with a quorum on steady links.
+//! is *steady* unless most checks across it time out, so that one end keeps giving up on the other.
+//! A leader counts as in power only with a quorum on steady links.
 
 use super::node::set::{Id, NodeSet};
 use super::steps;
@@ -24,6 +24,21 @@ pub struct Checks {
     pub retry_count: Setting,
 }
 
+/// How checks fare across one link between healthy nodes.
+#[derive(Clone, Copy)]
+pub struct Reliability {
+    /// The share of checks that time out.
+    late: f64,
+    /// The mean milliseconds until they give up on the node. Infinite if they hardly ever do.
+    pub lifetime: f64,
+}
+
+impl Reliability {
+    pub fn is_steady(self) -> bool {
+        self.late <= 0.5 || self.lifetime >= LONG_ENOUGH
+    }
+}
+
 impl Checks {
     pub const ON_LEADER: Self = Self {
         interval: LeaderCheckInterval,
@@ -36,16 +51,14 @@ impl Checks {
         retry_count: FollowerCheckRetryCount,
     };
 
-    /// The mean milliseconds until these checks give up on a healthy node, across the link between
-    /// `a` and `b`. It is infinite if they hardly ever time out.
-    fn lifetime(self, cluster: &Cluster, (a, b): (usize, usize)) -> f64 {
+    fn across(self, cluster: &Cluster, (a, b): (usize, usize)) -> Reliability {
         let [interval, timeout, retries] = [self.interval, self.timeout, self.retry_count]
             .map(|setting| cluster.settings.get(setting) as f64);
         let trips = [cluster.latency.between(a, b), cluster.latency.between(b, a)];
         let work = std::iter::repeat_n(&cluster.processing, steps::during_check(cluster.nodes));
         let parts = trips.into_iter().chain(work);
         if parts.clone().map(|part| part.longest()).sum::<f64>() <= timeout {
-            return f64::INFINITY;
+            return Reliability { late: 0.0, lifetime: f64::INFINITY };
         }
         let (rng, mut late, mut waited) = (&mut Seed::new(0).generator(), 0, 0.0);
         for _ in 0..DRAWS {
@@ -56,15 +69,15 @@ impl Checks {
         let chance = f64::from(late) / f64::from(DRAWS);
         let checks =
             if late == DRAWS { retries } else { (chance.powf(-retries) - 1.0) / (1.0 - chance) };
-        checks * (interval + waited / f64::from(DRAWS))
+        Reliability { late: chance, lifetime: checks * (interval + waited / f64::from(DRAWS)) }
     }
 
-    /// Each pair of eligible nodes, with the mean milliseconds until these checks give up across it.
-    pub fn lifetimes(self, cluster: &Cluster) -> impl Iterator<Item = ((usize, usize), f64)> {
+    /// Each pair of eligible nodes, with how these checks fare between them.
+    pub fn links(self, cluster: &Cluster) -> impl Iterator<Item = ((usize, usize), Reliability)> {
         let everywhere =
-            matches!(cluster.latency, Latency::Uniform(_)).then(|| self.lifetime(cluster, (0, 0)));
+            matches!(cluster.latency, Latency::Uniform(_)).then(|| self.across(cluster, (0, 0)));
         let pairs = (0..cluster.nodes).flat_map(|a| (0..a).map(move |b| (a, b)));
-        pairs.map(move |pair| (pair, everywhere.unwrap_or_else(|| self.lifetime(cluster, pair))))
+        pairs.map(move |pair| (pair, everywhere.unwrap_or_else(|| self.across(cluster, pair))))
     }
 }
 
@@ -72,7 +85,7 @@ impl Checks {
 pub fn steady_peers(cluster: &Cluster) -> Vec<NodeSet> {
     let mut peers = vec![NodeSet::all(cluster.nodes); cluster.nodes];
     for checks in [Checks::ON_LEADER, Checks::ON_FOLLOWER] {
-        for ((a, b), _) in checks.lifetimes(cluster).filter(|link| link.1 < LONG_ENOUGH) {
+        for ((a, b), _) in checks.links(cluster).filter(|link| !link.1.is_steady()) {
             peers[a].remove(b as Id);
             peers[b].remove(a as Id);
         }

@@ -5,7 +5,6 @@ use std::collections::{BTreeSet, HashMap};
 use super::costs::SLOW;
 use super::{Finding, Inquiry, length, moment, times};
 use crate::failover::EventKind;
-use crate::failover::outcome::looping_terms;
 use crate::logs::entry::{Entry, Fact, Outlook, during};
 use crate::logs::gaps::is_computing_loop;
 use crate::logs::spells::{Spell, WARNING};
@@ -51,15 +50,6 @@ impl<'c, 't, 'a> Inquiry<'c, 't, 'a> {
         let mut spells: Vec<_> = self.spells.iter().filter(|spell| test(spell)).collect();
         spells.sort_by_key(|spell| spell.start - spell.end);
         spells
-    }
-
-    fn is_loop(&self, spell: &Spell) -> bool {
-        // If the logs begin during the spell, count from the first term that they show.
-        let shown = || {
-            let first = spell.entries.iter().filter_map(|line| line.fact.term()).min()?;
-            Some(spell.last_term?.saturating_sub(first))
-        };
-        spell.terms().or_else(shown) >= Some(looping_terms(self.timeline.eligible.len()).into())
     }
 
     pub(super) fn no_quorum(&mut self) {
@@ -162,7 +152,7 @@ impl<'c, 't, 'a> Inquiry<'c, 't, 'a> {
     }
 
     pub(super) fn loops(&mut self) {
-        let spells = self.those(|spell| self.is_loop(spell));
+        let spells = self.those(|spell| spell.is_loop(self.timeline));
         let Some(&worst) = spells.first() else { return };
         let (share, longest) = (self.share(spells.len()), longest(&spells));
         let mut text = format!(
@@ -241,7 +231,7 @@ impl<'c, 't, 'a> Inquiry<'c, 't, 'a> {
                 .filter(|&(_, term)| Some(term) > spell.old_term);
             standing.map(|(node, _)| node).chain(spell.new.map(|reign| reign.leader)).collect()
         };
-        let spells = self.those(|spell| !self.is_loop(spell) && rivals(spell).len() > 1);
+        let spells = self.those(|spell| !spell.is_loop(self.timeline) && rivals(spell).len() > 1);
         if let Some(&worst) = spells.first() {
             let (share, longest) = (self.share(spells.len()), longest(&spells));
             let names = self.names(rivals(worst));

@@ -43,7 +43,7 @@ def outline(change):
     """The lines without the comments that mark them as parts."""
     lines = change.lines().splitlines(keepends=True)
     return "".join(line for line in lines if line.lstrip() != KEEP).replace(
-        ", add to what is there:", ""
+        ", change or add these lines:", ""
     )
 
 
@@ -61,7 +61,7 @@ def pod(keys, volume="", image="opensearch"):
 def test_values_without_config_get_variables_and_keep_the_charts_file():
     change = advised({"a.yaml": NO_CONFIG})
     assert change.lines() == (
-        "# In a.yaml, add to what is there:\n"
+        "# In a.yaml, change or add these lines:\n"
         f"extraEnvs:\n  - name: {KEY}\n    value: 700ms\n  {KEEP}"
     )
     assert "only the last extraEnvs list" in change.instructions()

@@ -174,7 +174,7 @@ def test_a_chart_and_a_latency_are_enough_to_tune(run):
     assert printed.startswith("3 nodes, 100 ms one way")
     assert "Assumed: OpenSearch 2.19" in printed
     excerpt = "config:\n  opensearch.yml: |\n    cluster.election."
-    assert f"# In values.yaml, add to what is there:\n{excerpt}" in printed
+    assert f"# In values.yaml, change or add these lines:\n{excerpt}" in printed
 
 
 def test_json_says_what_was_read_and_files_combine(run):

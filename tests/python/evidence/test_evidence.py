@@ -7,7 +7,7 @@ import pickle
 import pytest
 
 import splitvote as sv
-from real_logs import LOGS
+from real_logs import HEAD, LOGS, between, only, read, texts
 
 LOOP = LOGS / "h3_n5_d1_compute150_info"
 VALUES = (
@@ -26,12 +26,25 @@ def test_logs_alone_give_the_size_and_the_server():
     [
         ("n3_d10_info", ("crash",)),
         ("h13_n3_d1_silent_info", ("silent",)),
-        # Its first start is no failure, but all its nodes are killed and started later.
-        ("operations", ("crash", "silent", "cold_start")),
+        ("operations", ("crash", "silent")),  # its two starts went well
     ],
 )
 def test_the_failures_are_those_in_the_logs(folder, failures):
     assert sv.calibrate(sv.read_logs(LOGS / folder), rng=1).failures == failures
+
+
+def test_a_start_is_a_failure_if_it_loops():
+    first = between(texts("h3_n5_d1_compute150_info"), "", "05:58:30")
+    start = "[2026-12-26T05:57:00,000][INFO ][o.o.n.Node] [{}] starting ...\n"
+    names = [HEAD.match(text)["node"] for text in first if text]
+    unled = only(
+        first, lambda record: "restarting discovery" not in record and "becoming" not in record
+    )
+    history = read([start.format(name) for name in names] + unled)
+    assert (history.elections.cause[0], sv.calibrate(history, rng=1).failures) == (
+        "start",
+        ("cold_start",),
+    )
 
 
 @pytest.mark.slow

@@ -264,7 +264,10 @@ def test_a_checkpoints_key_has_every_field_that_decides_a_trial():
         sv.faults.Fault
     }
     for kind, (_, stored) in STORED.items():
-        assert {field.name for field in dataclasses.fields(kind)} - {"median_range"} == set(stored)
+        assert {field.name for field in dataclasses.fields(kind)} - {
+            "median_range",
+            "is_from_before_0_3",
+        } == set(stored)
 
 
 @pytest.mark.parametrize(

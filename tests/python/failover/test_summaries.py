@@ -250,11 +250,23 @@ def test_a_timeout_below_the_ping_never_settles_and_is_named_in_place_of_a_loop(
 
 def test_checks_that_jitter_fails_give_up_as_often_as_the_nodes_do():
     cluster = sv.Cluster(3, sv.LogNormal(25, 200), sv.Settings(leader_check_timeout=70), leader=0)
-    found = sv.simulate_failover(cluster, 8, failure=[], rng=1)
-    assert found.unsettled == 8
+    # A loss that never happens keeps the trials running to the horizon.
+    found = sv.simulate_failover(cluster, 8, failure=[faults.Loss(0, 1e-12)], rng=1)
     losses = sum((found.trace(i).event == "leader_lost").sum() for i in range(8))
     every = 8 * 2 * found.horizon / losses
     assert kinds(found)["failing_checks"].numbers["every"] == pytest.approx(every, rel=0.2)
+
+
+def test_checks_that_fail_now_and_then_are_named_but_make_no_outage():
+    rare = THREE.replace(settings=sv.Settings(leader_check_timeout=53))
+    found, steady = (sv.simulate_failover(cluster, 50, rng=1) for cluster in (rare, THREE))
+    assert found.quantile(0.5) == pytest.approx(steady.quantile(0.5), rel=0.05)
+    assert kinds(found)["failing_checks"].severity == "warning"
+
+
+def test_a_node_whose_write_costs_it_the_leadership_is_not_said_to_stay():
+    found = kinds(sv.simulate_failover(THREE, 12, failure=[faults.Slow(1, disk="11m")], rng=1))
+    assert ("publish_timeout" in found, "slow_leader" in found) == (True, False)
 
 
 def test_a_far_minority_whose_checks_fail_is_named_but_leaves_the_leader_alone():

@@ -262,7 +262,7 @@ def test_diagnose_prints_it_in_every_format(run, monkeypatch, tmp_path):
         assert answer["elections"] == json.loads((folder / "truth.json").read_text())["elections"]
         cost = answer["calibration"]["costs"]["compute"]
         assert cost["high"] / 2 < cost["low"] < 1000 < cost["high"]
-    assert "truth.json is no log" in run(f"diagnose {folder}/truth.json", 1)
+    assert "truth.json is not a log" in run(f"diagnose {folder}/truth.json", 1)
     assert "absent: No such file" in run("diagnose absent", 1)
     assert "--election must be from 0 to 9" in run(
         f"diagnose {folder} --election 10 --plot a.png", 1

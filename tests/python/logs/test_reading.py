@@ -198,7 +198,7 @@ def test_a_gzip_file_that_is_cut_short_is_read_up_to_there():
 )
 def test_a_file_that_is_no_log_is_refused_by_name(tmp_path, content):
     (tmp_path / "notes.log").write_bytes(content)
-    with pytest.raises(ValueError, match=r"notes\.log is no log"):
+    with pytest.raises(ValueError, match=r"notes\.log is not a log"):
         sv.read_logs(LOGS / CRASHES, tmp_path / "notes.log")
     with pytest.raises(ValueError, match=f"no logs in {tmp_path}"):
         sv.read_logs(tmp_path)
@@ -212,7 +212,7 @@ def test_a_source_that_never_ends_or_fails_does_not_hang():
         def read(self, size):
             raise TimeoutError("the mount is gone")
 
-    with pytest.raises(ValueError, match="is no log"):
+    with pytest.raises(ValueError, match="is not a log"):
         sv.read_logs(Zeros())
     with pytest.raises(TimeoutError, match="the mount is gone"):
         sv.read_logs(Broken())
@@ -310,7 +310,7 @@ def test_an_archive_is_refused_rather_than_read_in_part(kind, tmp_path):
     else:
         archive = shutil.make_archive(tmp_path / "packed/outage", kind, tmp_path / "logs")
     for given in (archive, tmp_path / "packed"):
-        with pytest.raises(ValueError, match="Unpack an archive first"):
+        with pytest.raises(ValueError, match="in an archive, unpack it|is an archive, unpack it"):
             sv.read_logs(given)
 
 

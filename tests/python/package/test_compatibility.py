@@ -173,3 +173,12 @@ def test_the_first_pickles_with_findings_open():
     for answer in (prediction, table, advice):
         assert answer.findings[0].text[:20] in repr(answer)
         assert answer.to_dict()["findings"][0]["kind"] == answer.findings[0].kind
+
+
+def test_stored_trials_that_were_misjudged_say_so():
+    old = pickle.loads((DATA / "stored/stuck_leader_v2.pickle").read_bytes())
+    new = sv.simulate_failover(old.cluster, old.trials, failure=old.failure, rng=old.seed)
+    assert (old.leaderless.max(), new.unsettled) == (0, 2)
+    for found in (old, new):
+        kinds = [finding.kind for finding in pickle.loads(pickle.dumps(found)).findings]
+        assert ("old_model" in kinds) == (found is old)

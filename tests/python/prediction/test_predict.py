@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import splitvote as sv
-from real_logs import LOGS
+from real_logs import LOGS, between, read, records, shifted, texts
 from validation import written
 
 AXES = {"nodes": [3, 5], "compute": [10, 100], "initial_timeout": ["100ms", "2s"]}
@@ -37,7 +37,7 @@ def test_several_values_for_a_flag_are_compared_in_every_format(run, tmp_path):
     [
         ("--nodes 3 --require p99<=5s --require 'median < 200'", ""),
         ("--nodes 3 --require p99<=5s --require p99.9<=100ms", "the p99.9 is"),
-        ("--nodes 3 5 --compute 150 --require p90<=5s", "at nodes 5: the p90 is"),
+        ("--nodes 3 5 --compute 150 --require p90<=5s", "with nodes 5: the p90 is"),
         ("--nodes 5 --compute 1s --horizon 5s --require median<=1h", "unsettled"),
         ("--nodes 2 --require p99<=1h --json", "no quorum"),
         (
@@ -100,9 +100,63 @@ def test_settings_that_could_not_be_read_confirm_nothing(run):
     run(line)
 
 
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_missing_part_of_the_files_confirms_nothing(run):
+    line = "failover --nodes 3 --ping 2 --require p99<=5s --trials 400 --config"
+    Path("base.yml").write_text("services: {a: {image: opensearch}}")
+    Path("prod.yml").write_text("services: {a: {environment: [cluster.election.duration=1s]}}")
+    Path("empty.yml").touch()
+    run(f"{line} base.yml prod.yml")
+    assert "that these files override" in run(f"{line} prod.yml", 4)
+    assert "empty.yml" in run(f"{line} base.yml prod.yml empty.yml", 4)
+
+
+def test_a_repeated_failure_is_checked_too(run):
+    line = "failover --nodes 3 --ping 2 --require p99<=5s --trials 400"
+    assert "after a silent leader" in run(f"{line} --failure silent --failure crash", 3)
+
+
+@pytest.mark.parametrize(
+    ("given", "failure", "why"),
+    [
+        ({}, sv.faults.Slow(sv.faults.LEADER, compute="1h"), "60 min for each task"),
+        ({"leader_check_timeout": 53}, "crash", "gives up on a healthy leader"),
+    ],
+)
+def test_trouble_that_the_times_leave_out_confirms_nothing(given, failure, why):
+    evidence = sv.Evidence(nodes=3, latency=25, rng=1, **given)
+    found = sv.predict(evidence, failure=failure, require="median<5s", trials=20)
+    assert (found.verdict, why in found.findings[0]) == ("unknown", True)
+
+
+def test_the_time_to_notice_a_silent_leader_counts_against_the_limit():
+    # One of the four logged elections took 61 s, and began 32 s before it was noticed.
+    evidence = sv.Evidence(logs=LOGS / "recorded/silent_n5_d25", latency=25, rng=1)
+    assert sv.predict(evidence, require="p80<70s", trials=400).verdict == "unknown"
+
+
+def test_a_long_election_after_a_leader_stood_down_counts_against_the_limit():
+    def verdict(delay):
+        def late(record):
+            return shifted(record, seconds=delay * (record[12:24] > "01:45:18,000"))
+
+        logs = between(texts("operations/os-a") + texts("operations/os-c"), "01:44:50", "01:45:25")
+        history = read("".join(map(late, records(text))) for text in logs)
+        assert "stood_down" in set(history.elections.cause)
+        evidence = sv.Evidence(logs=history, latency=1, rng=1)
+        return sv.predict(evidence, require="p99<5s", trials=400).verdict
+
+    assert (verdict(0), verdict(40)) == ("met", "unknown")
+
+
+def test_a_log_that_ends_in_its_only_election_confirms_nothing(run):
+    Path("a.log").write_text("".join(records(texts("n3_d10_info")[0])[:5]))
+    assert "no complete election" in run("failover --logs a.log --ping 20 --require p99<=5s", 4)
+
+
 def test_logs_with_no_election_confirm_nothing(run):
     Path("a.log").write_text(written.line(0, 0, "o.o.n.Node", "started"))
-    assert "show no election" in run("failover --logs a.log --ping 2 --require p99<=5s", 4)
+    assert "show no complete election" in run("failover --logs a.log --ping 2 --require p99<=5s", 4)
 
 
 @pytest.mark.slow
@@ -121,7 +175,7 @@ def test_a_limit_that_the_logged_elections_break_is_not_confirmed():
     assert (evidence.history.elections.duration > limit).sum() == 1
     found = sv.predict(evidence, require=f"p85<={limit}", trials=10_000)
     assert found.verdict == "unknown"
-    assert "1 of the 5 elections in the logs took longer" in found.findings[0]
+    assert "in the logs it took longer in 1 of 5 elections" in found.findings[0]
 
 
 def test_logs_of_a_hung_leader_get_the_answer_for_one(run):
@@ -139,11 +193,11 @@ def test_logs_of_a_hung_leader_get_the_answer_for_one(run):
 def test_logs_of_several_failures_get_an_answer_for_each(run):
     line = f"failover --logs {LOGS / 'operations'} --ping 1 --seed 1 --trials 8 --horizon 2m"
     answer = json.loads(run(f"{line} --json"))
-    assert [point["failure"] for point in answer["points"]] == ["crash", "silent", "cold_start"]
-    assert answer["failure"] != "crash"
+    assert [point["failure"] for point in answer["points"]] == ["crash", "silent"]
+    assert answer["failure"] == "silent"
     table = pd.read_csv(io.StringIO(run(f"{line} --nodes 3 5 --csv")))
-    assert list(table.failure) == ["crash", "silent", "cold_start"] * 2
-    assert run(f"{line} --plot a.png").count("serving again") == 3
+    assert list(table.failure) == ["crash", "silent"] * 2
+    assert run(f"{line} --plot a.png").count("serving again") == 2
 
 
 def test_a_summary_and_a_comparison_count_the_same_loops(run):

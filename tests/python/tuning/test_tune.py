@@ -244,6 +244,14 @@ def test_a_cluster_that_cannot_start_is_told_so_and_can_be_mended():
     assert p99(cluster, sv.tune(cluster, failure="cold_start", rng=1).settings, **options) < 5000
 
 
+def test_the_command_line_tunes_for_several_failures(run):
+    answer = json.loads(run("tune --nodes 3 --latency 1 --failure crash silent --seed 1 --json"))
+    assert [answer["failure"], *(part["failure"] for part in answer["others"])] == [
+        "silent",
+        "crash",
+    ]
+
+
 def test_json_tells_a_large_headroom_from_none_and_a_pause_that_is_missed_is_named(run):
     line = "tune --nodes 3 --latency 1 --failure silent --pause 1m --seed 1 --json"
     answer = json.loads(run(line))
@@ -368,3 +376,20 @@ def test_checks_that_cannot_pass_are_not_met_with_timers():
     advice = sv.tune(sv.Cluster(3, 25, sv.Settings(leader_check_timeout=40)), rng=1)
     assert [finding.kind for finding in advice.findings[:2]] == ["keep", "failing_checks"]
     assert advice.findings[0].severity == "error"
+
+
+@pytest.mark.slow
+def test_logs_that_the_simulation_does_not_match_get_no_all_clear():
+    evidence = sv.Evidence(logs=LOGS / "recorded/blackout_n5_d10", latency=10, rng=1)
+    with pytest.warns(RuntimeWarning, match="does not explain"):
+        advice = sv.tune(evidence)
+    assert (advice.keep_current, advice.findings[0].kind) == (True, "no_advice")
+    assert "Keep" not in repr(advice)
+
+
+@pytest.mark.slow
+def test_an_outage_that_the_advice_leaves_endless_is_an_error():
+    cluster = sv.Cluster(3, 0.5, compute=sv.LogNormal(245, 464, median_range=(0, 813)))
+    verdicts = sv.tune(cluster, failure=["silent", "cold_start"], rng=1).findings[:2]
+    found = [(np.isinf(verdict.numbers["after"]), verdict.severity) for verdict in verdicts]
+    assert found == [(True, "error"), (False, "warning")]

@@ -54,9 +54,19 @@ def pools(documents: list[Document], remarks: Remarks) -> list[Pool]:
     for part in project.root["include"].by_file():
         if part:
             Lack("the files under include", part.file.name, f"{_RENDER}.").report(remarks)
-    found = [(project.pool(name, each), each["profiles"]) for name, each in project.services()]
+    found = [(project.pool(name, each), each) for name, each in project.services()]
+    if bare := [pool.name for pool, each in found if pool and not (each["image"] or each["build"])]:
+        remarks.miss(
+            "the Compose file that these files override",
+            f"The service {shown(bare[0])} has no image, so these files seem to override another "
+            "Compose file. Any settings in that one were missed. Pass it too, before these.",
+        )
     active = {*map(str.strip, (project.variables.get("COMPOSE_PROFILES") or "").split(","))}
-    servers = [(pool, [*map(project.variables.expand, its.texts())]) for pool, its in found if pool]
+    servers = [
+        (pool, [*map(project.variables.expand, its["profiles"].texts())])
+        for pool, its in found
+        if pool
+    ]
     idle = [pool for pool, profiles in servers if profiles and not active & {"*", *profiles}]
     # If every server needs a profile, one is presumably chosen at start-up, so none is left out.
     for pool in idle if len(idle) < len(servers) else []:

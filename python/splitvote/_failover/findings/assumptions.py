@@ -64,6 +64,9 @@ def assumptions(*results: Failovers) -> Iterator[Finding]:
             "Simulate again before you act on them.",
             {"model_version": scenario.model_version},
         )
+    elif scenario.is_from_before_0_3 and scenario.was_misjudged():
+        text = "These results come from a release that could take a stuck leader for a serving one."
+        yield Finding("old_model", "warning", text, "Simulate again before you act on them.")
     elif beyond := list(not_covered(found._scenario for found in results)):
         yield from beyond
     elif any(f.terms.mean() > SENSITIVE_TERMS * max(len(f._scenario.faults), 1) for f in results):
@@ -166,9 +169,8 @@ def _cost(name: str, cost: Distribution) -> str:
         ends = span(cost.values.min(), cost.values.max())
         return f"{name} drawn from {counted(len(cost.values), 'sample')} of {ends} on every node"
     if isinstance(cost, LogNormal):
-        how = "default, " * (cost == COSTS[name])
-        if cost.median_range and not how:
-            how = "estimated, " if cost.median_range[0] else "guessed, "
+        is_default = (cost.median, cost.p99) == (COSTS[name].median, COSTS[name].p99)
+        how = "default, " if is_default else "estimated, " if cost.median_range else ""
         return f"{name} {duration(cost.median)} ({how}p99 {duration(cost.p99)})"
     return f"{name} {duration(cost)}"
 

@@ -147,16 +147,18 @@ def failing_checks(found: Failovers) -> Iterator[Finding]:
             continue
         worst = min(own, key=lambda link: link["lifetime"])
         lifetime, trip = worst["lifetime"], worst["round_trip"]
-        is_fatal = lifetime < _core.LONG_ENOUGH and _unsettled(found).any()
+        is_fatal = not worst["is_steady"] and _unsettled(found).any()
         nodes = sorted({node for link in own for node in link["nodes"]})
+        effect = "The cluster therefore never settles."
+        if not is_fatal:
+            effect = "The simulated times leave out the later outages that this may cause."
         is_everywhere = len(nodes) == found.cluster.nodes
         yield Finding(
             "failing_checks",
             "error" if is_fatal else "warning",
             f"Health checks time out{'' if is_everywhere else f' between {some_nodes(nodes)}'} "
             f"even when nothing has failed, so {story} about every {duration(lifetime, 2)}. "
-            f"{'The cluster therefore never settles. ' * bool(is_fatal)}"
-            f"A typical round trip takes {duration(trip)}.",
+            f"{effect} A typical round trip takes {duration(trip)}.",
             f"Set {now(found.cluster.settings, name)} well above the slowest round trips.",
             {
                 "every": lifetime,

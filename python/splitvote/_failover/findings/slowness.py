@@ -46,7 +46,9 @@ def slow_nodes(found: Failovers) -> Iterator[Finding]:
     """The slowest leader that stays in office, and the slowest other node that it waits for."""
     cluster, leaders, members = found.cluster, [], []
     for fault, is_leader, eligible, data_nodes in slowed(found._scenario):
-        if is_leader or (eligible and cluster.leader is None):
+        # A leader whose write outlasts the publish timeout stands down, which is another finding.
+        may_stay = _total(fault.disk) < cluster.settings.publish_timeout
+        if may_stay and (is_leader or (eligible and cluster.leader is None)):
             task = _total(fault.compute, fault.disk, fault.apply)
             leaders.append((task, [] if is_leader else eligible))
         if not is_leader:

@@ -248,3 +248,15 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn several_failures_are_tuned_only_from_one_set_of_settings() {
+    use splitvote::failover::{Goal, tune_for_all};
+
+    let cluster = Cluster::new(3, Latency::Uniform(Distribution::constant(1.0).unwrap())).unwrap();
+    let mut other = cluster.clone();
+    other.settings = other.settings.with([(Setting::Duration, 900)]).unwrap();
+    let both = [cluster, other].map(|each| Simulation::new(each, Failure::Crash, 1).unwrap());
+    let refusal = tune_for_all(&both, Goal::default(), &mut Run::default()).unwrap_err();
+    assert!(refusal.to_string().contains("the same settings"));
+}

@@ -310,7 +310,7 @@ def test_an_archive_is_refused_rather_than_read_in_part(kind, tmp_path):
     else:
         archive = shutil.make_archive(tmp_path / "packed/outage", kind, tmp_path / "logs")
     for given in (archive, tmp_path / "packed"):
-        with pytest.raises(ValueError, match="in an archive, unpack it|is an archive, unpack it"):
+        with pytest.raises(ValueError, match="an archive, unpack it"):
             sv.read_logs(given)
 
 

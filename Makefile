@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet
-PYTEST := pytest --numprocesses auto
+PYTEST := pytest --numprocesses auto --dist worksteal
 # With these tools on its path, maturin finds the environment's Python, and Zig to link with.
 MATURIN := env VIRTUAL_ENV="$(CURDIR)/.venv" PATH="$(CURDIR)/$(BIN):$$PATH" maturin
 OLDEST_RUST := .ci/with-oldest-rust

@@ -184,10 +184,7 @@ class Failovers(Answer, Value):
             >>> [finding.kind for finding in failovers.findings]
             ['loop', 'assumed', 'validated']
         """
-        found = [*leader_stayed(self), *causes(self)]
-        if self.failure != "zone" or self._has_quorum.all():  # or `no_quorum` has named them
-            found += vital_zones(self.cluster)
-        return (*found, *unfinished(self), *assumptions(self))
+        return self._findings
 
     def quantile(self, q: float, of: Literal[TimeName, "terms"] | None = None) -> Estimate:
         """Estimate a quantile of one of the times, or of the terms.
@@ -289,6 +286,13 @@ class Failovers(Answer, Value):
     def _outages(self) -> NDArray[np.float64]:
         """How long each trial had no leader, as limits are judged: inf if that did not end."""
         return self._scenario.native.outages(self.serving, self.leaderless, self.abandoned)
+
+    @cached_property
+    def _findings(self) -> tuple[Finding, ...]:
+        found = [*leader_stayed(self), *causes(self)]
+        if self.failure != "zone" or self._has_quorum.all():  # or `no_quorum` has named them
+            found += vital_zones(self.cluster)
+        return (*found, *unfinished(self), *assumptions(self))
 
     @cached_property
     def _looping(self) -> NDArray[np.bool_]:

@@ -157,13 +157,12 @@ class Reasons(NamedTuple):
         # Findings quote a setting as "now ...". If the advice changes the publish timeout, its
         # price speaks of that instead.
         old, new = (side.failovers.cluster.settings for side in (self.before, self.after))
-        found = causes(self.after.failovers)
         if old.publish_timeout != new.publish_timeout:
             found = causes(self.before.failovers)
             return of_kind(
                 found, *BEYOND_TIMERS, "slow_leader", "slow_member", "stall", "term_bump"
             )
-        is_endless = math.isinf(self.after.value)
+        found, is_endless = causes(self.after.failovers), math.isinf(self.after.value)
         return [c for c in found if is_endless or c.kind not in ("loop", "hasty_timers")]
 
     def _no_margin(self) -> Iterator[Finding]:

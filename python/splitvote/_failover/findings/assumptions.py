@@ -98,13 +98,17 @@ def assumed(scenario: Scenario) -> Finding:
 
 
 def not_covered(scenarios: Iterable[Scenario]) -> Iterator[Finding]:
-    if beyond := list(dict.fromkeys(what for each in scenarios for what in only_modelled(each))):
+    if beyond := only_modelled(*scenarios):
         text = f"Only modelled: no recording of a real cluster covers {listed(beyond, 'or')}."
         yield Finding("only_modelled", "warning", text)
 
 
-def only_modelled(scenario: Scenario) -> list[str]:
-    """Each way in which the scenario lies outside the recordings."""
+def only_modelled(*scenarios: Scenario) -> list[str]:
+    """Each way in which any of the scenarios lies outside the recordings."""
+    return list(dict.fromkeys(what for each in scenarios for what in _unrecorded(each)))
+
+
+def _unrecorded(scenario: Scenario) -> list[str]:
     cluster = scenario.cluster
     is_recorded = {
         server_title(cluster.settings.server): cluster.settings.server == _core.SERVER,

@@ -84,7 +84,6 @@ def dataset(
         axis.name: (axis.name, list(axis.labels), {"units": "ms"} if axis.is_time else {})
         for axis in axes
     }
-    beyond = dict.fromkeys(what for scenario in scenarios for what in only_modelled(scenario))
     attributes = {
         "seed": base.seed,
         # The arguments as they were given. They hold wherever no axis replaces them.
@@ -94,7 +93,7 @@ def dataset(
         "horizon": base.horizon,
         # What plots show by default. After a named failure, `leaderless` would do as well.
         "headline": max(scenarios, key=lambda scenario: scenario.is_script).headline,
-        "only_modelled": "; ".join(beyond),
+        "only_modelled": "; ".join(only_modelled(*scenarios)),
         "model_version": base.model_version,
         "splitvote_version": _core.VERSION,
     }

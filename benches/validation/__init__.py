@@ -8,5 +8,6 @@ cap. A *step* is computing, writing or applying a cluster state, and is slowed b
   links, with the agent SlowSteps.java to slow them.
 - `compare` sets a recording beside the prediction, and `catalogue` does so for all the recordings
   in tests/data.
+- `advised` follows the advice from a real cluster's logs, and measures what it brings.
 - `slowed` and `written` check `calibrate`, on real and on simulated logs whose costs are known.
 """

@@ -8,34 +8,47 @@ import argparse
 import os
 import signal
 import sys
-from contextlib import closing
+from contextlib import ExitStack
 from pathlib import Path
 
 import pandas as pd
-from tqdm import tqdm
 
 import splitvote as sv
 
-from . import catalogue, node, recorder, slowed, written
+from . import advised, catalogue, node, slowed, written
 from .compare import MEASURES, distance, side_by_side
-from .scenario import FAILURES, STEPS, Scenario
+from .recorder import Recorder
+from .scenario import FAILURES, STEPS, VERSIONS, Scenario
+
+
+def start(stack: ExitStack, options: argparse.Namespace, scenario: Scenario) -> Recorder:
+    if scenario.failure == "partial" and os.geteuid() != 0:
+        raise SystemExit("--failure partial needs root, to tell the nodes' connections apart")
+    if scenario.slow_ms and scenario.version != VERSIONS[0]:
+        raise SystemExit(f"only {VERSIONS[0]} can be slowed: give this version --indices instead")
+    prefix = options.prefix.absolute() / scenario.version
+    node.install(prefix, scenario.version)
+    log = node.DEFAULT_LOG if options.advise else node.DEBUG_LOG if options.logs else {}
+    return Recorder(stack, scenario, prefix, options.port, log)
 
 
 def record(options: argparse.Namespace, scenario: Scenario) -> None:
     if options.output.exists():
         raise SystemExit(f"{options.output} exists: pass --compare, or another --output")
-    if scenario.failure == "partial" and os.geteuid() != 0:
-        raise SystemExit("--failure partial needs root, to tell the nodes' connections apart")
     options.output.parent.mkdir(parents=True, exist_ok=True)
-    node.install(options.prefix.absolute())
-    failovers = recorder.record(
-        scenario, options.trials, options.prefix.absolute(), options.port, options.logs
-    )
-    rows = []
-    with closing(failovers):
-        for row in tqdm(failovers, total=options.trials, unit="failover", disable=None):
-            rows.append(row)
-            pd.DataFrame(rows).to_csv(options.output, index=False)
+    with ExitStack() as stack:
+        recorder = start(stack, options, scenario)
+        if options.logs:
+            stack.enter_context(recorder.keeping_logs(options.logs))
+        recorder.record(options.trials, options.output)
+
+
+def advise(options: argparse.Namespace, scenario: Scenario) -> None:
+    if options.advise.exists():
+        raise SystemExit(f"{options.advise} exists: pass another folder to --advise")
+    with ExitStack() as stack:
+        advised.record(start(stack, options, scenario), scenario, options.trials, options.advise)
+    print(advised.table([options.advise]))
 
 
 def main() -> None:
@@ -48,11 +61,18 @@ def main() -> None:
     add("--failure", choices=FAILURES, default="crash", help=kinds)
     for step in STEPS:
         add(f"--{step}", type=int, metavar="MS", help="a sleep added to that step, on every node")
+    add("--indices", type=int, default=0, help="real indices to create, for a large state")
+    add("--shards", type=int, default=5, help="of each index")
+    add("--version", choices=VERSIONS, default=VERSIONS[0], help="of OpenSearch")
     add("--config", type=Path, help="an opensearch.yml with the settings to try")
     add("--cap", type=float, default=300, metavar="S", help="when a trial counts as unsettled")
     add("--trials", type=int, default=100)
     add("--output", type=Path, default=Path("out/recording.csv"))
     add("--logs", type=Path, metavar="FOLDER", help="also keep the nodes' logs there, at DEBUG")
+    about = (
+        "follow the advice from the default logs, record before and after, and keep it all there"
+    )
+    add("--advise", type=Path, metavar="FOLDER", help=about)
     add("--compare", action="store_true", help="only compare an existing --output")
     add("--prefix", type=Path, default=Path(".opensearch"), help="where to install")
     add("--port", type=int, default=21900, help="the first of 3 ports a node")
@@ -60,19 +80,29 @@ def main() -> None:
     add("--coverage", action="store_true", help="only check calibrate, on known costs")
     options = parser.parse_args()
     if options.table or options.coverage:
-        print(catalogue.table() if options.table else f"{slowed.table()}\n\n{written.table()}")
+        parts = (catalogue, advised) if options.table else (slowed, written)
+        print(*(part.table() for part in parts), sep="\n\n")
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the nodes are stopped
 
+    server = f"opensearch {options.version}"
     scenario = Scenario(
         options.nodes,
         options.latency,
         options.failure,
-        sv.Settings.from_file(options.config) if options.config else sv.Settings(),
+        sv.Settings.from_file(options.config, server=server)
+        if options.config
+        else sv.Settings(server=server),
         options.data_nodes,
         {step: millis for step in STEPS if (millis := getattr(options, step))},
         options.cap,
+        options.indices,
+        options.shards,
+        options.version,
     )
+    if options.advise:
+        advise(options, scenario)
+        return
     if not options.compare:
         record(options, scenario)
     recorded, predicted = pd.read_csv(options.output), scenario.predict()

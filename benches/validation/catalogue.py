@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import json
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,10 +19,7 @@ from .scenario import Scenario
 FOLDER = Path(__file__).parents[2] / "tests/data/recordings"
 # How far a prediction may be off, as shares: in Wasserstein distance, and in the mean terms.
 MOST_DISTANCE, MOST_TERMS_ERROR = 0.1, 0.15
-# Above this many terms on average, a few ms of cost change the time by tens of percent. The
-# nodes' own costs varied that much with the host's load, so the sleep may be moved by these shares.
-LOOP_TERMS = 10
-LOOP_SHIFTS = (0, 0.05, -0.05, 0.1, -0.1)
+Error = Callable[[pd.Series, np.ndarray], float]
 
 
 def _scenarios() -> dict[str, Scenario]:
@@ -46,9 +44,13 @@ def _scenarios() -> dict[str, Scenario]:
             slow_ms=about["slow"],
             cap_s=about["cap_s"],
         )
+    two_costs = Scenario(5, 3, slow_ms={"compute": 120, "disk": 30}, cap_s=45)
     return found | {
         "disk100_n3_d5": Scenario(3, 5, slow_ms={"disk": 100}),
         "compute100_n5_d5": Scenario(5, 5, slow_ms={"compute": 100}, cap_s=60),
+        "two_costs_n5_d3": two_costs,
+        "two_costs_n5_d3_initial1s": replace(two_costs, settings=sv.Settings(initial_timeout=1000)),
+        "two_costs_repeat_n5_d3": replace(two_costs, slow_ms={"compute": 110, "disk": 30}),
         "apply400_n5_d25": Scenario(5, 25, slow_ms={"apply": 400}),
         "even_n4_d25": Scenario(4, 25),
         "seven_n7_d50": Scenario(7, 50),
@@ -76,47 +78,45 @@ def recorded(name: str) -> pd.DataFrame:
 class Match:
     """A prediction, and how far it lies from its recording.
 
-    `shift` is the share by which the sleep was changed, and `terms_error` the relative error in the
-    mean number of terms.
+    Each error comes with its noise: the error that chance alone exceeds in 1 of 20 recordings of
+    this size.
     """
 
-    shift: float
     predicted: sv.Failovers
-    # For each measure, the distance and its noise: the distance that chance alone exceeds in 1 of
-    # 20 recordings of this size.
     distances: dict[str, tuple[float, float]]
-    terms_error: float
+    # The relative error in the mean number of terms.
+    terms_error: tuple[float, float]
 
     @property
-    def misfit(self) -> float:
-        """The largest error as a share of what is allowed."""
+    def time_misfit(self) -> float:
+        """The largest distance, as a share of what is allowed."""
         # A few dozen trials can lie over 10% from the very distribution that they were drawn from,
         # so a distance within the noise is allowed too.
-        times = (far / max(MOST_DISTANCE, noise) for far, noise in self.distances.values())
-        return max([abs(self.terms_error) / MOST_TERMS_ERROR, *times])
+        shares = (far / max(MOST_DISTANCE, noise) for far, noise in self.distances.values())
+        return max(shares, default=0)
+
+    @property
+    def terms_misfit(self) -> float:
+        error, noise = self.terms_error
+        return abs(error) / max(MOST_TERMS_ERROR, noise)
 
 
 @functools.cache
 def match(name: str) -> Match:
-    """Compare a recording with its prediction. For a loop, use the best of `LOOP_SHIFTS`."""
-    real = recorded(name)
-    is_loop = real.terms_used.mean() > LOOP_TERMS
+    real, rng = recorded(name), np.random.default_rng(1)
+    predicted = SCENARIOS[name].predict(int(min(20_000, 200_000 / real.terms_used.mean())))
 
-    matches = (_match(name, real, shift) for shift in (LOOP_SHIFTS if is_loop else [0]))
-    return min(matches, key=lambda found: found.misfit)
+    def with_noise(theirs: pd.Series[float], ours: np.ndarray, error: Error) -> tuple[float, float]:
+        chance = [abs(error(pd.Series(rng.choice(ours, len(real))), ours)) for _ in range(100)]
+        return error(theirs, ours), np.quantile(chance, 0.95, method="higher")
 
-
-def _match(name: str, real: pd.DataFrame, shift: float) -> Match:
-    scenario, rng = SCENARIOS[name], np.random.default_rng(1)
-    slowed = {step: millis * (1 + shift) for step, millis in scenario.slow_ms.items()}
-    trials = int(min(20_000, 100_000 / real.terms_used.mean()))
-    predicted, distances = replace(scenario, slow_ms=slowed).predict(trials), {}
-    for measure in MEASURES:
-        times, theirs = getattr(predicted, measure), real.get(f"{measure}_ms")
-        if theirs is not None and np.isfinite(theirs).any():
-            chance = [distance(pd.Series(rng.choice(times, len(real))), times) for _ in range(100)]
-            distances[measure] = distance(theirs, times), np.quantile(chance, 0.95, method="higher")
-    return Match(shift, predicted, distances, predicted.terms.mean() / real.terms_used.mean() - 1)
+    distances = {
+        measure: with_noise(theirs, getattr(predicted, measure), distance)
+        for measure in MEASURES
+        if (theirs := real.get(f"{measure}_ms")) is not None and np.isfinite(theirs).any()
+    }
+    terms = with_noise(real.terms_used, predicted.terms, lambda a, b: b.mean() / a.mean() - 1)
+    return Match(predicted, distances, terms)
 
 
 def table() -> str:
@@ -127,7 +127,8 @@ def table() -> str:
         distances = (found.distances.get(measure) for measure in MEASURES)
         medians = real.stable_commit_ms.median(), np.median(found.predicted.stable_commit)
         return [
-            name.removeprefix("hard/") + (f", sleep {found.shift:+.0%}" if found.shift else ""),
+            name.removeprefix("hard/"),
+            SCENARIOS[name].describe(),
             str(len(real)),
             *(f"{pair[0]:.1%}" if pair else "" for pair in distances),
             f"{found.distances['stable_commit'][1]:.0%}" if found.distances else "",
@@ -137,6 +138,7 @@ def table() -> str:
 
     head = [
         "Recording",
+        "Cluster",
         "Trials",
         "Distance: commit",
         "Serving",

@@ -16,23 +16,21 @@ from typing import Any, NamedTuple
 import psutil
 
 from .proxy import LOOPBACK
-from .scenario import STEPS
+from .scenario import STEPS, VERSIONS
 
-VERSION = "3.5.0"
+# The Java for each of the `VERSIONS`. Slowing a node needs Java 24, on which 2.19 cannot run.
+JAVA = dict(zip(VERSIONS, ["openjdk>=24", "openjdk=21"], strict=True))
 # Under root, nodes run with user ids from the thousand that begin here, which Linux distributions
 # give to no account.
 FIRST_USER = 62_000
 
 # Small and quick to warm up, since all nodes share this machine.
 JVM_OPTIONS = [
-    "-Xms256m",
-    "-Xmx256m",
     "-XX:+UseSerialGC",
     "-XX:TieredStopAtLevel=1",
     "-Djava.net.preferIPv4Stack=true",
     "-Djava.io.tmpdir=${OPENSEARCH_TMPDIR}",
     "--add-modules=jdk.incubator.vector",
-    "-javaagent:agent/opensearch-agent.jar",
 ]
 # The log that the recorder times failovers from, in the layout that `recorder.EVENT` matches.
 LOGGING = {
@@ -48,7 +46,8 @@ LOGGING = {
     "logger.state.name": "org.opensearch.cluster.coordination.CoordinationState",
     "logger.state.level": "trace",
 }
-# A second file, in the server's own layout and with every line that `read_logs` can use.
+# A second file, in the server's own layout: at its default level, or with every line that
+# `read_logs` can use.
 SERVER_LOG = {
     "appender.server.type": "File",
     "appender.server.name": "server",
@@ -56,6 +55,9 @@ SERVER_LOG = {
     "appender.server.layout.type": "PatternLayout",
     "appender.server.layout.pattern": "[%d{ISO8601}][%-5p][%-25c{1.}] [%node_name]%marker %m%n",
     "rootLogger.appenderRef.server.ref": "server",
+}
+DEFAULT_LOG = SERVER_LOG | {"rootLogger.appenderRef.server.level": "info"}
+DEBUG_LOG = SERVER_LOG | {
     **{
         f"logger.{key}.{field}": value
         for key in ("coordination", "service")
@@ -68,10 +70,12 @@ SERVER_LOG = {
 DIRECT_HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
-def install(prefix: Path) -> None:
-    """Install OpenSearch under `prefix`, and the agent that slows it."""
+def install(prefix: Path, version: str) -> None:
+    """Install OpenSearch under `prefix` and, where it can run, the agent that slows it."""
     if not (prefix / "home/plugins").exists():
-        _install_server(prefix)
+        _install_server(prefix, version)
+    if version != VERSIONS[0]:
+        return
     tools, classes = prefix / "env/lib/jvm/bin", prefix / "slow"
     source = Path(__file__).with_name("SlowSteps.java")
     subprocess.run([tools / "javac", "-d", classes, source], check=True)
@@ -80,13 +84,13 @@ def install(prefix: Path) -> None:
     subprocess.run(pack, check=True)
 
 
-def _install_server(prefix: Path) -> None:
+def _install_server(prefix: Path, version: str) -> None:
     """Install from conda-forge, and make a server home with no module but the transport."""
     if not shutil.which("micromamba"):
         raise SystemExit("recording needs micromamba on the PATH, to install OpenSearch")
     create = ["micromamba", "create", "-y", "-q", "-c", "conda-forge", "-p", str(prefix / "env")]
-    subprocess.run([*create, f"opensearch={VERSION}", "openjdk>=24"], check=True)
-    for part in ["bin", "lib", "agent", "modules/transport-netty4"]:
+    subprocess.run([*create, f"opensearch={version}", JAVA[version]], check=True)
+    for part in ["bin", "lib", "modules/transport-netty4"] + ["agent"] * (version == VERSIONS[0]):
         source = prefix / "env/libexec/opensearch" / part
         shutil.copytree(source, prefix / "home" / part, dirs_exist_ok=True)
     (prefix / "home/plugins").mkdir()
@@ -117,11 +121,13 @@ class Node:
         settings: dict[str, Any],
         prefix: Path,
         folder: Path,
-        keeps_log: bool,
+        logging: Mapping[str, str],
+        heap_mb: int,
     ) -> None:
+        """Starts a node, with the data that an earlier one left in `folder`, if any."""
         self.name, self.ports = name, ports
         config = folder / "config"
-        config.mkdir(parents=True)
+        config.mkdir(parents=True, exist_ok=True)
         own = {
             "node.name": name,
             "path.data": str(folder / "data"),
@@ -134,9 +140,12 @@ class Node:
         (config / "opensearch.yml").write_text(json.dumps(settings | own))
         self._delays = folder / "delays"
         self._delays.write_bytes(bytes(4 * len(STEPS)))
-        agent = f"-javaagent:{prefix / 'slow.jar'}={self._delays}"
-        (config / "jvm.options").write_text("\n".join([*JVM_OPTIONS, agent]))
-        logging = LOGGING | SERVER_LOG if keeps_log else LOGGING
+        options = [*JVM_OPTIONS, f"-Xms{heap_mb}m", f"-Xmx{heap_mb}m"]
+        if (prefix / "slow.jar").exists():
+            agents = ["agent/opensearch-agent.jar", f"{prefix / 'slow.jar'}={self._delays}"]
+            options += (f"-javaagent:{agent}" for agent in agents)
+        (config / "jvm.options").write_text("\n".join(options))
+        logging = LOGGING | dict(logging)
         (config / "log4j2.properties").write_text("".join(f"{k}={v}\n" for k, v in logging.items()))
         self.server_log = folder / "server.log"
         (folder / "node.log").touch()
@@ -189,13 +198,22 @@ class Node:
         """The local ports of the node's connections, by which the proxy recognises them."""
         return {c.laddr.port for c in self.process.net_connections("tcp") if c.raddr}
 
+    def ask(self, method: str, path: str, body: object = None, *, timeout_s: float = 120) -> Any:
+        request = urllib.request.Request(
+            f"http://{LOOPBACK}:{self.ports.http}/{path}",
+            None if body is None else json.dumps(body).encode(),
+            {"Content-Type": "application/json"},
+            method=method,
+        )
+        with DIRECT_HTTP.open(request, timeout=timeout_s) as response:
+            return json.load(response)
+
     def view(self) -> View | None:
         """What the node has applied, or None while it has no leader or does not answer."""
-        parts = "version,cluster_manager_node,nodes,metadata"
-        url = f"http://{LOOPBACK}:{self.ports.http}/_cluster/state/{parts}?local=true"
+        # The pattern matches no index, which keeps the answer small.
+        parts = "version,cluster_manager_node,nodes,metadata/none*"
         try:
-            with DIRECT_HTTP.open(url, timeout=10) as response:
-                state = json.load(response)
+            state = self.ask("GET", f"_cluster/state/{parts}?local=true", timeout_s=10)
             coordination = state["metadata"]["cluster_coordination"]
             return View(
                 leader=state["nodes"][state["cluster_manager_node"]]["name"],

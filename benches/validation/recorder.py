@@ -9,11 +9,16 @@ import statistics
 import sys
 import tempfile
 import time
-from collections.abc import Generator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
+
+import pandas as pd
+from tqdm import tqdm
+
+import splitvote as sv
 
 from . import sockets
 from .node import Node, Ports, View
@@ -25,6 +30,7 @@ Row: TypeAlias = dict[str, float | str]
 # Failovers that are not recorded, so that the JVMs are warm for those that are.
 WARM_UP_TRIALS = 12
 PATIENCE_S = 300
+MAPPING = {"properties": {f"field_{i}": {"type": "keyword"} for i in range(20)}}
 # The lines of `node.LOGGING` that mark a step of a failover. The group that matches names the step,
 # and most hold its term. That of `vote` is the term that the voter leaves.
 EVENT = re.compile(
@@ -39,47 +45,85 @@ EVENT = re.compile(
 )
 
 
-def record(
-    scenario: Scenario, trials: int, prefix: Path, base_port: int, logs: Path | None
-) -> Generator[Row]:
-    """Start a cluster on loopback, yield one row a failover, and stop it.
+class Recorder:
+    """A real cluster on loopback. Its nodes stop, and their data goes, when `stack` closes."""
 
-    The folder `logs` gets what each node logged after the warm-up.
-    """
-    sys.setswitchinterval(0.0002)  # the proxy's thread must not wait for this one
-    roles = ["cluster_manager"] * scenario.nodes + ["data"] * scenario.data_nodes
-    ports = [Ports(*range(base_port + 3 * i, base_port + 3 * i + 3)) for i in range(len(roles))]
-    names = [f"node-{i}" for i in range(len(roles))]
-    shared = {
-        **dict(line.split(": ") for line in scenario.settings.to_yaml().splitlines()),
-        "discovery.seed_hosts": [f"{LOOPBACK}:{p.published}" for p in ports[: scenario.nodes]],
-        "cluster.initial_cluster_manager_nodes": names[: scenario.nodes],
-    }
-    proxy = DelayProxy({p.published: p.transport for p in ports})
-    with ExitStack() as stack:
+    def __init__(
+        self, stack: ExitStack, scenario: Scenario, prefix: Path, port: int, log: Mapping[str, str]
+    ) -> None:
+        sys.setswitchinterval(0.0002)  # the proxy's thread must not wait for this one
+        count = scenario.nodes + scenario.data_nodes
+        self._ports = [Ports(*range(port + 3 * i, port + 3 * i + 3)) for i in range(count)]
+        self._proxy = DelayProxy({ports.published: ports.transport for ports in self._ports})
         # In memory, as in the recordings that the default local costs were fitted to.
-        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
-        folder.chmod(0o755)
-        cluster = []
-        for name, role, own in zip(names, roles, ports, strict=True):
-            settings = shared | {"node.roles": [role]}
-            cluster.append(Node(name, own, settings, prefix, folder / name, logs is not None))
-            stack.callback(cluster[-1].stop)
-        warm_up = replace(scenario, latency_ms=5, failure="crash", slow_ms={})
+        self._folder = Path(stack.enter_context(tempfile.TemporaryDirectory(dir="/dev/shm")))
+        self._folder.chmod(0o755)
+        self._prefix, self._log, self._scenario = prefix, log, scenario
+        self._nodes: list[Node] = []
+        stack.callback(self._stop)
+        self._start()
+        self._create_indices()
+        self._warm_up()
+
+    def restart(self, settings: sv.Settings) -> None:
+        """Stops every node, and starts it again with its data and these settings."""
+        self._stop()
+        self._scenario = replace(self._scenario, settings=settings)
+        self._start()
+        self._warm_up()
+
+    def record(self, trials: int, output: Path) -> None:
+        """Fails the leader that often. The file is written after each, so Ctrl-C loses nothing."""
+        rows = []
+        for _ in tqdm(range(trials), output.name, unit="failover", disable=None):
+            rows.append(_fail_over(self._nodes, self._proxy, self._scenario))
+            pd.DataFrame(rows).to_csv(output, index=False)
+
+    @contextmanager
+    def keeping_logs(self, folder: Path) -> Iterator[None]:
+        """Saves what each node logs meanwhile."""
+        _wait_until_whole(self._nodes, self._scenario.nodes)
+        starts = [node.server_log.stat().st_size for node in self._nodes]
+        try:
+            yield
+            _wait_until_whole(self._nodes, self._scenario.nodes)
+        finally:
+            folder.mkdir(parents=True, exist_ok=True)
+            for node, start in zip(self._nodes, starts, strict=True):
+                packed = gzip.compress(node.server_log.read_bytes()[start:], mtime=0)
+                (folder / f"{node.name}.log.gz").write_bytes(packed)
+
+    def _start(self) -> None:
+        scenario, names = self._scenario, [f"node-{i}" for i in range(len(self._ports))]
+        seeds = [f"{LOOPBACK}:{ports.published}" for ports in self._ports[: scenario.nodes]]
+        shared = {
+            **dict(line.split(": ") for line in scenario.settings.to_yaml().splitlines()),
+            "discovery.seed_hosts": seeds,
+            "cluster.initial_cluster_manager_nodes": names[: scenario.nodes],
+        }
+        heap_mb = 256 + scenario.indices * scenario.shards // 25
+        for place, (name, ports) in enumerate(zip(names, self._ports, strict=True)):
+            own = shared | {"node.roles": ["cluster_manager" if place < scenario.nodes else "data"]}
+            folder = self._folder / name
+            self._nodes.append(Node(name, ports, own, self._prefix, folder, self._log, heap_mb))
+
+    def _stop(self) -> None:
+        while self._nodes:
+            self._nodes.pop().stop()
+
+    def _create_indices(self) -> None:
+        view = _wait_until_whole(self._nodes, self._scenario.nodes)
+        leader = next(node for node in self._nodes if node.name == view.leader)
+        # The shards are never assigned, so they load the cluster state and nothing else.
+        settings = {"number_of_shards": self._scenario.shards, "routing.allocation.enable": "none"}
+        body = {"settings": settings, "mappings": MAPPING}
+        for index in tqdm(range(self._scenario.indices), unit="index", disable=None, leave=False):
+            leader.ask("PUT", f"index-{index}?wait_for_active_shards=0", body)
+
+    def _warm_up(self) -> None:
+        quick = replace(self._scenario, latency_ms=5, failure="crash", slow_ms={})
         for _ in range(WARM_UP_TRIALS):
-            _fail_over(cluster, proxy, warm_up)
-        if logs:
-            _wait_until_whole(cluster, scenario.nodes)
-            for node in cluster:
-                stack.callback(_keep_log, node, node.server_log.stat().st_size, logs)
-        for _ in range(trials):
-            yield _fail_over(cluster, proxy, scenario)
-
-
-def _keep_log(node: Node, start: int, folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    packed = gzip.compress(node.server_log.read_bytes()[start:], mtime=0)
-    (folder / f"{node.name}.log.gz").write_bytes(packed)
+            _fail_over(self._nodes, self._proxy, quick)
 
 
 def _fail_over(cluster: Sequence[Node], proxy: DelayProxy, scenario: Scenario) -> Row:

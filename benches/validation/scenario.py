@@ -18,6 +18,8 @@ FAILURES = {
     "partial": "the leader's links to a bare quorum of its followers close for good",
 }
 BLACKOUT_MS = 2500
+# The releases of OpenSearch that can be recorded. Only the first can be slowed.
+VERSIONS = ("3.5.0", "2.19.1")
 # The steps that can be slowed, in the order of SlowSteps.java.
 STEPS = ("compute", "disk", "apply")
 
@@ -31,11 +33,23 @@ class Scenario:
     data_nodes: int = 0
     slow_ms: Mapping[str, float] = field(default_factory=dict)
     cap_s: float = 300
+    # The real indices in its state, and the shards of each. No node holds those.
+    indices: int = 0
+    shards: int = 5
+    version: str = VERSIONS[0]
 
     @property
     def quorum(self) -> int:
         # With an even number of nodes, the server leaves one out of the voting configuration.
         return (self.nodes + 1) // 2
+
+    def describe(self) -> str:
+        data = f" and {self.data_nodes} data nodes" * bool(self.data_nodes)
+        parts = [f"{self.nodes} nodes{data}", f"{self.latency_ms:g} ms apart"]
+        parts += (f"{step} +{millis:g} ms" for step, millis in self.slow_ms.items())
+        parts += [f"{self.indices:,} indices of {self.shards} shards"] * bool(self.indices)
+        parts += [self.failure] * (self.failure != "crash")
+        return ", ".join(parts + [f"OpenSearch {self.version}"] * (self.version != VERSIONS[0]))
 
     def predict(self, trials: int = 20_000) -> sv.Failovers:
         # Connecting through the recorder's proxy costs no round trip.

@@ -17,6 +17,7 @@ SLOWED = [
     ("h3_n5_d1_compute150_info", sv.Cluster(5, 1), "compute", 150),
     ("h6_n3_d1_compute1000_info", sv.Cluster(3, 1), "compute", 1000),
     ("recorded/advised_n5_d1", sv.Cluster(5, 1, PATIENT), "compute", 1000),
+    ("n5_d3_two_costs_info", sv.Cluster(5, 3), "compute", 120),
     ("h5_n5_d5_disk50_info", sv.Cluster(5, 5), "disk", 50),
     ("recorded/disk100_n3_d5", sv.Cluster(3, 5), "disk", 100),
     ("recorded/apply800_n3_d25", sv.Cluster(3, 25), "apply", 800),

@@ -1,7 +1,7 @@
 """Writes default-level logs from simulated traces, to check `calibrate` against known costs.
 
-It counts how often a cost's range holds the true median. It uses only the public trace, and shares
-no code with the replay inside `calibrate`, so that a mistake there cannot cancel out.
+It counts how often a cost's range holds the true median. The lines come from the simulator's
+public trace, so they also check the sums by which `calibrate` accounts for the gaps between them.
 """
 
 from __future__ import annotations
@@ -40,11 +40,14 @@ def _messages(
 
     `base` is added to every term and version, so that those of different trials do not overlap.
     """
-    dead, trip = int(trace.peer[0]), cluster.latency
+    dead = int(trace.peer[0])
+    # The trace has only the end of an application. So its line is put at the start if it always
+    # takes as long, and otherwise at the end, as on the recorded nodes that were slowed.
+    usual = cluster.apply.median
+    lag = usual if cluster.apply.p99 > usual else 0
     applied = dict.fromkeys(range(cluster.nodes), (dead, 0, 0))
     publications = trace[trace.event == "publish"]
     firsts = publications.groupby("term").detail.min().to_dict()
-    committed = finished = 0.0
     published = {}
     for time, at, event, term, peer, version in trace.itertuples(index=False):
         if event == "publish":
@@ -62,7 +65,7 @@ def _messages(
             why = "onLeaderFailure" if leader == dead else "joinLeaderInTerm"
             state = f"term: {base + term}, version: {base + version}"
             change = _changed(node(leader), "")
-            yield time, at, APPLIER, f"{change}, {state}, reason: becoming candidate: {why}"
+            yield time + lag, at, APPLIER, f"{change}, {state}, reason: becoming candidate: {why}"
         elif event == "leader" and term not in firsts:
             # This winner was deposed before it published, but a server still logs the win once it
             # has computed its state. The trace lacks that time, so the median cost stands in.
@@ -72,29 +75,24 @@ def _messages(
         elif event == "publish" and version == firsts[term] + 1:
             task = f"node-left[{node(dead)} reason: disconnected]"
             yield time, at, TASKS, f"{task}, {state}, delta: removed {{{node(dead)}}}"
-        elif event == "commit":
-            committed = time
         elif event == "apply" and version <= firsts[term] + 1:
-            # The trace has the end of an application, but a server logs its start. That is a trip
-            # after the commit on a follower, and a trip after the last follower's end on the
-            # leader.
-            begun = min(time, (finished if at == peer else committed) + trip)
-            finished, applied[at] = time, (peer, term, version)
+            applied[at] = (peer, term, version)
             is_first = version == firsts[term]
             change = _changed("", node(peer)) if is_first else f"removed {{{node(dead)}}}"
             why = (
                 "Publication{}" if at == peer else f"ApplyCommitRequest{{sourceNode={node(peer)}}}"
             )
-            yield begun, at, APPLIER, f"{change}, {state}, reason: {why}"
+            yield time - usual + lag, at, APPLIER, f"{change}, {state}, reason: {why}"
 
 
-def logs(failovers: sv.Failovers) -> list[str]:
-    """The log of each node, with the crashes an hour apart."""
-    lines: list[list[tuple[float, str]]] = [[] for _ in range(failovers.cluster.nodes)]
-    for trial in range(failovers.trials):
-        base = 100_000 * (trial + 1)
-        for time, at, logger, message in _messages(failovers.trace(trial), failovers.cluster, base):
-            lines[at].append((time := time + 3.6e6 * trial, line(time, at, logger, message)))
+def logs(*periods: sv.Failovers) -> list[str]:
+    """The log of each node, with the crashes of all these periods in turn and an hour apart."""
+    lines: list[list[tuple[float, str]]] = [[] for _ in range(periods[0].cluster.nodes)]
+    trials = ((period, trial) for period in periods for trial in range(period.trials))
+    for hour, (period, trial) in enumerate(trials):
+        base = 100_000 * (hour + 1)
+        for time, at, logger, message in _messages(period.trace(trial), period.cluster, base):
+            lines[at].append((time := time + 3.6e6 * hour, line(time, at, logger, message)))
     return ["".join(text for _, text in sorted(own, key=lambda pair: pair[0])) for own in lines]
 
 
@@ -124,6 +122,7 @@ def coverage(cases: int, seed: int) -> pd.DataFrame:
                 "is_explained": fit.explained,
             }
             for name, cost in fit.costs.items()
+            if name in COSTS
         )
     return pd.DataFrame(rows)
 

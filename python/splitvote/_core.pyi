@@ -205,6 +205,7 @@ class _LogNormal(TypedDict):
     median: float
     p99: float
     median_range: tuple[float, float] | None
+    fits: list[tuple[float, float]]
 
 def check_time(name: str, millis: float) -> None: ...
 
@@ -217,6 +218,7 @@ class Distribution:
     @staticmethod
     def samples(millis: NDArray[np.float64]) -> Distribution: ...
     def uncertain(self, low: float, high: float) -> Distribution: ...
+    def fitted(self, fits: Sequence[tuple[float, float]]) -> Distribution: ...
     def median(self) -> float: ...
     def p99(self) -> float: ...
 
@@ -362,6 +364,8 @@ class _History(TypedDict):
     product: str
     is_zoned: bool
     timings: dict[str, list[float]]
+    outages: list[dict[str, Any]]
+    first_recent: int
 
 def severity(kind: str) -> Severity: ...
 
@@ -393,11 +397,12 @@ class _Comparison(TypedDict):
     is_explained: bool
 
 class _Calibration(TypedDict):
-    costs: dict[str, _Cost]
+    costs: list[tuple[str, _Cost]]
     comparisons: list[_Comparison]
 
 def calibrate(
     timings: dict[str, tuple[float, ...]],
+    outages: Sequence[dict[str, Any]],
     cluster: Cluster,
     longest_latency: float | None,
     seed: int,

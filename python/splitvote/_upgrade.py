@@ -21,7 +21,7 @@ from ._failover.failovers import Failovers
 from ._failover.scenario import Scenario
 from ._finding import Finding, Line
 from ._logs.calibration import LOGGERS, Calibration, Logged
-from ._logs.history import History
+from ._logs.history import History, Outage
 from ._sampling.rounds import RoundCount
 from ._timers.exact import contested_probability
 from ._timers.settings import Settings
@@ -30,6 +30,7 @@ from ._tuning.tune import tune
 from ._value import UPGRADES
 
 Fields: TypeAlias = dict[str, Any]
+_DEFAULTS = [cost for cost in COSTS.values() if isinstance(cost, LogNormal)]
 
 
 def _log_finding(kind: str, text: str, advice: str, lines: tuple[Line, ...]) -> Finding:
@@ -44,9 +45,14 @@ def _notes(texts: Any) -> tuple[Finding, ...]:
 
 def _log_normal(old: Fields) -> Fields:
     """The first releases marked no guess, so one that equals a default cost is taken for it."""
-    defaults = {(cost.median, cost.p99): cost.median_range for cost in COSTS.values()}
+    defaults = {(cost.median, cost.p99): cost.median_range for cost in _DEFAULTS}
     guess = old.pop("_range", defaults.get((old["median"], old["p99"])))
-    return {"median_range": guess} | old
+    return {"median_range": guess, "fits": ()} | old
+
+
+def _scenario(old: Fields) -> Fields:
+    old.pop("is_from_before_0_3", None)
+    return {"model_version": 1} | old
 
 
 def _failovers(old: Fields) -> Fields:
@@ -71,7 +77,18 @@ def _advice(old: Fields) -> Fields:
 
 
 def _history(old: Fields) -> Fields:
-    return {"_timings" if name == "_evidence" else name: value for name, value in old.items()}
+    """Before 0.4, the elections to fit were among the timings. The spells have them too."""
+    old = {"_timings" if name == "_evidence" else name: value for name, value in old.items()}
+    if "_outages" in old:
+        return old
+    failovers = [s for s in old["_spells"] if s.cause in ("crash", "silent") and s.lost is not None]
+    outages = (
+        Outage(s.cause == "silent", s.seen, s.terms, None if s.serving is None else True, False)
+        for s in failovers
+    )
+    lengths = tuple(spell.seen for spell in failovers if spell.serving is not None)
+    timings = old["_timings"] | {"length": lengths}
+    return old | {"_timings": timings, "_outages": tuple(outages), "_first_recent": 0}
 
 
 def _calibration(old: Fields) -> Fields:
@@ -92,9 +109,8 @@ MOVED: dict[str, Fields] = {
     "splitvote._timers.round": {"contested_probability": contested_probability},
 }
 ADDED: dict[type, Fields] = {
-    Scenario: {"model_version": 1, "is_from_before_0_3": True},
     Settings: {"server": "opensearch 3.5"},
-    Cluster: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None},
+    Cluster: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None, "full_write": 0.0},
     Estimate: {"generator": None},
     RoundCount: {
         "generator": None,
@@ -106,6 +122,7 @@ ADDED: dict[type, Fields] = {
 }
 CHANGED: dict[type, Callable[[Fields], Fields]] = {
     LogNormal: _log_normal,
+    Scenario: _scenario,
     Failovers: _failovers,
     Advice: _advice,
     History: _history,

@@ -23,6 +23,10 @@ pub(crate) const APPLY: DefaultCost = DefaultCost { median: 0.3, p99: 2.0, slowe
 pub(crate) const PROCESSING: DefaultCost = DefaultCost { median: 0.2, p99: 3.8, slowest: None };
 
 impl DefaultCost {
+    pub fn is(&self, time: &Distribution) -> bool {
+        time.median() == self.median && (time.p99() - self.p99).abs() < 1e-9
+    }
+
     fn distribution(&self) -> Result<Distribution> {
         let time = Distribution::log_normal(self.median, self.p99)?;
         self.slowest.into_iter().try_fold(time, |time, slowest| time.uncertain(0.0, slowest))
@@ -80,6 +84,9 @@ pub struct Cluster {
     pub data_nodes: usize,
     /// The zone of each eligible node. Empty if the cluster has no zones.
     pub zones: Vec<String>,
+    /// The time that writing a whole state takes on top of `disk`. Each node does that for the first
+    /// state of a term. It grows with the number of indices, and is 0 by default.
+    pub full_write: Distribution,
 }
 
 impl Cluster {
@@ -101,6 +108,7 @@ impl Cluster {
             apply: APPLY.distribution()?,
             data_nodes: 0,
             zones: Vec::new(),
+            full_write: Distribution::constant(0.0)?,
         };
         cluster.check().map(|()| cluster)
     }
@@ -195,6 +203,19 @@ impl Cluster {
         self.clone().with(cost, self.cost(cost).with_median(median))
     }
 
+    /// Of the clusters that fit some logs, the one that the trial with this number has.
+    pub(crate) fn in_trial(&self, trial: u64) -> Self {
+        let latency = self.latency.in_trial(trial).into_owned();
+        Self { latency, ..self.with_each_cost(|cost| cost.in_trial(trial).clone()) }
+    }
+
+    fn with_each_cost(&self, change: impl Fn(&Distribution) -> Distribution) -> Self {
+        let [disk, compute, apply, processing, full_write] =
+            [&self.disk, &self.compute, &self.apply, &self.processing, &self.full_write]
+                .map(change);
+        Self { disk, compute, apply, processing, full_write, ..self.clone() }
+    }
+
     /// This cluster with at most 20 data nodes, for searches that run many trials. More would make
     /// little difference to an election, and take much longer to simulate.
     pub(crate) fn thinned(self) -> Self {
@@ -208,15 +229,13 @@ impl Cluster {
         6.0 * self.cost(Cost::Latency).median()
             + self.compute.median()
             + 3.0 * self.disk.median()
+            + self.full_write.median()
             + 60.0 * self.processing.median()
     }
 
     /// With latency and local costs multiplied by `factor`.
     pub(super) fn slowed(&self, factor: f64) -> Self {
-        let slow = |time: &Distribution| time.scaled(factor);
         let latency = self.latency.scaled(factor);
-        let [disk, compute, apply, processing] =
-            [&self.disk, &self.compute, &self.apply, &self.processing].map(slow);
-        Self { latency, disk, compute, apply, processing, zones: self.zones.clone(), ..*self }
+        Self { latency, ..self.with_each_cost(|cost| cost.scaled(factor)) }
     }
 }

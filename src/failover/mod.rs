@@ -35,4 +35,4 @@ pub use simulation::Simulation;
 pub use tune::{Advice, Goal, Headroom, Prediction, Three, Verdict, tune, tune_for_all};
 
 /// Rises whenever a seed's failovers change. Store it with outcomes that you mean to replay.
-pub const MODEL_VERSION: u32 = 2;
+pub const MODEL_VERSION: u32 = 3;

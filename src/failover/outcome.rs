@@ -38,7 +38,7 @@ pub struct Outcome {
     /// election timer running. The cluster then waits for ever.
     pub stalled: bool,
     /// The time at which the trial was abandoned, or 0 if it was not.
-    pub(super) stopped: f64,
+    pub(crate) stopped: f64,
 }
 
 impl Outcome {

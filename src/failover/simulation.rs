@@ -14,7 +14,6 @@ use crate::error::{Result, require};
 use crate::limits::{self, Limit};
 use crate::model::settings::Setting;
 use crate::run::{Batch, Run, Watch};
-use crate::seed::Seed;
 
 /// By default, a trial that has not settled ten minutes after its last fault is given up.
 pub(crate) const HORIZON: f64 = 600_000.0;
@@ -27,7 +26,7 @@ pub struct Simulation {
     pub(super) down: Down,
     pub(crate) horizon: f64,
     pub(crate) seed: u64,
-    /// Whether a trace also has the moments at which a server logs a line.
+    /// Whether a trace has only the main events, and the moments at which a server logs a win.
     pub(super) is_logged: bool,
     /// A trial that reaches this term is abandoned.
     pub(super) most_terms: u32,
@@ -210,7 +209,7 @@ impl Simulation {
         // One trial can take seconds, so each is a batch: threads stay busy, and progress shows.
         type Share = (Storage, Vec<(u64, Outcome)>);
         let play = |(storage, outcomes): &mut Share, batch: Batch, watch: &mut Watch| {
-            outcomes.push((batch.index, self.trial(batch.index, storage, None, watch)?));
+            outcomes.push((batch.index, trial::play(self, batch.index, storage, None, watch)?));
             Ok(())
         };
         let shares = run.batches(trials, 1, Share::default, play)?;
@@ -225,39 +224,32 @@ impl Simulation {
     /// Replays one trial, and returns its events in order of time.
     pub fn trace(&self, trial: u64, run: &mut Run) -> Result<Vec<Event>> {
         let mut events = Vec::new();
-        self.trial(trial, &mut Storage::default(), Some(&mut events), &mut run.watch())?;
+        trial::play(self, trial, &mut Storage::default(), Some(&mut events), &mut run.watch())?;
         events.sort_by(|a, b| a.time.total_cmp(&b.time));
         Ok(events)
     }
 
-    /// Traces the first `trials` trials, including the moments at which a real server would log a
-    /// line, and returns `digest` of each trace, in no particular order.
-    pub(crate) fn logged<T: Send>(
-        mut self,
-        trials: u64,
-        run: &mut Run,
-        digest: impl Fn(&[Event]) -> T + Sync,
-    ) -> Result<Vec<T>> {
-        self.is_logged = true;
-        let play = |(storage, digests): &mut (Storage, Vec<T>), batch: Batch, watch: &mut Watch| {
-            let mut events = Vec::new();
-            self.trial(batch.index, storage, Some(&mut events), watch)?;
-            events.sort_by(|a, b| a.time.total_cmp(&b.time));
-            digests.push(digest(&events));
-            Ok(())
-        };
-        let shares = run.batches(0..trials, 1, Default::default, play)?;
-        Ok(shares.into_iter().flat_map(|share| share.1).collect())
+    /// Gives a trial up once it has reached this many terms.
+    pub(crate) fn until_term(self, most_terms: u32) -> Self {
+        Self { most_terms, ..self }
     }
 
-    fn trial(
-        &self,
-        trial: u64,
-        storage: &mut Storage,
-        trace: Option<&mut Vec<Event>>,
+    /// Plays the first trials on this thread until `see` returns false. It gets each outcome with
+    /// the main events, among them the moments at which a server would log a win.
+    pub(crate) fn logged(
+        mut self,
         watch: &mut Watch,
-    ) -> Result<Outcome> {
-        trial::play(self, Seed::new(self.seed).child(trial).generator(), storage, trace, watch)
+        mut see: impl FnMut(Outcome, &[Event]) -> bool,
+    ) -> Result<()> {
+        self.is_logged = true;
+        let (storage, events) = (&mut Storage::default(), &mut Vec::new());
+        for number in 0.. {
+            events.clear();
+            if !see(trial::play(&self, number, storage, Some(events), watch)?, events) {
+                break;
+            }
+        }
+        Ok(())
     }
 
     /// The most events that one trial may take. A term's traffic grows with the square of the nodes,
@@ -268,12 +260,12 @@ impl Simulation {
         let span = if self.faults.stays_lossy() { self.horizon } else { self.faults.end() };
         let rounds = [LeaderCheckInterval, FollowerCheckInterval, FindPeersInterval]
             .map(|interval| span / self.cluster.settings.get(interval) as f64);
-        (1e6 + links * (2_000.0 + 10.0 * rounds.iter().sum::<f64>())).min(1e9) as u32
+        (1.2e6 + links * (2_000.0 + 10.0 * rounds.iter().sum::<f64>())).min(1e9) as u32
     }
 }
 
 /// The work that these trials took, in events. Setting up a trial costs about as much as 20.
-pub(super) fn work(outcomes: &[Outcome]) -> u64 {
+pub(crate) fn work(outcomes: &[Outcome]) -> u64 {
     outcomes.iter().map(|outcome| u64::from(outcome.events) + 20).sum()
 }
 
@@ -293,8 +285,13 @@ mod tests {
                 let simulation =
                     Simulation { horizon, ..Simulation::new(cluster.clone(), failure, 1).unwrap() };
                 for (trial, outcome) in (0..).zip(simulation.run(0..200, run).unwrap()) {
-                    let alone =
-                        simulation.trial(trial, &mut Storage::default(), None, &mut run.watch());
+                    let alone = trial::play(
+                        &simulation,
+                        trial,
+                        &mut Storage::default(),
+                        None,
+                        &mut run.watch(),
+                    );
                     assert_eq!(alone.unwrap(), outcome);
                 }
             }

@@ -26,6 +26,26 @@ pub struct Entry {
     pub origin: Origin,
 }
 
+impl Entry {
+    /// The node that wrote it, and the one that it is about, if any.
+    pub fn nodes(&mut self) -> impl Iterator<Item = &mut Node> {
+        use Fact::*;
+        let other = match &mut self.fact {
+            Lost { leader, .. } | Leaderless { leader, .. } | Applying { leader, .. } => {
+                Some(leader)
+            }
+            Removed { peer, .. } | Waiting { peer, .. } | VainVote { candidate: peer, .. } => {
+                Some(peer)
+            }
+            Added(peer) | Faulty(peer) | Unreachable(peer) => Some(peer),
+            Step { peer, .. } => peer.as_mut(),
+            Loading | Booting | Stopping | Won(_) | Computed(_) | Failed => None,
+            NoLeader { .. } | Took { .. } | Timed { .. } => None,
+        };
+        std::iter::once(&mut self.node).chain(other)
+    }
+}
+
 /// Where a line stands, so that a finding can cite it.
 #[derive(Debug, Clone, Default)]
 pub struct Origin {
@@ -120,7 +140,9 @@ pub enum Outlook {
 /// A kind of work whose duration the server logs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Work {
-    /// Computing the state for a win or a change of members.
+    /// Computing the state for a win.
+    ComputeWin,
+    /// Computing the state for a change of members, or for a win if the line does not tell which.
     ComputeMembers,
     /// Computing any other state.
     ComputeOther,

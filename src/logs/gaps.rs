@@ -1,12 +1,10 @@
 //! Measures the gaps between lines that reveal the costs. `timings::Measure` defines each kind.
-//!
-//! Calibration passes simulated logs through the same code, so that like is compared with like.
 
 use std::collections::HashMap;
 
 use super::Cause;
 use super::clocks::SLACK;
-use super::entry::{Entry, Fact, Work, during};
+use super::entry::{Entry, Fact, Time, Work, during};
 use super::spells::{Spell, Timeline};
 use super::states::Lines;
 use super::timings::Measure;
@@ -18,6 +16,15 @@ pub const WINS_FOR_A_PACE: usize = 10;
 /// Two lines of one thread, with no wait between, lie within so many milliseconds.
 const AT_ONCE: f64 = 10.0;
 
+/// The work whose duration DEBUG lines give. Where a measure comes twice, the first is preferred.
+const STATED: [(Work, Measure); 5] = [
+    (Work::ComputeWin, Measure::Compute),
+    (Work::ComputeMembers, Measure::Compute),
+    (Work::WriteChanges, Measure::Write),
+    (Work::WriteAll, Measure::FullWrite),
+    (Work::Apply, Measure::Apply),
+];
+
 /// One value of a measure, with the lines at its ends.
 #[derive(Clone, Copy)]
 pub struct Gap<'a> {
@@ -26,25 +33,26 @@ pub struct Gap<'a> {
     pub lines: [&'a Entry; 2],
 }
 
-/// The gaps of every spell, and the durations that DEBUG lines give directly.
-pub fn all_gaps<'a>(timeline: &Timeline<'a>, spells: &[Spell<'_, 'a>]) -> Vec<Gap<'a>> {
-    let mut all: Vec<_> = spells.iter().flat_map(|spell| gaps(timeline, spell)).collect();
+/// The gaps of these spells, and the durations that DEBUG lines give from `since` on.
+pub fn all_gaps<'a>(
+    timeline: &Timeline<'a>,
+    spells: &[Spell<'_, 'a>],
+    since: Time,
+) -> Vec<Gap<'a>> {
+    // Nodes that have just started are slow, and may have no indices yet.
+    let is_start = |spell: &Spell| spell.cause == Cause::Start && !spell.is_loop(timeline);
+    let has_others = !spells.iter().all(is_start);
+    let spells = spells.iter().filter(|spell| !(has_others && is_start(spell)));
+    let mut all: Vec<_> = spells.flat_map(|spell| gaps(timeline, spell)).collect();
     // The costs during elections are the ones that matter. Work at other times is used only if no
     // election has such lines.
-    let computed = |lines: &'a [Entry]| stated(lines, Work::ComputeMembers, Measure::Compute);
-    let in_spells: Vec<_> = spells.iter().flat_map(|spell| computed(spell.entries)).collect();
-    all.extend(if in_spells.is_empty() { computed(timeline.entries) } else { in_spells });
-    for (work, measure) in [(Work::WriteChanges, Measure::Write), (Work::Apply, Measure::Apply)] {
-        let in_spells =
-            spells.iter().flat_map(|spell| stated(timeline.aftermath(spell), work, measure));
-        let in_spells: Vec<_> = in_spells.collect();
-        all.extend(if in_spells.is_empty() {
-            stated(timeline.entries, work, measure)
-        } else {
-            in_spells
-        });
+    let lines = during(timeline.entries, since, Time::MAX);
+    for (work, measure) in STATED {
+        if all.iter().all(|gap| gap.measure != measure) {
+            all.extend(stated(lines, work, measure));
+        }
     }
-    all.extend(timeline.entries.iter().filter_map(|line| match line.fact {
+    all.extend(lines.iter().filter_map(|line| match line.fact {
         Fact::Took { work: Work::WriteChanges, millis, is_warning: false } => {
             Some(Gap { measure: Measure::CoarseWrite, millis: millis.into(), lines: [line; 2] })
         }
@@ -60,8 +68,8 @@ fn stated(entries: &[Entry], wanted: Work, measure: Measure) -> Vec<Gap<'_>> {
     let pick = |is_timed| -> Vec<_> {
         let gap = |line| match (line as &Entry).fact {
             Fact::Timed { work, millis } if is_timed && work == wanted => Some((millis, line)),
-            Fact::Took { work: Work::ComputeMembers, millis, is_warning: false }
-                if !is_timed && measure == Measure::Compute =>
+            Fact::Took { work, millis, is_warning: false }
+                if !is_timed && work == wanted && measure == Measure::Compute =>
             {
                 Some((millis, line))
             }
@@ -75,7 +83,7 @@ fn stated(entries: &[Entry], wanted: Work, measure: Measure) -> Vec<Gap<'_>> {
     Some(pick(true)).filter(|timed| !timed.is_empty()).unwrap_or_else(|| pick(false))
 }
 
-/// The gaps in one spell and in the publications that end it.
+/// The gaps and stated durations in one spell and in the publications that end it.
 pub fn gaps<'a>(timeline: &Timeline<'a>, spell: &Spell<'_, 'a>) -> Vec<Gap<'a>> {
     let mut gaps = Vec::new();
     let mut add = |measure, from: Option<&'a Entry>, to: Option<&'a Entry>| {
@@ -114,6 +122,17 @@ pub fn gaps<'a>(timeline: &Timeline<'a>, spell: &Spell<'_, 'a>) -> Vec<Gap<'a>> 
     }
 
     after_the_win(timeline, spell, add);
+    for (work, measure) in STATED {
+        if gaps.iter().all(|gap| gap.measure != measure) {
+            // The removal that follows a spell may cost far more than a win.
+            let is_win = measure == Measure::Compute;
+            gaps.extend(stated(
+                if is_win { spell.entries } else { timeline.aftermath(spell) },
+                work,
+                measure,
+            ));
+        }
+    }
     gaps
 }
 
@@ -132,7 +151,10 @@ fn after_the_win<'a>(
     // After a silent failure, the first publication waits for the old leader, and its removal waits
     // for checks to time out. Gaps that span those waits show timeouts, not costs.
     let is_prompt = spell.cause != Cause::Silent && first.is_some_and(|lines| !lines.is_overdue);
-    for (lines, measure) in [(first, Measure::FirstCommit), (second, Measure::Commit)] {
+    for (lines, measure, round) in [
+        (first, Measure::FirstCommit, Measure::FirstRound),
+        (second, Measure::Commit, Measure::Round),
+    ] {
         let Some(lines) = lines else { continue };
         add(measure, lines.computed, follower(lines));
         if !lines.is_overdue && (is_prompt || measure == Measure::Commit) {
@@ -140,7 +162,7 @@ fn after_the_win<'a>(
             let is_awaited =
                 |line: &&Entry| lines.own.is_some_and(|own| line.time <= own.time + SLACK);
             add(Measure::Completion, lines.followers.iter().copied().rfind(is_awaited), lines.own);
-            add(Measure::Round, lines.computed, lines.own);
+            add(round, lines.computed, lines.own);
         }
     }
     if let Some((first, second)) = first.zip(second) {
@@ -170,20 +192,12 @@ fn after_the_win<'a>(
 /// win. Only then does the time between them measure the costs, rather than just cap them.
 fn is_unhindered(timeline: &Timeline, spell: &Spell, win: &Entry) -> bool {
     let old_leader = spell.old_leader();
-    let is_hindrance = |line: &Entry| match line.fact {
-        Fact::NoLeader { .. } | Fact::Booting => true,
-        Fact::Unreachable(peer) => Some(peer) != old_leader,
-        Fact::Won(_) | Fact::VainVote { .. } => Some(line.node) == old_leader,
-        _ => false,
-    };
     // Without all the logs, an earlier win may be missing.
     let has_log =
         |node: &usize| timeline.members[*node].last_line.is_some() || Some(*node) == old_leader;
     let is_first = win.fact.term() == spell.old_term.map(|term| term + 1)
         || timeline.eligible.iter().all(has_log);
-    spell.cause == Cause::Crash
-        && is_first
-        && !during(spell.entries, spell.start, win.time).iter().any(is_hindrance)
+    spell.cause == Cause::Crash && is_first && !spell.is_hindered(timeline)
 }
 
 /// Whether the spell is a loop whose winners were deposed while they computed. Such a winner logs

@@ -1,5 +1,6 @@
 //! The result of reading logs, and the steps that lead to it from the entries.
 
+use super::changes::{Change, RECENT, last_change};
 use super::entry::{Fact, Node, Time};
 use super::findings::{self, Finding};
 use super::gaps::all_gaps;
@@ -35,6 +36,10 @@ pub struct History {
     /// that others have replaced.
     #[cfg(feature = "python")]
     pub(crate) size: usize,
+    /// The first of the `elections` that show the cluster as it was last seen.
+    #[cfg(feature = "python")]
+    pub(crate) first_recent: usize,
+    /// The times in those.
     pub(crate) timings: Timings,
 }
 
@@ -140,11 +145,22 @@ impl History {
                 span: (spell.start, spell.end),
             }
         };
-        let gaps = all_gaps(&timeline, &spells);
-        let timings = Timings::of(&gaps, &spells);
+        let change = last_change(&timeline, &spells);
+        let first =
+            change.map_or(0, |change| change.spell).max(spells.len().saturating_sub(RECENT));
+        let since = if first == 0 { Time::MIN } else { spells[first].start };
+        let gaps = all_gaps(&timeline, &spells[first..], since);
+        let timings = Timings::of(&gaps, &timeline, &spells[first..]);
+        // Findings say what went wrong, so they are about the slower period.
+        let gaps = match change {
+            Some(Change { is_slower: false, spell, .. }) => {
+                all_gaps(&timeline, &spells[..spell], Time::MIN)
+            }
+            _ => gaps,
+        };
         Ok(Self {
             elections: spells.iter().map(election).collect(),
-            findings: findings::findings(&logs, &timeline, &spells, gaps, &corrections),
+            findings: findings::findings(&logs, &timeline, &spells, gaps, change, &corrections),
             nodes: order.iter().map(|&node| logs.members[node].name.clone()).collect(),
             eligible: timeline.eligible.len(),
             #[cfg(feature = "python")]
@@ -154,6 +170,8 @@ impl History {
                 || logs.entries.iter().any(|entry| entry.is_zoned),
             #[cfg(feature = "python")]
             product: logs.product,
+            #[cfg(feature = "python")]
+            first_recent: first,
             timings,
         })
     }
@@ -167,7 +185,12 @@ fn size(timeline: &Timeline, last: Option<&Spell>) -> usize {
     let mut gone = std::collections::HashSet::new();
     for line in timeline.entries {
         match line.fact {
-            Fact::Removed { peer, .. } if line.time < start => _ = gone.insert(peer),
+            // A leader that has been cut off computes the removal of the others, but in vain.
+            Fact::Removed { peer, state, .. }
+                if line.time < start && timeline.states[&state].committed().is_some() =>
+            {
+                _ = gone.insert(peer)
+            }
             Fact::Added(peer) if line.time < start => _ = gone.remove(&peer),
             Fact::Lost { leader: peer, .. } | Fact::Applying { leader: peer, .. }
                 if line.time >= start =>

@@ -20,8 +20,8 @@
 //!
 //! `read` turns bytes into entries (`entry`), and `clocks` puts those on one clock. `states` groups
 //! them by cluster state, `reigns` by term, and `spells` finds the periods between reigns. From the
-//! spells come `trace`, `findings` and `gaps`. `history` runs these steps and keeps the gaps'
-//! lengths as `timings`, from which `calibrate` estimates the costs.
+//! spells come `trace`, `findings` and `gaps`. `changes` finds when the gaps last changed.
+//! `history` runs these steps and keeps the times since then as `timings`, which `calibrate` fits.
 //!
 //! # Example
 //!
@@ -41,6 +41,7 @@
 //! ```
 
 pub(crate) mod calibrate;
+mod changes;
 mod clocks;
 mod entry;
 mod findings;

@@ -71,6 +71,42 @@ impl Spell<'_, '_> {
         Some(self.last_term?.saturating_sub(self.old_term?))
     }
 
+    /// Whether the logs show it begin, with a crash or a silent failure.
+    pub fn is_failover(&self) -> bool {
+        self.lost.is_some() && matches!(self.cause, Cause::Crash | Cause::Silent)
+    }
+
+    /// Whether more than timers and the election's own work delayed the first win: other eligible
+    /// nodes were missing too, or the old leader was not really gone.
+    pub fn is_hindered(&self, timeline: &Timeline) -> bool {
+        let old_leader = self.old_leader();
+        let is_hindrance = |line: &Entry| match line.fact {
+            Fact::NoLeader { outlook, .. } => {
+                matches!(outlook, Outlook::NoQuorum | Outlook::Unformed)
+                    && Some(line.node) != old_leader
+            }
+            Fact::Booting => timeline.eligible.contains(&line.node),
+            Fact::Unreachable(peer) => {
+                Some(peer) != old_leader && timeline.eligible.contains(&peer)
+            }
+            Fact::Won(_) | Fact::VainVote { .. } => Some(line.node) == old_leader,
+            _ => false,
+        };
+        let first_win = self.wins.iter().map(|line| line.time).min().unwrap_or(self.end);
+        during(self.entries, self.start, first_win).iter().any(is_hindrance)
+    }
+
+    /// Whether a silent leader woke up or died before its successor served. The successor's first
+    /// publication then did not have to time out on it.
+    pub fn is_cut_short(&self, timeline: &Timeline) -> bool {
+        let Some(old) = self.old_leader().filter(|_| self.cause == Cause::Silent) else {
+            return false;
+        };
+        let has_died = |line: &Entry| matches!(line.fact, Fact::Removed { peer, why: Symptom::Disconnected, .. } if peer == old);
+        self.entries.iter().any(|line| line.node == old)
+            || timeline.aftermath(self).iter().any(has_died)
+    }
+
     pub fn is_loop(&self, timeline: &Timeline) -> bool {
         // If the logs begin during the spell, count from the first term that they show.
         let shown = || {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::Cause;
 use super::gaps::Gap;
-use super::spells::Spell;
+use super::spells::{Spell, Timeline};
 use crate::estimate::quantile::median;
 
 macro_rules! measures {
@@ -37,6 +37,8 @@ measures! {
     Completion "completion",
     /// From a leader having computed a state until it applies it. The leader's log alone shows this.
     Round "round",
+    /// The same for a term's first state.
+    FirstRound "first_round",
     /// From a follower applying a term's first state until it applies the second. That follower's
     /// log alone shows this.
     Cycle "cycle",
@@ -54,52 +56,82 @@ measures! {
     Compute "compute",
     /// The time of a write, from DEBUG lines.
     Write "write",
+    /// The same for a write of a whole state.
+    FullWrite "full_write",
     /// The time of a write as the server states it, by a clock that ticks only every 200 ms.
     CoarseWrite "coarse_write",
     /// The time to apply a state, from DEBUG lines.
     Apply "apply",
-    /// The length of a spell after a crash.
-    Crash "crash",
-    /// The length of a spell after a silent failure, from when the failure was noticed.
-    Silent "silent",
-    /// How long a spell after a crash had lasted when the logs ended.
-    UnendedCrash "unended_crash",
-    /// The same after a silent failure.
-    UnendedSilent "unended_silent",
-    /// How many terms the spells after a crash took, ended or not.
-    CrashTerms "crash_terms",
-    /// The same after a silent failure.
-    SilentTerms "silent_terms",
+    /// The length of a spell that ended. It only caps the costs.
+    Length "length",
 }
 
-/// The values of each measure, in milliseconds.
+impl Measure {
+    /// Whether DEBUG lines give it directly.
+    pub fn is_stated(self) -> bool {
+        use Measure::*;
+        matches!(self, Compute | Write | FullWrite | CoarseWrite | Apply)
+    }
+}
+
+/// The line with which the logs show a spell to end.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum End {
+    /// The new leader applied its first state.
+    Leader,
+    /// A follower did. The leader's line is missing, or a silent node cut the leader's wait short.
+    Follower,
+    Unseen,
+}
+
+/// A spell after a crash or a silent failure.
+#[derive(Debug, Clone, Copy)]
+pub struct Outage {
+    pub cause: Cause,
+    /// From when the failure was noticed, for as long as the logs show it under way.
+    pub length: f64,
+    pub terms: Option<f64>,
+    pub end: End,
+    /// Whether more went wrong than one lost leader.
+    pub is_hindered: bool,
+}
+
+/// The times of a cluster as it was last seen, in milliseconds.
 #[derive(Debug, Clone, Default)]
-pub struct Timings(pub BTreeMap<Measure, Vec<f64>>);
+pub struct Timings {
+    pub gaps: BTreeMap<Measure, Vec<f64>>,
+    pub outages: Vec<Outage>,
+}
 
 impl Timings {
-    pub(super) fn of(gaps: &[Gap], spells: &[Spell]) -> Self {
+    pub(super) fn of(gaps: &[Gap], timeline: &Timeline, spells: &[Spell]) -> Self {
         let mut timings = Self::default();
         gaps.iter().for_each(|gap| timings.add(gap.measure, gap.millis));
-        for spell in spells.iter().filter(|spell| spell.lost.is_some()) {
-            use Measure::*;
-            let [ended, unended, terms] = match spell.cause {
-                Cause::Crash => [Crash, UnendedCrash, CrashTerms],
-                Cause::Silent => [Silent, UnendedSilent, SilentTerms],
-                _ => continue,
+        for spell in spells.iter().filter(|spell| spell.is_failover()) {
+            let last = spell.new.filter(|_| spell.is_cut_short(timeline)).and_then(|new| new.first);
+            let last = last.or(spell.serving);
+            let end = match last.zip(spell.new) {
+                Some((line, reign)) if line.node == reign.leader => End::Leader,
+                Some(_) => End::Follower,
+                None => End::Unseen,
             };
-            let length = if spell.serving.is_some() { ended } else { unended };
-            timings.add(length, (spell.end - spell.start) as f64);
-            spell.terms().into_iter().for_each(|count| timings.add(terms, count as f64));
+            let length = (last.map_or(spell.end, |line| line.time) - spell.start).max(0) as f64;
+            let terms = spell.terms().map(|terms| terms as f64);
+            if end != End::Unseen {
+                timings.add(Measure::Length, length);
+            }
+            let is_hindered = spell.is_hindered(timeline);
+            timings.outages.push(Outage { cause: spell.cause, length, terms, end, is_hindered });
         }
         timings
     }
 
-    pub fn add(&mut self, measure: Measure, value: f64) {
-        self.0.entry(measure).or_default().push(value);
+    fn add(&mut self, measure: Measure, value: f64) {
+        self.gaps.entry(measure).or_default().push(value);
     }
 
     pub fn values(&self, measure: Measure) -> &[f64] {
-        self.0.get(&measure).map_or(&[], Vec::as_slice)
+        self.gaps.get(&measure).map_or(&[], Vec::as_slice)
     }
 
     pub fn median(&self, measure: Measure) -> Option<f64> {

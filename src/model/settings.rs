@@ -186,13 +186,6 @@ impl Settings {
         Ok(self)
     }
 
-    /// Changes a value without checking its range. Calibration needs this to simulate timeouts that
-    /// are longer than any real server allows.
-    pub(crate) fn with_unchecked(mut self, setting: Setting, value: u64) -> Self {
-        self.values[setting as usize] = value;
-        self
-    }
-
     /// The value of one setting, in milliseconds or as a count.
     pub fn get(&self, setting: Setting) -> u64 {
         self.values[setting as usize]

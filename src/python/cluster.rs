@@ -19,7 +19,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
         ("processing", cluster::PROCESSING),
     ];
     let costs = costs.map(|(name, cluster::DefaultCost { median, p99, slowest })| {
-        (name, LogNormal { median, p99, median_range: slowest.map(|slowest| (0.0, slowest)) })
+        let median_range = slowest.map(|slowest| (0.0, slowest));
+        (name, LogNormal { median, p99, median_range, fits: Vec::new() })
     });
     module.add("COSTS", costs.into_py_dict(module.py())?)?;
     module.add("LONGEST", distribution::LONGEST)?;
@@ -41,6 +42,7 @@ pub struct LogNormal {
     pub median: f64,
     pub p99: f64,
     pub median_range: Option<(f64, f64)>,
+    pub fits: Vec<(f64, f64)>,
 }
 
 #[pyclass(frozen, from_py_object)]
@@ -61,6 +63,10 @@ impl Distribution {
 
     fn uncertain(&self, low: f64, high: f64) -> Result<Self> {
         self.0.clone().uncertain(low, high).map(Self)
+    }
+
+    fn fitted(&self, fits: Vec<(f64, f64)>) -> Result<Self> {
+        self.0.clone().fitted(&fits).map(Self)
     }
 
     #[staticmethod]
@@ -90,6 +96,7 @@ struct Costs {
     compute: Distribution,
     apply: Distribution,
     processing: Distribution,
+    full_write: Distribution,
 }
 
 #[derive(FromPyObject)]
@@ -147,6 +154,7 @@ impl Cluster {
             apply: costs.apply.0,
             data_nodes,
             zones,
+            full_write: costs.full_write.0,
         };
         cluster.check().map(|()| Self(cluster))
     }

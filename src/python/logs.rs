@@ -11,9 +11,9 @@ use super::cluster::{Cluster, LogNormal};
 use super::failover::{EventFields, rows};
 use super::{How, add_functions, call_back, mirror_enum};
 use crate::error::Result;
-use crate::failover::Distribution;
-use crate::logs::timings::{Measure, Timings};
-use crate::logs::{self, Basis};
+use crate::failover::{self, Distribution};
+use crate::logs::timings::{self, End, Measure, Timings};
+use crate::logs::{self, Basis, Cause};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     add_functions!(module, calibrate, severity);
@@ -83,6 +83,8 @@ impl LogReader {
         let times = |&(measure, name)| (name, history.timings.values(measure).to_vec());
         Ok(History {
             timings: Measure::NAMES.iter().map(times).collect(),
+            outages: history.timings.outages.iter().map(Outage::from).collect(),
+            first_recent: history.first_recent,
             spells: history.elections.iter().map(spell).collect(),
             findings: history.findings.into_iter().map(finding).collect(),
             nodes: history.nodes,
@@ -106,6 +108,38 @@ struct History {
     product: &'static str,
     is_zoned: bool,
     timings: HashMap<&'static str, Vec<f64>>,
+    outages: Vec<Outage>,
+    first_recent: usize,
+}
+
+#[derive(FromPyObject, IntoPyObject)]
+#[pyo3(from_item_all)]
+struct Outage {
+    is_silent: bool,
+    length: f64,
+    terms: Option<f64>,
+    /// Whether the line that ends it is the leader's. None if the logs do not show its end.
+    is_ended_by_leader: Option<bool>,
+    is_hindered: bool,
+}
+
+impl From<&timings::Outage> for Outage {
+    fn from(&timings::Outage { cause, length, terms, end, is_hindered }: &timings::Outage) -> Self {
+        let is_ended_by_leader = (end != End::Unseen).then_some(end == End::Leader);
+        Self { is_silent: cause == Cause::Silent, length, terms, is_ended_by_leader, is_hindered }
+    }
+}
+
+impl From<Outage> for timings::Outage {
+    fn from(Outage { is_silent, length, terms, is_ended_by_leader, is_hindered }: Outage) -> Self {
+        let cause = if is_silent { Cause::Silent } else { Cause::Crash };
+        let end = match is_ended_by_leader {
+            Some(true) => End::Leader,
+            Some(false) => End::Follower,
+            None => End::Unseen,
+        };
+        Self { cause, length, terms, end, is_hindered }
+    }
 }
 
 #[derive(IntoPyObject)]
@@ -161,7 +195,7 @@ struct Comparison {
 
 #[derive(IntoPyObject)]
 struct Calibration {
-    costs: HashMap<&'static str, Cost>,
+    costs: Vec<(&'static str, Cost)>,
     comparisons: Vec<Comparison>,
 }
 
@@ -169,13 +203,15 @@ struct Calibration {
 fn calibrate(
     py: Python,
     mut timings: HashMap<String, Vec<f64>>,
+    outages: Vec<Outage>,
     cluster: &Cluster,
     longest_latency: Option<f64>,
     seed: u64,
     how: How,
 ) -> Result<Calibration> {
     let known = Measure::NAMES.iter().filter_map(|&(of, name)| Some((of, timings.remove(name)?)));
-    let (timings, cluster) = (Timings(known.collect()), &cluster.0);
+    let outages = outages.into_iter().map(Into::into).collect();
+    let (timings, cluster) = (Timings { gaps: known.collect(), outages }, &cluster.0);
     let fit =
         how.run(py, |run| logs::calibrate::fit(&timings, cluster, longest_latency, seed, run))?;
     let cost = |cost: logs::Cost, time: &Distribution| Cost {
@@ -187,9 +223,11 @@ fn calibrate(
             Basis::Unknown => "unknown",
         },
         samples: cost.samples,
-        fitted: time.range().map(|range| {
-            let (median, p99) = cost.fitted.unwrap_or((time.median(), time.p99()));
-            LogNormal { median, p99, median_range: Some(range) }
+        fitted: time.range().map(|range| LogNormal {
+            median: time.median(),
+            p99: time.p99(),
+            median_range: Some(range),
+            fits: time.fits().iter().map(|fit| (fit.median(), fit.p99())).collect(),
         }),
     };
     let comparison = |found: logs::Comparison| Comparison {
@@ -201,12 +239,19 @@ fn calibrate(
         horizon: found.horizon,
         is_explained: found.is_explained,
     };
+    let costs = [
+        ("compute", Some(fit.compute), &fit.cluster.compute),
+        ("disk", Some(fit.disk), &fit.cluster.disk),
+        ("apply", Some(fit.apply), &fit.cluster.apply),
+        ("full_write", fit.full_write, &fit.cluster.full_write),
+        ("processing", fit.processing, &fit.cluster.processing),
+        ("latency", fit.latency, fit.cluster.cost(failover::Cost::Latency)),
+    ];
     Ok(Calibration {
-        costs: HashMap::from([
-            ("compute", cost(fit.compute, &fit.cluster.compute)),
-            ("disk", cost(fit.disk, &fit.cluster.disk)),
-            ("apply", cost(fit.apply, &fit.cluster.apply)),
-        ]),
+        costs: costs
+            .iter()
+            .filter_map(|&(name, found, time)| Some((name, cost(found?, time))))
+            .collect(),
         comparisons: fit.comparisons.into_iter().map(comparison).collect(),
     })
 }

@@ -20,6 +20,7 @@ COSTS = {
     "disk": "time to write a cluster state to disk",
     "compute": "time to compute a new cluster state",
     "apply": "time to apply a committed cluster state",
+    "full_write": "further time to write a whole cluster state, as a new leader's first is",
     "processing": "time to send or handle one message",
 }
 # The settings that have a flag. The others come from --config alone.
@@ -79,9 +80,9 @@ def add_arguments(
     )
     add("--server", metavar="NAME", help=about, **each)
     for name, about in COSTS.items():
-        source = "" if name == "processing" else "from the logs, or a guess of "
-        default = f"{source}{defaults[name].median:g}ms:{defaults[name].p99:g}ms"
-        add(flag(name), help=f"{about} (default: {default})", **time)
+        usual = defaults[name]
+        guess = f"a guess of {usual.median:g}ms:{usual.p99:g}ms" if usual else "0"
+        add(flag(name), help=f"{about} (default: from the logs, or {guess})", **time)
     about = "round trips that it takes to connect to another node; TLS needs more than the default"
     add("--probe-round-trips", help=f"{about} of {defaults['probe_round_trips']}", **count)
 

@@ -55,7 +55,8 @@ def run(options: Namespace) -> int:
     )
     output.show(found, options)
     if options.plot:
-        ax = sv.plot.failover_curve(found.to_dataset()) if axes else sv.plot.failover(found)
+        is_table = not found.failovers
+        ax = sv.plot.failover_curve(found.to_dataset()) if is_table else sv.plot.failover(found)
         output.save(ax, options.plot)
     if found.verdict not in EXIT_CODES:
         return 0

@@ -21,15 +21,16 @@ def calibrate(
 ) -> Calibration:
     """Find the `compute`, `disk` and `apply` costs of a cluster from its logs.
 
-    A cost is measured where DEBUG lines state it. Otherwise its range holds each value at which
-    simulated nodes would log the gaps between lines that the real ones did.
+    It draws the clusters that could have written the logs: their work fits the gaps between lines,
+    and their simulated elections take as long, and as many terms, as the real ones. If the costs
+    changed, it goes by the elections since then.
 
     Args:
         history: From `read_logs`.
         cluster: The cluster that wrote them. Its size, latency and settings are taken as given, and
-            a cost that the logs do not tell is left as it is, unless they show it to be too high.
+            a cost that the logs do not tell is left as it is.
             By default, the size and the server come from the logs, the settings are the server's
-            defaults, and the latency is a guess. To give just some of those, use `Evidence`.
+            defaults, and the latency is fitted. To give just some of those, use `Evidence`.
         rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
             one.
         threads: By default, every core. No result depends on it.
@@ -44,8 +45,8 @@ def calibrate(
     Examples:
         >>> import splitvote as sv
         >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
-        >>> round(fit.cluster.compute.median)
-        1016
+        >>> round(fit.cluster.compute.median, -2)
+        1000.0
     """
     instance("history", history, History)
     if cluster is None:

@@ -21,16 +21,16 @@ from .._failover.assemble import (
     with_size,
     zone_sizes,
 )
-from .._failover.cluster import Cluster
+from .._failover.cluster import COSTS, Cluster
 from .._finding import Finding
-from .._logs.calibration import LOGGERS, Calibration
+from .._logs.calibration import Calibration
 from .._logs.fit import fit
 from .._logs.history import History
 from .._logs.read import MOST_FILES, is_source, read_logs
-from .._text import counted, duration
+from .._text import counted
 
-# One-way latencies in ms, for when none is given. The fit assumes the first, that of one data
-# centre. Its ranges allow for any up to the second, the longest in the recordings of real clusters.
+# One-way latencies in ms, for when none is given. The first, that of one data centre, is assumed if
+# the logs tell nothing. Otherwise it is fitted up to the second, the longest in the recordings.
 USUAL_LATENCY, LONGEST_LATENCY = 0.5, 100
 # Logs may not name every node, and a cluster needs three to survive the loss of its leader.
 FEWEST_NODES = 3
@@ -62,8 +62,8 @@ class Evidence(Answer):
     Examples:
         >>> import splitvote as sv
         >>> evidence = sv.Evidence(logs=sv.example_logs(), latency=1, rng=1)
-        >>> evidence.cluster().nodes, round(evidence.cluster().compute.median)
-        (3, 1016)
+        >>> evidence.cluster().nodes, round(evidence.cluster().compute.median, -2)
+        (3, 1000.0)
     """
 
     def __init__(
@@ -157,7 +157,7 @@ class Evidence(Answer):
         if self._calibration is None:
             return assemble(self._files, given)
         then = self._calibration.cluster
-        logged: dict[str, Any] = {name: getattr(then, name) for name in LOGGERS}
+        logged: dict[str, Any] = {name: getattr(then, name) for name in COSTS}
         if "zones" not in given:
             logged["nodes"] = then.nodes
         # The server may have been upgraded since the logs, like the settings.
@@ -170,15 +170,15 @@ class Evidence(Answer):
         if self._history is None:
             return None
         files, given = self._as_logged(self._history)
+        is_guess = not given.keys() & {"latency", "within", "between"}
+        given |= {"latency": USUAL_LATENCY} if is_guess else {}
         guesses = _fill_in(given, files, self._history)
-        is_guess = any(guess.kind == "guessed_latency" for guess in guesses)
         return fit(
             self._history,
             assemble(files, given),
             self._seed,
             self._execution(),
             longest_latency=LONGEST_LATENCY if is_guess else None,
-            kept=LOGGERS.keys() & self._given,
             guesses=guesses,
         )
 
@@ -198,8 +198,7 @@ class Evidence(Answer):
 
 
 def _fill_in(given: dict[str, Any], files: Files, history: History) -> list[Finding]:
-    """Adds the server, nodes and latency to `given` where it lacks them, and says which of those
-    are guesses."""
+    """Adds the server and the nodes to `given` where it lacks them, and says which are guesses."""
     guesses = []
     if not given.keys() & {"server", "settings"}:
         if history.server:
@@ -215,16 +214,6 @@ def _fill_in(given: dict[str, Any], files: Files, history: History) -> list[Find
             "That is too few if the logs never name some of them."
         )
         guesses.append(Finding("guessed_nodes", "info", text, numbers={"nodes": nodes}))
-    if not given.keys() & {"latency", "within", "between"}:
-        given["latency"] = USUAL_LATENCY
-        text = (
-            f"No latency was given, so {duration(USUAL_LATENCY)} one way is assumed. The ranges of "
-            f"the costs allow for up to {duration(LONGEST_LATENCY)}."
-        )
-        advice = "Give the latency for narrower ranges and a reliable prediction."
-        guesses.append(
-            Finding("guessed_latency", "warning", text, advice, {"latency": USUAL_LATENCY})
-        )
     return guesses
 
 

@@ -10,15 +10,16 @@ from .. import _core
 from .._arguments import Misuse, is_several, several
 from .._config.origin import Origin
 from .._failover.cluster import Cluster
+from .._failover.distributions import median
 from .._failover.scenario import FailureLike
 from .._failover.wording import AFTER
 from .._finding import Finding, of_kind
 from .._logs.calibration import Calibration
-from .._text import counted, listed
+from .._text import counted, duration, listed
 from .._warn import warn
 
 # Findings after which an answer cannot show that a requirement is met.
-DOUBTS = ("unexplained", "unchecked", "no_settings", "unread_settings")
+DOUBTS = ("unexplained", "unchecked", "no_settings", "unread_settings", "other_cost")
 # Each cause of a logged election, as it follows "3 elections".
 CAUSES = AFTER | {
     "stood_down": "after the leader stood down",
@@ -60,6 +61,8 @@ def grounds(
         return
     for finding in of_kind(fit.findings, "unexplained"):
         warn(str(finding))
+        return
+    yield from _given_costs(fit, cluster)
     if not fit._logged:
         return
     counts = Counter(election.cause for election in fit._logged)
@@ -74,6 +77,24 @@ def grounds(
     if "start" in counts and "cold_start" not in (*fit.failures, *asked):
         words.append("A cold start is left out, as none of the logged ones looped.")
     yield Finding("logged_failures", "warning" if left_out else "info", " ".join(words), "", counts)
+
+
+def _given_costs(fit: Calibration, cluster: Cluster) -> Iterator[Finding]:
+    """The costs that were given in place of those from the logs."""
+    for name, cost in fit.costs.items():
+        if (given := getattr(cluster, name)) == getattr(fit.cluster, name):
+            continue
+        own = median(given)
+        text = f"Predictions use the {name} that you gave, {duration(own)}."
+        if cost.low <= own <= cost.high:
+            yield Finding("given_cost", "info", text, numbers={name: own})
+        else:
+            text += (
+                f" The logs show about {duration(cost.median)}, so these predictions are not for "
+                "the cluster that wrote them."
+            )
+            advice = "Leave that cost out to answer for the real cluster."
+            yield Finding("other_cost", "warning", text, advice, {name: own})
 
 
 def _gaps(origin: Origin) -> Iterator[Finding]:
@@ -93,7 +114,6 @@ def _gaps(origin: Origin) -> Iterator[Finding]:
         )
 
 
-def combined(found: Sequence[Finding], fit: Calibration | None) -> tuple[Finding, ...]:
-    """Leaves out repeats, and any claim of validation that this cluster's own logs contradict."""
-    is_contradicted = fit is not None and fit.explained is False
-    return tuple(f for f in dict.fromkeys(found) if not (is_contradicted and f.kind == "validated"))
+def is_contradicted(fit: Calibration | None) -> bool:
+    """Whether the cluster's own logs show the simulation to be wrong. No figures are then given."""
+    return fit is not None and fit.explained is False

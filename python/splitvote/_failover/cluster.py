@@ -20,7 +20,10 @@ from .latency import Matrix, checked_latency, zone_matrix
 
 DEFAULT_SETTINGS = Settings()
 # Each local cost with its default.
-COSTS = {name: LogNormal(**cost) for name, cost in _core.COSTS.items()}
+COSTS: dict[str, Distribution] = {
+    **{name: LogNormal(**cost) for name, cost in _core.COSTS.items()},
+    "full_write": 0.0,
+}
 
 
 @dataclass(frozen=True, init=False)
@@ -48,6 +51,8 @@ class Cluster(Value):
         data_nodes: How many more members are not eligible; up to 5,000. They are numbered after the
             eligible ones, and stand beside those in turn, with the same latencies and zone.
         zones: The zone of each eligible node. `in_zones` sets them, with the latencies.
+        full_write: The time that writing a whole state takes on top of `disk`. Each node does that
+            for the first state of a term. It grows with the number of indices.
 
     Raises:
         ValueError: If a count is out of range, a time is not from 0 to a day, or the matrix or the
@@ -71,6 +76,7 @@ class Cluster(Value):
     apply: Distribution
     data_nodes: int
     zones: tuple[str, ...] | None
+    full_write: Distribution
 
     def __init__(
         self,
@@ -86,6 +92,7 @@ class Cluster(Value):
         apply: DistributionLike = COSTS["apply"],
         data_nodes: Whole = 0,
         zones: Iterable[str] | None = None,
+        full_write: DistributionLike = COSTS["full_write"],
     ) -> None:
         nodes = whole("nodes", nodes, _core.NODES)
         names = () if zones is None else _zone_names(zones)
@@ -103,6 +110,7 @@ class Cluster(Value):
             apply=distribution("apply", apply),
             data_nodes=whole("data_nodes", data_nodes, _core.DATA_NODES),
             zones=names or None,
+            full_write=distribution("full_write", full_write),
         )
         _ = self._native  # checks the shape of a matrix, and the number of zones
 

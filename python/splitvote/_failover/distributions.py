@@ -16,6 +16,7 @@ from .._text import shown
 from .._value import Value, read_only
 
 MOST_SAMPLES = 10**7
+MOST_FITS = 1000
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -28,6 +29,8 @@ class LogNormal(Value):
         median_range: If this is a guess, the lowest and highest that the true median may be. `tune`
             then gives only advice that is safe in all that range. The default costs have one, and
             so do those from logs. It does not change a simulation.
+        fits: Its median and p99 in each of the clusters that fit some logs, as `calibrate` gives
+            them. Trials then take those in turn, and `median` and `p99` only say what is typical.
 
     Raises:
         ValueError: If `median` is below 1e-6 ms, if `p99` is below `median` or over a day, or if
@@ -42,24 +45,40 @@ class LogNormal(Value):
     median: float
     p99: float
     median_range: tuple[float, float] | None
+    fits: tuple[tuple[float, float], ...]
 
-    def __init__(self, median: Time, p99: Time, median_range: Iterable[Time] | None = None) -> None:
+    def __init__(
+        self,
+        median: Time,
+        p99: Time,
+        median_range: Iterable[Time] | None = None,
+        fits: Iterable[Iterable[Time]] = (),
+    ) -> None:
         ends = None
         if median_range is not None:
             ends = several("median_range", median_range, lambda end: ms("median_range", end), 2)
             if len(ends) < 2 or ends[0] > ends[1]:
                 raise ValueError(f"median_range must be a low and a high end, got {shown(ends)}")
         self._set(median=ms("median", median), p99=ms("p99", p99), median_range=ends)
+        self._set(fits=several("fits", fits, _fit, MOST_FITS))
         _ = self._native  # checks them against each other
 
     def __repr__(self) -> str:
         guess = f", median_range={self.median_range}" if self.median_range else ""
-        return f"LogNormal(median={self.median}, p99={self.p99}{guess})"
+        fits = f", fits=<{len(self.fits)}>" if self.fits else ""
+        return f"LogNormal(median={self.median}, p99={self.p99}{guess}{fits})"
 
     @cached_property
     def _native(self) -> _core.Distribution:
-        native = _core.Distribution.log_normal(self.median, self.p99)
+        native = _core.Distribution.log_normal(self.median, self.p99).fitted(self.fits)
         return native.uncertain(*self.median_range) if self.median_range else native
+
+
+def _fit(pair: Any) -> tuple[float, ...]:
+    times = several("each of fits", pair, lambda time: ms("each time in fits", time), 2)
+    if len(times) < 2:
+        raise ValueError(f"each of fits must be a median and a p99, got {shown(times)}")
+    return times
 
 
 @dataclass(frozen=True, init=False, repr=False)
@@ -113,6 +132,11 @@ def p99(time: Distribution) -> float:
 def median_range(time: Distribution) -> tuple[float, float] | None:
     """Where the median may lie, if it is a guess."""
     return time.median_range if isinstance(time, LogNormal) else None
+
+
+def fits(time: object) -> tuple[tuple[float, float], ...]:
+    """Its median and p99 in each of the clusters that fit some logs, if it was fitted to any."""
+    return time.fits if isinstance(time, LogNormal) else ()
 
 
 def native(time: Distribution) -> _core.Distribution:

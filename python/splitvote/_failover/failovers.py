@@ -35,6 +35,12 @@ TIMES: dict[TimeName, str] = {
     "stable_commit": "stable commit",
 }
 LEVELS = {"median": 0.5, "p90": 0.9, "p99": 0.99}
+NO_PREDICTION = Finding(
+    "no_prediction",
+    "error",
+    "No prediction can be given, because the simulation does not match the elections in the logs.",
+    "If the cluster has changed since the logs were written, give its settings of that time too.",
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -85,6 +91,12 @@ class Failovers(Answer, Value):
         arrays = {name: read_only(column) for name, column in columns.items()}
         private = {f"_{name}": arrays.pop(name) for name in ("has_quorum", "stalled")}
         return cls(scenario, **arrays, **private)
+
+    @classmethod
+    def _withheld(cls, scenario: Scenario) -> Self:
+        """No trials, which stands for a prediction that the cluster's logs contradict."""
+        none: dict[str, Any] = {field.name: read_only(np.empty(0)) for field in fields(cls)[1:]}
+        return cls(scenario, **none)
 
     @property
     def cluster(self) -> Cluster:
@@ -137,7 +149,7 @@ class Failovers(Answer, Value):
         Examples:
             >>> import splitvote as sv
             >>> sv.simulate_failover(sv.Cluster(3, 25), 10).model_version
-            2
+            3
         """
         return self._scenario.model_version
 
@@ -213,6 +225,8 @@ class Failovers(Answer, Value):
             (2260, [2149, 2815])
         """
         level = float(probability("q", q))
+        if not self.trials:
+            raise ValueError(f"there is no quantile to give. {NO_PREDICTION.text}")
         _core.check_reach(level, self.trials)
         name = self._headline if of is None else choice("of", of, [*TIMES, "terms"])
         return self._quantile(level, name)
@@ -289,6 +303,8 @@ class Failovers(Answer, Value):
 
     @cached_property
     def _findings(self) -> tuple[Finding, ...]:
+        if not self.trials:
+            return (NO_PREDICTION,)
         found = [*leader_stayed(self), *causes(self)]
         if self.failure != "zone" or self._has_quorum.all():  # or `no_quorum` has named them
             found += vital_zones(self.cluster)

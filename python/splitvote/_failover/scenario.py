@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 
@@ -26,9 +26,8 @@ from .._arguments import (
 from .._execution import How
 from .._text import counted, listed
 from .._value import Value
-from ..faults import Fault, Slow, likely_slip
+from ..faults import Fault, likely_slip
 from .cluster import Cluster
-from .distributions import p99
 from .wording import describe, other_server
 
 if TYPE_CHECKING:
@@ -46,8 +45,6 @@ FAILURES: dict[FailureName, str] = {
 FailureLike: TypeAlias = FailureName | Fault | Iterable[Fault]
 # A report's heading lists only this many faults of a script.
 MOST_FAULTS_SHOWN = 4
-# Ms. With shorter costs than this, a leader's tasks end well within the ten minutes of a trial.
-LONG_COST = 60_000
 
 
 @dataclass(frozen=True)
@@ -61,8 +58,6 @@ class Scenario(Value):
     horizon: float
     seed: int
     model_version: int = _core.MODEL_VERSION
-    # Whether it comes from an older pickle. See `was_misjudged`.
-    is_from_before_0_3: bool = field(default=False, compare=False)
     alignment = _core.FAILOVER_ALIGNMENT
 
     @classmethod
@@ -140,17 +135,6 @@ class Scenario(Value):
     def cost(self) -> int:
         """The rough work in a trial, as `Job.cost`. Each eligible node talks to every node."""
         return 10_000 * self.cluster.nodes * (self.cluster.nodes + self.cluster.data_nodes)
-
-    def was_misjudged(self) -> bool:
-        """Whether times that a release before 0.3 stored for it may be wrong, though its events are
-        the same. Those took a leader for stable if its checks failed or it was stuck in a task."""
-        owners: list[Cluster | Slow] = [self.cluster]
-        owners += (fault for fault in self.faults if isinstance(fault, Slow))
-        costs = (cost for each in owners for cost in (each.compute, each.disk, each.apply))
-        is_slow = any(cost is not None and p99(cost) >= LONG_COST for cost in costs)
-        return is_slow or not all(
-            link["is_steady"] for link in self.cluster._native.failing_checks()
-        )
 
     def run(self, trials: range, how: How) -> dict[str, NDArray[Any]]:
         # On an executor this runs in a worker, whose splitvote may be another release.

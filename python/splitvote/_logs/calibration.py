@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from .._answer import Answer
-from .._failover.cluster import Cluster
+from .._failover.cluster import COSTS, Cluster
+from .._failover.distributions import LogNormal, fits
 from .._failover.scenario import FAILURES, FailureName, Scenario
 from .._failover.wording import AFTER
 from .._finding import Finding
@@ -25,11 +26,11 @@ class Cost(Value):
     """What the logs say of one cost, in milliseconds. `Calibration.costs` holds these.
 
     Attributes:
-        median: The value that the calibrated cluster has. Where the logs only cap a cost, that is
-            the cluster's own, unless it lies above the cap.
+        median: Its value in a typical one of the clusters that fit. Where the logs tell nothing,
+            it is the value that was given.
         low: The true median is at least this.
         high: And at most this, which may be inf. The range is meant to hold 19 times in 20.
-        source: "measured" if DEBUG lines state it, "inferred" from gaps between lines, or "unknown"
+        source: "measured" if DEBUG lines state it, "inferred" from the elections, or "unknown"
             if the logs do not tell whether it is small or large.
         samples: How many times in the logs it rests on.
 
@@ -37,8 +38,8 @@ class Cost(Value):
         >>> import splitvote as sv
         >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
         >>> compute = fit.costs["compute"]
-        >>> round(compute.low), round(compute.high), compute.source
-        (928, 1113, 'inferred')
+        >>> 800 < compute.low < compute.median < compute.high < 1300, compute.source
+        (True, 'inferred')
     """
 
     median: float
@@ -55,6 +56,8 @@ class Logged(NamedTuple):
     # The ms for which the logs show it under way. The outage was at least as long.
     length: float
     is_loop: bool
+    # Whether it shows the cluster as it was last seen.
+    is_recent: bool = True
 
     @property
     def failure(self) -> FailureName | None:
@@ -88,14 +91,15 @@ class Calibration(Answer, Value):
     predicted elections.
 
     Attributes:
-        cluster: The cluster, with the costs from the logs.
+        cluster: The cluster, with the costs from the logs. It stands for all the `clusters` that
+            fit them, and its trials take those in turn.
         seed: Passing it as `rng` repeats this result.
 
     Examples:
         >>> import splitvote as sv
         >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
-        >>> round(sv.simulate_failover(fit.cluster, 1000, rng=1).quantile(0.5))
-        1100
+        >>> round(sv.simulate_failover(fit.cluster, 1000, rng=1).quantile(0.5).value, -2)
+        1100.0
     """
 
     cluster: Cluster
@@ -111,6 +115,8 @@ class Calibration(Answer, Value):
     def costs(self) -> dict[str, Cost]:
         """What the logs say of "compute", "disk" and "apply", as a dict with a `Cost` for each.
 
+        It has "full_write" and "processing" too, if the logs show those to be slow.
+
         Examples:
             >>> import splitvote as sv
             >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
@@ -120,11 +126,31 @@ class Calibration(Answer, Value):
         return dict(self._costs)
 
     @property
-    def explained(self) -> bool | None:
-        """Whether simulated elections match those in the logs, for some costs within the ranges.
+    def clusters(self) -> tuple[Cluster, ...]:
+        """The clusters that fit the logs, each about as likely as the next. Their costs are exact.
 
-        Their lengths and their terms are compared. It is None if the logs have no crash or silent
-        failure to compare.
+        Examples:
+            >>> import splitvote as sv
+            >>> fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, latency=1), rng=1)
+            >>> all(800 < cluster.compute.median < 1200 for cluster in fit.clusters)
+            True
+        """
+        every = {name: fits(getattr(self.cluster, name)) for name in (*COSTS, "latency")}
+        columns = [
+            [(name, LogNormal(*fit) if fit[0] < fit[1] else fit[0]) for fit in each]
+            for name, each in every.items()
+            if each
+        ]
+        rows = zip(*columns, strict=True)
+        return tuple(self.cluster.replace(**dict(row)) for row in rows) or (self.cluster,)
+
+    @property
+    def explained(self) -> bool | None:
+        """Whether the elections that `cluster` predicts match those in the logs.
+
+        The medians of their lengths and of their terms must lie within a factor of 1.5, or differ
+        only by chance. If they do not, `predict` and `tune` give no figures. It is None if the logs
+        have no crash or silent failure to compare.
 
         Examples:
             >>> import splitvote as sv
@@ -165,10 +191,11 @@ class Calibration(Answer, Value):
         """The lengths of the logged elections, if `scenario` is their cluster and their failure."""
         if scenario.cluster != self.cluster or scenario.others_down:
             return []
-        return [each.length for each in self._logged if each.failure == scenario.failure]
+        recent = (each for each in self._logged if each.is_recent)
+        return [each.length for each in recent if each.failure == scenario.failure]
 
     def _unknown_costs(self) -> Iterator[Finding]:
-        if unknown := [name for name, cost in self._costs.items() if cost.source == "unknown"]:
+        if unknown := [name for name in LOGGERS if self._costs[name].source == "unknown"]:
             loggers = sorted({f"logger.org.{self._product}.{LOGGERS[name]}" for name in unknown})
             yield Finding(
                 "unmeasured_costs",
@@ -186,11 +213,9 @@ class Calibration(Answer, Value):
                 "unexplained",
                 "error",
                 "The simulation does not explain the elections in the logs "
-                f"{listed([AFTER[seen.cause] for seen in odd])}, so its predictions for this "
-                "cluster cannot be trusted.",
+                f"{listed([AFTER[seen.cause] for seen in odd])}, whatever the costs.",
                 "Check that the settings, the latency and the number of nodes are those of the "
-                "time of the logs. If they are, more went wrong than one lost leader, or a cost is "
-                "not known.",
+                "time of the logs. If they are, more went wrong than one lost leader.",
                 {"elections": sum(len(seen.observed) for seen in odd)},
             )
         if not any(math.isfinite(time) for seen in self._comparisons for time in seen.observed):

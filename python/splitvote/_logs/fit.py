@@ -1,19 +1,28 @@
-"""Has the core fit a cluster's costs to its logs."""
+"""Has the core find the clusters that fit some logs, and says what that left out."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from .. import _core
 from .._config.keys import server_title
 from .._execution import Execution
-from .._failover.cluster import Cluster
-from .._failover.distributions import LogNormal, median
-from .._finding import Finding
+from .._failover.cluster import COSTS, Cluster
+from .._failover.distributions import LogNormal, fits, median
+from .._failover.latency import link_medians
+from .._failover.wording import span
+from .._finding import Finding, of_kind
 from .._text import counted, duration
-from .calibration import LOGGERS, Calibration, Comparison, Cost, Logged
+from .calibration import Calibration, Comparison, Cost, Logged
 from .history import History
+
+if TYPE_CHECKING:
+    from .._core import _LogNormal
+
+# Hosts count as busy if they handle messages this many times slower than the default.
+BUSY = 2
 
 
 def fit(
@@ -23,31 +32,32 @@ def fit(
     execution: Execution,
     *,
     longest_latency: float | None = None,
-    kept: Collection[str] = (),
     guesses: Sequence[Finding] = (),
 ) -> Calibration:
     """If the cluster's latency is a guess, `longest_latency` is the most that it may be, in ms.
 
-    The costs named in `kept` stay whatever the logs say. `guesses` say what had to be assumed.
+    `guesses` say what else had to be assumed.
     """
+    cluster = _unfitted(cluster)
+    outages = [outage._asdict() for outage in history._outages]
     with execution:
         found = _core.calibrate(
-            history._timings, cluster._native, longest_latency, seed, execution.how
+            history._timings, outages, cluster._native, longest_latency, seed, execution.how
         )
-    remarks, costs = [*guesses, *_mismatches(history, cluster)], {}
-    for name in LOGGERS:
-        cost, own = found["costs"][name], getattr(cluster, name)
-        value, low, high = own, cost["low"], cost["high"]
-        if fitted := cost["fitted"]:
-            ends = map(_rounded, fitted["median_range"] or ())
-            value = LogNormal(_rounded(fitted["median"]), _rounded(fitted["p99"]), ends)
-        used = min(max(median(value), low), high)
+    costs = {}
+    for name, cost in found["costs"]:
+        if cost["fitted"]:
+            cluster = cluster.replace(**{name: _log_normal(cost["fitted"])})
+        low, high = _rounded(cost["low"]), _rounded(cost["high"])
+        used = min(max(median(getattr(cluster, name)), low), high)
         costs[name] = Cost(used, low, high, cost["source"], cost["samples"])
-        if name in kept:
-            text = f"Predictions use the {name} that you gave, {duration(median(own))}."
-            remarks.append(Finding("given_cost", "info", text, numbers={name: median(own)}))
-        else:
-            cluster = cluster.replace(**{name: value})
+    # Every fit varies `processing` a little, which is worth a mention only if the hosts were busy.
+    if "processing" in costs and costs["processing"].median <= BUSY * median(COSTS["processing"]):
+        del costs["processing"]
+    remarks = [*guesses]
+    if longest_latency is not None:
+        remarks.append(_guessed_latency(cluster, costs.pop("latency", None)))
+    remarks += [*_left_out(history), *_mismatches(history, cluster)]
     comparisons = tuple(
         Comparison(
             seen["cause"],
@@ -60,12 +70,61 @@ def fit(
         )
         for seen in found["comparisons"]
     )
-    logged = tuple(Logged(spell.cause, spell.seen, spell.is_loop) for spell in history._spells)
+    logged = tuple(
+        Logged(spell.cause, spell.seen, spell.is_loop, place >= history._first_recent)
+        for place, spell in enumerate(history._spells)
+    )
     return Calibration(cluster, seed, costs, comparisons, history._product, tuple(remarks), logged)
+
+
+def _unfitted(cluster: Cluster) -> Cluster:
+    """Without the costs of an earlier calibration, whose set would not be in step with the new."""
+    plain = {name: usual for name, usual in COSTS.items() if fits(getattr(cluster, name))}
+    if fits(cluster.latency):
+        plain["latency"] = link_medians(cluster.latency)[0]
+    return cluster.replace(**plain)
 
 
 def _rounded(time: float) -> float:
     return float(f"{time:.4g}")
+
+
+def _log_normal(fitted: _LogNormal) -> LogNormal:
+    return LogNormal(
+        _rounded(fitted["median"]),
+        _rounded(fitted["p99"]),
+        map(_rounded, fitted["median_range"] or ()),
+        (map(_rounded, fit) for fit in fitted["fits"]),
+    )
+
+
+def _guessed_latency(cluster: Cluster, fitted: Cost | None) -> Finding:
+    latency = link_medians(cluster.latency)[0]
+    text = f"No latency was given, so {duration(latency)} one way is assumed."
+    if fitted:
+        text = (
+            f"No latency was given, so it was fitted too: about {duration(latency)} one way, and "
+            f"anything from {span(fitted.low, fitted.high)}."
+        )
+    advice = "Give the latency for narrower ranges and a reliable prediction."
+    return Finding("guessed_latency", "warning", text, advice, {"latency": latency})
+
+
+def _left_out(history: History) -> Iterator[Finding]:
+    """The elections that the costs were not fitted to."""
+    if earlier := history._first_recent:
+        recent = len(history._spells) - earlier
+        is_changed = of_kind(history.findings, "slower", "faster")
+        why = "The costs have changed, so they" if is_changed else "The costs"
+        text = f"{why} are those of the last {recent:,} of the {earlier + recent:,} elections."
+        yield Finding("recent_elections", "info", text, numbers={"elections": recent})
+    if hindered := sum(outage.is_hindered for outage in history._outages):
+        text = (
+            f"In {counted(hindered, 'election')}, more went wrong than one lost leader: other "
+            "nodes were missing too, or the old leader was still there. The costs are not fitted "
+            "to how long that took, and predictions do not cover it."
+        )
+        yield Finding("other_trouble", "warning", text, numbers={"elections": hindered})
 
 
 def _mismatches(history: History, cluster: Cluster) -> Iterator[Finding]:

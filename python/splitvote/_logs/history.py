@@ -44,6 +44,18 @@ class Spell(NamedTuple):
         return self.span[1] - self.span[0]
 
 
+class Outage(NamedTuple):
+    """A spell after a crash or a silent failure, as `calibrate` needs it."""
+
+    is_silent: bool
+    length: float
+    terms: float | None
+    # Whether the line that ends it is the new leader's, or None if the logs do not show its end.
+    is_ended_by_leader: bool | None
+    # Whether more went wrong than one lost leader.
+    is_hindered: bool
+
+
 @dataclass(frozen=True, repr=False)
 class History(Answer, Value):
     """What a cluster's logs show, as `read_logs` returns it. Print it for a report.
@@ -74,8 +86,11 @@ class History(Answer, Value):
     _is_zoned: bool
     # The files in the given folders that were not logs.
     _passed_over: tuple[str, ...]
-    # The durations in ms that `calibrate` fits the costs to, by what each measures.
+    # What `calibrate` fits the costs to: durations in ms by what each measures, and elections.
     _timings: dict[str, tuple[float, ...]] = field(hash=False)
+    _outages: tuple[Outage, ...]
+    # Those come from this one of `_spells` on, which show the cluster as it was last seen.
+    _first_recent: int
 
     @classmethod
     def _of(cls, read: _History, passed_over: Sequence[str]) -> History:
@@ -93,6 +108,8 @@ class History(Answer, Value):
             read["is_zoned"],
             tuple(passed_over),
             {measure: tuple(times) for measure, times in read["timings"].items()},
+            tuple(Outage(**outage) for outage in read["outages"]),
+            read["first_recent"],
         )
 
     @property

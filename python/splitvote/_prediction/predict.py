@@ -10,11 +10,11 @@ from .. import _core
 from .._arguments import Rng, Time, Whole, instance, seed_from, several, whole, wrong_type
 from .._axes import check_size
 from .._evidence.evidence import Evidence
-from .._evidence.subject import DOUBTS, check_zones, combined, failures, grounds
+from .._evidence.subject import DOUBTS, check_zones, failures, grounds, is_contradicted
 from .._execution import Execution
 from .._failover.assemble import checked, warn_of_overrides
 from .._failover.digest import Digest
-from .._failover.failovers import Failovers
+from .._failover.failovers import NO_PREDICTION, Failovers
 from .._failover.findings.assumptions import BASIS, assumed, assumptions, not_covered, read_from
 from .._failover.scenario import FailureLike, FailureName, Scenario
 from .._failover.simulate import DEFAULT_TRIALS, run_trials
@@ -72,7 +72,8 @@ def predict(
         progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
 
     Returns:
-        The outages, with the verdict on the limits. Print it for a report.
+        The outages, with the verdict on the limits. Print it for a report. If the simulation does
+        not match the logs, it has no figures, and no limit is confirmed.
 
     Raises:
         ValueError: If the latency or the number of nodes is not known, a limit cannot be read, or
@@ -112,6 +113,10 @@ def predict(
     warn_of_overrides([each.cluster for each in scenarios])
     basis = list(grounds([each.failure for each in scenarios], fit, first))
     doubts = of_kind([*(fit.findings if fit else ()), *basis], *DOUBTS)
+    if is_contradicted(fit):
+        none = tuple(map(Failovers._withheld, scenarios[:1] if compared else scenarios))
+        unknown = (wish.unconfirmed(doubts[0]) for wish in requirements)
+        return Prediction(none, (*unknown, NO_PREDICTION, *basis), tuple(grid), (), fit)
 
     points, kept = [], []
     for at, each in zip(_product(grid, "labels"), scenarios, strict=True):
@@ -132,7 +137,7 @@ def predict(
     else:
         found += (f for point in points for f in point.digest.findings if f.kind not in BASIS)
         found += assumptions(*kept)
-    return Prediction(tuple(kept), combined(found, fit), tuple(grid), tuple(points), fit)
+    return Prediction(tuple(kept), tuple(dict.fromkeys(found)), tuple(grid), tuple(points), fit)
 
 
 def _axes(axes: object) -> list[Axis]:

@@ -10,7 +10,7 @@ import numpy as np
 from .._answer import Answer
 from .._deferred import xarray
 from .._failover.digest import Digest
-from .._failover.failovers import LEVELS, Failovers
+from .._failover.failovers import LEVELS, NO_PREDICTION, Failovers
 from .._failover.sweep.dataset import COUNTS, ENDS, QUANTILES_OF, Summary, dataset
 from .._failover.sweep.grid import Axis
 from .._finding import Finding
@@ -33,7 +33,7 @@ class Prediction(Answer, Value):
 
     Attributes:
         failovers: The trials of each failure. It is empty if there were axes, since many points
-            would fill the memory.
+            would fill the memory. If the simulation does not match the logs, they have no trials.
         findings: The verdict on each requirement, what the answer rests on and, if there were no
             axes, why trials were slow.
 
@@ -71,12 +71,17 @@ class Prediction(Answer, Value):
         Returns:
             The variables that `sweep_failover` gives, at the median, p90 and p99.
 
+        Raises:
+            ValueError: If there is no prediction, since the simulation does not match the logs.
+
         Examples:
             >>> import splitvote as sv
             >>> found = sv.predict(sv.Evidence(latency=1), {"nodes": [3, 5]}, trials=100)
             >>> found.to_dataset().nodes.values
             array([3, 5])
         """
+        if not self._points:
+            raise ValueError(f"there is no dataset to give. {NO_PREDICTION.text}")
         digests = [point.digest for point in self._points]
         scenarios, levels = [digest.scenario for digest in digests], list(LEVELS.values())
         return dataset(scenarios[0], self._axes, levels, scenarios, list(map(_summary, digests)))

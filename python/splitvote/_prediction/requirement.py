@@ -91,8 +91,7 @@ class Requirement(NamedTuple):
                 if failovers.trials < (needed := math.ceil(math.log(TAIL, self.level))):
                     advice = f"Run at least {needed:,}."
         state = "could not be confirmed" if verdict == "unknown" else f"is {verdict}"
-        unit = "" if self.text[-1].isalpha() else " (ms)"
-        text = f"{self.text}{unit} {state}{where}" + (f": {why}." if why else f". {doubts[0].text}")
+        text = f"{self._name} {state}{where}" + (f": {why}." if why else f". {doubts[0].text}")
         numbers = {
             "quantile": self.level,
             "limit": self.limit,
@@ -101,6 +100,16 @@ class Requirement(NamedTuple):
             "high": high,
         }
         return Finding(verdict, VERDICTS[verdict], text, advice, numbers)
+
+    def unconfirmed(self, doubt: Finding) -> Finding:
+        """The verdict when nothing could be predicted."""
+        text = f"{self._name} could not be confirmed. {doubt.text}"
+        numbers = {"quantile": self.level, "limit": self.limit}
+        return Finding("unknown", VERDICTS["unknown"], text, doubt.advice, numbers)
+
+    @property
+    def _name(self) -> str:
+        return self.text + ("" if self.text[-1].isalpha() else " (ms)")
 
     def _hidden_outages(self, failovers: Failovers) -> Iterator[Finding]:
         """Findings on trouble that the simulated times do not count as time without a leader."""

@@ -27,7 +27,7 @@ def report(advice: Advice) -> list[Section]:
     findings, change = advice.findings, _change(advice)
     sections = [
         *calibration.as_preface(advice._calibration),
-        *map(_table, (advice, *advice.others)),
+        *(_table(part) for part in (advice, *advice.others) if part.before.trials),
         Section(paragraphs=failovers.shown(findings), notes=failovers.basis(findings)),
     ]
     if advice.keep_current:
@@ -37,7 +37,7 @@ def report(advice: Advice) -> list[Section]:
 
 def data(advice: Advice) -> dict[str, Any]:
     return {
-        **failovers.given(Digest.of(advice.before)),
+        **failovers.given(advice.before._scenario, _digest(advice.before)),
         "keep_current": advice.keep_current,
         "reason": advice.reason,
         "quantile": advice.quantile,
@@ -49,6 +49,10 @@ def data(advice: Advice) -> dict[str, Any]:
         "findings": advice.findings,
         **calibration.as_field(advice._calibration),
     }
+
+
+def _digest(found: Failovers) -> Digest | None:
+    return Digest.of(found) if found.trials else None
 
 
 def _change(advice: Advice) -> Change:
@@ -108,7 +112,7 @@ def _column(goal: float, found: Failovers, stressed: float, margins: Margins) ->
 
 def _sides(advice: Advice) -> dict[str, Any]:
     def side(found: Failovers, stressed: float, margins: Margins) -> dict[str, Any]:
-        return failovers.results(Digest.of(found)) | {
+        return failovers.results(_digest(found)) | {
             "stressed": stressed,
             "cold_start": margins.cold_start,
             # Infinity would become None, which here means that no quorum is left. So cap the

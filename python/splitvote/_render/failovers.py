@@ -23,13 +23,15 @@ FEW = 100
 
 
 def report(found: Failovers) -> list[Section]:
+    if not found.trials:
+        return [Section(paragraphs=found.findings)]
     digest = Digest.of(found)
     return [section(digest), Section(notes=basis(digest.findings))]
 
 
 def data(found: Failovers) -> dict[str, Any]:
-    digest = Digest.of(found)
-    return given(digest) | results(digest) | {"findings": digest.findings}
+    digest = Digest.of(found) if found.trials else None
+    return given(found._scenario, digest) | results(digest) | {"findings": found.findings}
 
 
 def basis(findings: Iterable[Finding]) -> list[Finding]:
@@ -124,23 +126,28 @@ def _terms(digest: Digest) -> str:
     )
 
 
-def given(digest: Digest) -> dict[str, Any]:
-    """The data on what was simulated."""
-    scenario: Scenario = digest.scenario
+def given(scenario: Scenario, digest: Digest | None) -> dict[str, Any]:
+    """The data on what was asked."""
     return {
         "cluster": scenario.cluster,
         "config": config(scenario.cluster),
         "failure": scenario.failure,
         "down": scenario.down,
         "seed": scenario.seed,
-        "has_quorum": digest.no_quorum < digest.trials,
+        "has_quorum": digest and digest.no_quorum < digest.trials,
         "model_version": scenario.model_version,
         "only_modelled": only_modelled(scenario),
     }
 
 
-def results(digest: Digest) -> dict[str, Any]:
-    """The data on what came of it."""
+def results(digest: Digest | None) -> dict[str, Any]:
+    """The data on what came of it, or on nothing if no prediction could be given."""
+    if digest is None:
+        unknown = ("horizon", "unsettled", "abandoned", "looping", "mean_terms")
+        times: dict[str, Any] = {
+            of: dict.fromkeys(LEVELS, dict.fromkeys(Figure._fields)) for of in TIMES
+        }
+        return {"trials": 0, "causes": [], **dict.fromkeys(unknown), **times}
     counts = ("leader_stayed", "vital_zone", "unsettled")
     return {
         "trials": digest.trials,

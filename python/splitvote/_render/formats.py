@@ -23,8 +23,10 @@ def plain(value: Any) -> Any:
             return plain(finding.data(value))
         case Fault():
             return repr(value)
-        case LogNormal(median_range=None):
-            return {"median": value.median, "p99": value.p99}
+        case LogNormal():
+            given = {"median_range": value.median_range, "fits": value.fits}
+            extras = {name: plain(entry) for name, entry in given.items() if entry}
+            return {"median": value.median, "p99": value.p99, **extras}
         case np.ndarray() | np.generic():
             return plain(value.tolist())
         case Mapping():

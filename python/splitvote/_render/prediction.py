@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from .._failover.failovers import LEVELS
 from .._failover.sweep.dataset import COUNTS, ENDS, QUANTILES_OF
 from .._finding import of_kind
 from .._prediction.prediction import Point, Prediction
@@ -17,6 +18,8 @@ MOST_VERDICTS = 5
 
 
 def report(found: Prediction) -> list[Section]:
+    if not found._points:
+        return [*calibration.as_preface(found._calibration), Section(paragraphs=found.findings)]
     if found.failovers:
         results = [failovers.section(point.digest) for point in found._points]
     else:
@@ -54,6 +57,8 @@ def data(found: Prediction) -> dict[str, Any]:
     level, and they are listed too if there are several."""
     whole = {"verdict": found.verdict, "findings": found.findings}
     whole |= calibration.as_field(found._calibration)
+    if not found._points:
+        return failovers.data(found.failovers[0]) | {"requirements": [], "points": []} | whole
     points = [{"at": point.at, **_point(point)} for point in found._points]
     if not found.failovers:
         return {"seed": found._points[0].digest.scenario.seed, "points": points} | whole
@@ -62,6 +67,9 @@ def data(found: Prediction) -> dict[str, Any]:
 
 
 def rows(found: Prediction) -> list[Any]:
+    if not found._points:
+        times = (f"{of}_{level}{end}" for of in QUANTILES_OF for level in LEVELS for end in ENDS)
+        return [[*(axis.name for axis in found._axes), *times, *COUNTS, "seed"]]
     records = []
     for point in found._points:
         digest, record = point.digest, dict(point.at)
@@ -95,7 +103,7 @@ def _point(point: Point) -> dict[str, Any]:
         for text, verdict in point.verdicts.items()
     ]
     return {
-        **failovers.given(point.digest),
+        **failovers.given(point.digest.scenario, point.digest),
         **failovers.results(point.digest),
         "requirements": requirements,
         "findings": point.digest.findings,

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from .._answer import Answer
-from .._evidence.subject import combined
 from .._failover.failovers import Failovers
 from .._failover.findings.assumptions import assumptions
 from .._finding import Finding
@@ -48,6 +47,7 @@ class Advice(Answer, Value):
         keep_current: Whether to leave the settings alone.
         quantile: The quantile of ``serving``, or for a script of ``leaderless``, to be minimised.
         before: Failovers with the current settings, from trials that played no part in the search.
+            It has no trials if the simulation does not match the cluster's logs.
         after: The same with `settings`.
         stressed_before: That quantile, in ms, with latency and local costs tripled.
         stressed_after: The same with `settings`.
@@ -86,8 +86,8 @@ class Advice(Answer, Value):
             >>> [finding.kind for finding in advice.findings][:2]
             ['change', 'shorter_timeouts']
         """
-        assumed = assumptions(*(part.before for part in (self, *self.others)))
-        return combined([*self._reasons, *assumed], self._calibration)
+        simulated = [part.before for part in (self, *self.others) if part.before.trials]
+        return tuple(dict.fromkeys([*self._reasons, *(simulated and assumptions(*simulated))]))
 
     @property
     def reason(self) -> str:
@@ -111,7 +111,7 @@ class Advice(Answer, Value):
         Examples:
             >>> import splitvote as sv
             >>> round(sv.tune(sv.Cluster(nodes=5, latency=1), rng=1).headroom_before["compute"])
-            52
+            47
         """
         return self._margins[0].headroom
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from .. import _core
 from .._core import Verdict
 from .._failover.cluster import COSTS
-from .._failover.distributions import median, median_range
+from .._failover.distributions import fits, median, median_range
 from .._failover.failovers import Failovers
 from .._failover.findings.causes import causes, leader_stayed
 from .._failover.latency import link_medians
@@ -285,7 +285,14 @@ class Reasons(NamedTuple):
         """Which costs are uncertain, how that limits the advice, and how to learn them."""
         cluster = self.before.failovers.cluster
         costs = {name: getattr(cluster, name) for name in COSTS}
-        ranges = {name: ends for name, cost in costs.items() if (ends := median_range(cost))}
+        guesses = {name: median_range(cost) for name, cost in costs.items() if not fits(cost)}
+        ranges = {name: ends for name, ends in guesses.items() if ends}
+        if count := max(len(fits(cost)) for cost in costs.values()):
+            text = (
+                f"These figures are for all of the {count} clusters that fit the logs together. A "
+                "change is advised only if it also does no harm in the most unusual of them."
+            )
+            yield Finding("fitted_costs", "info", text, numbers={"clusters": count})
         if not ranges:
             return
         spans = [

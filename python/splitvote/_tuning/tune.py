@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,10 +10,10 @@ from typing import TYPE_CHECKING
 from .. import _core
 from .._arguments import Rng, Time, Whole, instance, ms, real, seed_from
 from .._evidence.evidence import Evidence
-from .._evidence.subject import failures, grounds
+from .._evidence.subject import failures, grounds, is_contradicted
 from .._execution import Execution
 from .._failover.cluster import Cluster
-from .._failover.failovers import Failovers
+from .._failover.failovers import NO_PREDICTION, Failovers
 from .._failover.scenario import FailureLike, FailureName, Scenario
 from .._finding import Finding, of_kind
 from .._logs.calibration import Calibration
@@ -25,12 +26,11 @@ if TYPE_CHECKING:
 
 # Beyond this many eligible nodes, even the fewest trials that a search needs are costly.
 MANY_NODES = 50
-# That the simulation finds nothing to gain says nothing, if the real cluster behaves differently.
 NO_ADVICE = Finding(
     "no_advice",
     "error",
     "No advice can be given, because the simulation does not match the elections in the logs.",
-    "Correct what it was told of the cluster, or measure the costs with DEBUG logs, and ask again.",
+    NO_PREDICTION.advice,
 )
 
 
@@ -51,9 +51,9 @@ def tune(
 
     It minimises a quantile of ``serving``, or for a script of ``leaderless``. Other settings are
     advised only if they gain enough, and are no worse than the current ones: when latency and local
-    costs are three times as high, after a cold start, and over the whole range of each cost that
-    was not given or came from logs. If nodes fall silent, it also shortens the leader check and the
-    publish timeout.
+    costs are three times as high, after a cold start, over the whole range of each cost that was
+    not given, and in the most unusual of the clusters that fit the logs. If nodes fall silent, it
+    also shortens the leader check and the publish timeout.
 
     Args:
         cluster: The nodes, their current settings, and what their work costs. An `Evidence` or a
@@ -76,7 +76,7 @@ def tune(
 
     Returns:
         The advice, which may be to keep the settings. Print it for the reason and the lines to
-        paste.
+        paste. If the simulation does not match the logs, it keeps them and has no figures.
 
     Raises:
         ValueError: If a number is out of range, or the failure does not suit the cluster.
@@ -109,6 +109,10 @@ def tune(
     # The core picks its own horizon.
     scenarios = [Scenario.of(cluster, each, down, "1d", seed) for each in asked]
     basis = tuple(grounds(asked, fit, cluster))
+    if is_contradicted(fit):
+        none, margins = Failovers._withheld(scenarios[0]), (Margins(), Margins())
+        figures = goal["quantile"], none, none, math.nan, math.nan, margins
+        return Advice(cluster.settings, True, *figures, (NO_ADVICE, *basis), _calibration=fit)
     if cluster.nodes > MANY_NODES:
         warn(
             f"A search for {cluster.nodes} eligible nodes can take minutes, and rests on few "
@@ -121,8 +125,6 @@ def tune(
     parts.sort(key=lambda part: -part.before.value)
     worst, *others = map(_advice, parts)
     reasons = _merged([worst, *others])
-    if worst.keep_current and fit and fit.explained is False:
-        reasons = (NO_ADVICE,)
     return replace(worst, _reasons=reasons + basis, others=tuple(others), _calibration=fit)
 
 

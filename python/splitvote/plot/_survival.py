@@ -13,7 +13,8 @@ from .._arguments import choice, is_several, wrong_type
 from .._config.keys import SPECS, Spec
 from .._deferred import matplotlib
 from .._estimate import exact_intervals
-from .._failover.failovers import TIMES, Failovers, TimeName
+from .._evidence.subject import is_contradicted
+from .._failover.failovers import NO_PREDICTION, TIMES, Failovers, TimeName
 from .._failover.wording import AFTER, other_server
 from .._logs.calibration import Calibration
 from .._prediction.prediction import Prediction
@@ -65,7 +66,8 @@ def failover(
     """
     from ._ticks import log_ticks
 
-    labelled = list(_labelled(results))
+    drawable = list(map(_drawable, results))
+    labelled = list(_labelled(drawable))
     of = _headline(result for _, result in labelled) if of is None else choice("of", of, TIMES)
     curves = [(label, _times(label, result, of)) for label, result in labelled]
     if not curves:
@@ -103,13 +105,22 @@ def failover(
         log_ticks(ax.xaxis)
     ax.set_ylabel(wrapped("failovers that take longer", inches(ax)[1]))
     measure = "with" if of == "leaderless" else "from the failure to"
-    is_from_logs = any(isinstance(result, Calibration) for result in results)
+    is_from_logs = any(isinstance(result, Calibration) for result in drawable)
     span = "from a lost leader to serving again" if is_from_logs else f"{measure} {TIMES[of]}"
     ax.set_xlabel(wrapped(f"time {span} ({unit})", inches(ax)[0]))
     log_ticks(ax.yaxis)
     ax.yaxis.set_major_formatter(lambda share, _: literal(f"{100 * share:g}%"))
     legend(ax, labels)
     return ax
+
+
+def _drawable(given: object) -> object:
+    """An answer that its logs contradict has no failovers, so that mismatch is drawn instead."""
+    if isinstance(given, Advice | Prediction) and is_contradicted(given._calibration):
+        return given._calibration
+    if isinstance(given, Failovers) and not given.trials:
+        raise ValueError(f"results has nothing to draw. {NO_PREDICTION.text}")
+    return given
 
 
 def _headline(results: Iterable[object]) -> TimeName:

@@ -18,7 +18,7 @@ const CELLS: usize = 1024;
 /// The outermost cells curve too much for that, and invert the distribution exactly.
 const TAIL: usize = 2;
 
-fn normal_quantile(level: f64) -> f64 {
+pub(crate) fn normal_quantile(level: f64) -> f64 {
     Normal::standard().inverse_cdf(level)
 }
 
@@ -31,10 +31,17 @@ pub struct Distribution {
     shape: Shape,
     /// Multiplies every draw. It is the median, except for samples.
     scale: f64,
-    /// Where the median may lie, if it is a guess.
-    range: Option<Arc<(f64, f64)>>,
+    doubt: Option<Arc<Doubt>>,
     /// A table of ready-made draws, which is built when it is first needed.
     deck: Arc<OnceLock<Deck>>,
+}
+
+/// What is not known about a time.
+struct Doubt {
+    /// Where the median may lie, if it is a guess.
+    range: Option<(f64, f64)>,
+    /// What it is in each of the clusters that fit some logs. Trials then take those in turn.
+    fits: Vec<Distribution>,
 }
 
 impl fmt::Debug for Distribution {
@@ -77,7 +84,7 @@ pub(crate) fn check_time(name: &str, millis: f64) -> Result<()> {
 
 impl Distribution {
     fn of(shape: Shape, scale: f64) -> Self {
-        Self { shape, scale, range: None, deck: Arc::default() }
+        Self { shape, scale, doubt: None, deck: Arc::default() }
     }
 
     /// Always the same time. It is an error if that is not from 0 to a day, as for every time here.
@@ -96,6 +103,11 @@ impl Distribution {
         Ok(Self::of(Shape::LogNormal { sigma, quantiles }, median))
     }
 
+    /// A log-normal or, if the median and the p99 are equal, a constant. That may be 0.
+    pub(crate) fn with_quantiles((median, p99): (f64, f64)) -> Result<Self> {
+        if median == p99 { Self::constant(median) } else { Self::log_normal(median, p99) }
+    }
+
     /// One of these measurements, each equally likely.
     pub fn samples(millis: &[f64]) -> Result<Self> {
         require!(!millis.is_empty(), "samples must hold at least one time");
@@ -110,11 +122,43 @@ impl Distribution {
     pub fn uncertain(self, low: f64, high: f64) -> Result<Self> {
         check_time("high", high)?;
         require!((0.0..=high).contains(&low), "low must be from 0 to high ({high}), got {low}");
-        Ok(Self { range: Some(Arc::new((low, high))), ..self })
+        let doubt = Doubt { range: Some((low, high)), fits: self.fits().to_vec() };
+        Ok(Self { doubt: Some(doubt.into()), ..self })
     }
 
     pub(crate) fn range(&self) -> Option<(f64, f64)> {
-        self.range.as_deref().copied()
+        self.doubt.as_ref()?.range
+    }
+
+    /// With the median and p99 that it has in each of the clusters that fit some logs.
+    pub(crate) fn fitted(self, fits: &[(f64, f64)]) -> Result<Self> {
+        let mut made: Vec<Self> = Vec::new();
+        for (place, &fit) in fits.iter().enumerate() {
+            // Equal fits share their tables, which then stay in the processor's cache.
+            made.push(match fits[..place].iter().position(|&other| other == fit) {
+                Some(earlier) => made[earlier].clone(),
+                None => Self::with_quantiles(fit)?,
+            });
+        }
+        Ok(self.with_fits(made))
+    }
+
+    fn with_fits(self, fits: Vec<Self>) -> Self {
+        let range = self.range();
+        let doubt = (range.is_some() || !fits.is_empty()).then(|| Doubt { range, fits }.into());
+        Self { doubt, ..self }
+    }
+
+    pub(crate) fn fits(&self) -> &[Self] {
+        self.doubt.as_ref().map_or(&[], |doubt| &doubt.fits)
+    }
+
+    /// What the trial with this number draws from. The same number picks the same cluster's fit of
+    /// every cost, so costs that the logs only tell the sum of stay in step.
+    #[inline(always)]
+    pub(crate) fn in_trial(&self, trial: u64) -> &Self {
+        let fits = self.fits();
+        if fits.is_empty() { self } else { &fits[trial as usize % fits.len()] }
     }
 
     /// This distribution scaled to another median. A default cost's shape is that of an idle cluster
@@ -122,17 +166,20 @@ impl Distribution {
     pub(crate) fn with_median(&self, median: f64) -> Self {
         let is_guess = self.range().is_some_and(|(low, _)| low == 0.0);
         match self.median() {
-            own if own > 0.0 && !is_guess => self.scaled(median / own),
+            own if own > 0.0 && !is_guess => {
+                Self { doubt: None, ..self.clone() }.scaled(median / own)
+            }
             _ => Self::of(Shape::Constant(clock::from_millis(median)), median),
         }
     }
 
     pub(crate) fn scaled(&self, factor: f64) -> Self {
         let scale = self.scale * factor;
-        match self.shape {
-            Shape::Constant(_) => Self::of(Shape::Constant(clock::from_millis(scale)), scale),
-            _ => Self::of(self.shape.clone(), scale),
-        }
+        let shape = match self.shape {
+            Shape::Constant(_) => Shape::Constant(clock::from_millis(scale)),
+            _ => self.shape.clone(),
+        };
+        Self::of(shape, scale).with_fits(self.fits().iter().map(|fit| fit.scaled(factor)).collect())
     }
 
     pub(crate) fn median(&self) -> f64 {

@@ -23,6 +23,7 @@ pub struct Host<'a, P: Protocol> {
     pub(super) machines: Vec<Machine<'a, P>>,
     /// The cluster's normal costs, to which a slowed machine returns when it is healed.
     pub(super) costs: Costs<'a>,
+    pub(super) full_write: &'a Distribution,
     pub(super) processing: Dealer<'a>,
     pub(super) crowding: usize,
     pub(super) latency: &'a Latency,
@@ -71,21 +72,22 @@ impl<'a, P: Protocol> Host<'a, P> {
                 self.agenda.add(due, when, node, node).what = What::Timer(timer);
             }
             Effect::Process(steps) => self.spend(steps),
-            Effect::Write { steps_to_prepare } => {
+            Effect::Write { steps_to_prepare, in_full } => {
                 self.spend(steps_to_prepare);
+                let more = if in_full { self.full_write.draw(&mut self.rng) } else { 0 };
                 let machine = &mut self.machines[usize::from(node)];
                 debug_assert!(!machine.is_writing, "a write needs the lock");
                 (machine.is_writing, self.turn.has_written) = (true, true);
                 let cost = machine.costs.disk;
-                *self.work(cost) = What::Written;
+                *self.work(cost, more) = What::Written;
             }
             Effect::Compute(timer) => {
                 let cost = self.machine(node).costs.compute;
-                *self.work(cost) = What::Timer(timer);
+                *self.work(cost, 0) = What::Timer(timer);
             }
             Effect::Apply(timer) => {
                 let cost = self.machine(node).costs.apply;
-                *self.work(cost) = What::Timer(timer);
+                *self.work(cost, 0) = What::Timer(timer);
             }
             Effect::Note(note) => {
                 // Effects are dated ahead of the engine's clock, so a note's time is adjusted to
@@ -104,11 +106,12 @@ impl<'a, P: Protocol> Host<'a, P> {
         self.turn.time = (self.turn.time + self.process(steps)).min(clock::NEVER);
     }
 
-    /// Schedules the end of work that takes one draw of `cost`. The caller fills in what is due
-    /// then.
-    fn work(&mut self, cost: &Distribution) -> &mut What<P> {
+    /// Schedules the end of work that takes one draw of `cost`, and `more`. The caller fills in
+    /// what is due then.
+    fn work(&mut self, cost: &Distribution, more: Time) -> &mut What<P> {
         let Turn { node, time, .. } = self.turn;
-        &mut self.agenda.add(time + cost.draw(&mut self.rng), When::Shortly, node, node).what
+        let end = time + cost.draw(&mut self.rng) + more;
+        &mut self.agenda.add(end, When::Shortly, node, node).what
     }
 
     /// The time that this many steps of processing take.

@@ -1,5 +1,7 @@
 //! The network's shape, and the state of each link.
 
+use std::borrow::Cow;
+
 use super::clock::Time;
 use super::distribution::Distribution;
 use super::node::{Id, Socket};
@@ -22,6 +24,16 @@ impl Latency {
         match self {
             Self::Uniform(latency) => latency,
             Self::Matrix(rows) => &rows[site(from, rows.len())][site(to, rows.len())],
+        }
+    }
+
+    /// As [`Distribution::in_trial`]. Only a uniform latency is ever fitted to logs.
+    pub(crate) fn in_trial(&self, trial: u64) -> Cow<'_, Self> {
+        match self {
+            Self::Uniform(link) if !link.fits().is_empty() => {
+                Cow::Owned(Self::Uniform(link.in_trial(trial).clone()))
+            }
+            _ => Cow::Borrowed(self),
         }
     }
 

@@ -56,9 +56,11 @@ pub struct Platform<'a> {
     pub hubs: Id,
     pub latency: &'a Latency,
     pub costs: Costs<'a>,
+    /// The time that a write of a whole state takes on top of the disk's own.
+    pub full_write: &'a Distribution,
     /// One step of sending or handling a message.
     pub processing: &'a Distribution,
-    /// Extra steps of processing for every message between two nodes.
+    /// Extra steps of processing for each crowded message between two nodes.
     pub crowding: usize,
 }
 
@@ -90,7 +92,7 @@ pub struct Engine<'a, P: Protocol, N> {
 impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
     pub fn new(
         nodes: Vec<N>,
-        Platform { hubs, latency, costs, processing, crowding }: Platform<'a>,
+        Platform { hubs, latency, costs, full_write, processing, crowding }: Platform<'a>,
         script: Script<'a>,
         mut rng: Pcg64Mcg,
         Memory { agenda, links, waiting, trace }: &'a mut Memory<P>,
@@ -107,6 +109,7 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
             agenda,
             machines: waiting.iter_mut().map(|waiting| Machine::new(costs, waiting)).collect(),
             costs,
+            full_write,
             crowding,
             latency,
             links,

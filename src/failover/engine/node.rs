@@ -26,6 +26,8 @@ pub struct Carriage {
     /// Steps of processing that the message spends in the two nodes' thread pools. They delay it
     /// but keep neither node busy, so a message that takes fewer steps can overtake it.
     pub steps: u8,
+    /// Whether it also takes the platform's steps for crowding.
+    pub is_crowded: bool,
     pub socket: Socket,
     /// Whether such messages go on for ever, also in a cluster that has settled.
     pub is_routine: bool,
@@ -92,6 +94,8 @@ pub enum Effect<P: Protocol> {
     /// Spend these steps of processing, and then write durably, holding the lock.
     Write {
         steps_to_prepare: usize,
+        /// Whether it writes a whole state, which takes longer than writing changes.
+        in_full: bool,
     },
     /// Spend this many steps of processing.
     Process(usize),

@@ -18,7 +18,7 @@ impl Protocol for Counting {
     type Note = Option<u32>;
 
     fn carriage(&(_, socket): &Self::Message) -> Carriage {
-        Carriage { steps: 0, socket, is_routine: false }
+        Carriage { steps: 0, is_crowded: false, socket, is_routine: false }
     }
 
     fn opens_socket(&(_, socket): &Self::Message) -> bool {
@@ -37,7 +37,7 @@ impl Node<'_, Counting> for Counter {
         match input {
             Input::Timer(&message) => host.act(Effect::Send { to: 1, message }),
             Input::Message { message, .. } => {
-                host.act(Effect::Write { steps_to_prepare: 0 });
+                host.act(Effect::Write { steps_to_prepare: 0, in_full: false });
                 host.act(Effect::Note(Some(message.0)));
             }
             Input::Disconnected(1) => host.act(Effect::Note(None)),
@@ -67,7 +67,8 @@ fn play(
 ) -> Vec<(f64, Option<u32>)> {
     let (free, disk, latency) = (&constant(0.0), &constant(disk), &Latency::Uniform(latency));
     let costs = Costs { compute: free, disk, apply: free };
-    let platform = Platform { hubs: 2, latency, costs, processing: free, crowding: 0 };
+    let platform =
+        Platform { hubs: 2, latency, costs, full_write: free, processing: free, crowding: 0 };
     let timer = |n| Effect::SetTimer { after: 10 * u64::from(n), timer: (n, socket) };
     let nodes = vec![Counter, Counter];
     let (script, mut memory) = (Script::new(faults.iter(), &[]), Memory::default());

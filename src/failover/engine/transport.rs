@@ -35,8 +35,8 @@ impl<P: Protocol> Host<'_, P> {
                     None => return,
                 }
             }
-            time +=
-                self.latency(from, to) + self.process(usize::from(carriage.steps) + self.crowding);
+            let crowding = if carriage.is_crowded { self.crowding } else { 0 };
+            time += self.latency(from, to) + self.process(usize::from(carriage.steps) + crowding);
             if let Socket::Own(socket) = carriage.socket {
                 time = self.links.get(from, to).in_order(socket, time);
             }

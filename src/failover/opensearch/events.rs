@@ -80,9 +80,10 @@ event_kinds! {
     Healed "healed",
     /// It had won `term`, but could not commit a state. Only logs have this.
     Deposed "deposed",
-    /// It began to apply version `detail`. Only the simulated logs for calibration have this.
+    /// It has computed the first state of `term`, which is when a server logs its win. Only the
+    /// trials of a calibration have this.
     #[doc(hidden)]
-    Applying "applying",
+    Won "won",
 }
 
 /// One line of a trace.

@@ -18,7 +18,7 @@ mod node;
 mod observer;
 mod rules;
 pub mod steadiness;
-mod steps;
+pub mod steps;
 pub mod trial;
 
 pub use node::voters_among;

@@ -15,20 +15,33 @@ pub const JOIN: u8 = 2;
 pub const OPEN_SOCKET: usize = 2;
 
 /// The extra steps for each message in a larger cluster. The recorded nodes shared two cores, so
-/// all their work slowed as their number grew. It stops growing at seven, the largest recording.
+/// their work slowed as their number grew. It stops growing at seven, the largest recording.
+///
+/// `PLAIN` messages did not slow down. They set the pace at which a deposed winner stands again, and
+/// a tenth off that pace takes a third off the length of a loop.
 pub fn crowding(nodes: usize) -> usize {
     nodes.clamp(3, 7) - 3
 }
 
+/// From sending a `USUAL` message until it has been handled.
+pub fn per_trip(nodes: usize) -> usize {
+    2 + usize::from(USUAL) + crowding(nodes)
+}
+
 /// From sending a check until its answer has been handled.
 pub fn during_check(nodes: usize) -> usize {
-    3 + 2 * (usize::from(USUAL) + crowding(nodes))
+    2 * per_trip(nodes) - 1
 }
 
 /// As [`crowding`], for writing and serialising, which were much slower with five nodes than with three. It
 /// stops growing at five, since the recording of seven needed no more.
 fn state_crowding(nodes: usize) -> usize {
     crowding(nodes.min(5))
+}
+
+/// In the recordings of five nodes, the first search for peers took up to 20 ms more than later ones.
+pub fn after_losing_leader(nodes: usize) -> usize {
+    18 * state_crowding(nodes)
 }
 
 pub fn before_writing_term(nodes: usize) -> usize {

@@ -6,7 +6,6 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use rand::RngExt;
-use rand_pcg::Pcg64Mcg;
 
 use super::Engine;
 use super::events::Event;
@@ -22,10 +21,11 @@ use crate::failover::engine::clock;
 use crate::failover::engine::script::Script;
 use crate::failover::engine::{Costs, Memory, Platform};
 use crate::failover::failure::Cast;
-use crate::failover::{Cluster, Outcome, Simulation};
+use crate::failover::{Cluster, Latency, Outcome, Simulation};
 use crate::model::settings::Setting;
 use crate::prevote::AcceptedState;
 use crate::run::Watch;
+use crate::seed::Seed;
 
 /// A commit that has stood for this many milliseconds after the script's end is stable, even if
 /// some followers come and go.
@@ -42,16 +42,17 @@ pub struct Storage {
     steady: Option<Vec<NodeSet>>,
 }
 
-/// Plays one trial with the draws of `rng`, and adds its events to `trace` if one is given. It
-/// fails only if `watch` stops the run.
+/// Plays the trial with this number, and adds its events to `trace` if one is given. It fails only
+/// if `watch` stops the run.
 pub fn play(
     simulation: &Simulation,
-    mut rng: Pcg64Mcg,
+    number: u64,
     Storage { memory, spare, steady }: &mut Storage,
     trace: Option<&mut Vec<Event>>,
     watch: &mut Watch,
 ) -> Result<Outcome> {
     let cluster = &simulation.cluster;
+    let mut rng = Seed::new(simulation.seed).child(number).generator();
     let cast = Cast::draw(cluster, &simulation.down, &mut rng);
     let drawn = simulation.faults.draw(cluster, &cast, &mut rng);
     let script = Script::new(drawn.iter().chain(simulation.faults.given()), &cluster.zones);
@@ -63,7 +64,7 @@ pub fn play(
         nodes: cluster.nodes,
         eligible,
         probe_round_trips: cluster.probe_round_trips as u8,
-        is_traced: trace.is_some(),
+        is_traced: trace.is_some() && !simulation.is_logged,
         is_logged: simulation.is_logged,
         published: RefCell::default(),
     };
@@ -80,9 +81,10 @@ pub fn play(
     };
     let nodes = (0..cluster.size() as Id).map(node).collect();
     let steady = steady.get_or_insert_with(|| steady_peers(cluster));
+    let latency = cluster.latency.in_trial(number);
     let mut trial = Trial {
         simulation,
-        engine: Engine::new(nodes, platform(cluster), script, rng, memory),
+        engine: Engine::new(nodes, platform(cluster, &latency, number), script, rng, memory),
         observer: Observer::new(leader, steady, cluster.quorum(), simulation.horizon, trace),
         eligible,
     };
@@ -100,10 +102,12 @@ pub fn play(
     Ok(observer.finish())
 }
 
-fn platform(cluster: &Cluster) -> Platform<'_> {
-    let Cluster { nodes, compute, disk, apply, latency, processing, .. } = cluster;
+fn platform<'a>(cluster: &'a Cluster, latency: &'a Latency, trial: u64) -> Platform<'a> {
+    let Cluster { nodes, compute, disk, apply, full_write, processing, .. } = cluster;
+    let [compute, disk, apply, full_write, processing] =
+        [compute, disk, apply, full_write, processing].map(|cost| cost.in_trial(trial));
     let (costs, crowding) = (Costs { compute, disk, apply }, steps::crowding(*nodes));
-    Platform { hubs: *nodes as Id, latency, costs, processing, crowding }
+    Platform { hubs: *nodes as Id, latency, costs, full_write, processing, crowding }
 }
 
 struct Trial<'a> {

@@ -5,6 +5,8 @@
 //! A trial is *lost* if it was stopped in a loop, or did not end. Settings are *patient* if their timers are at
 //! least as long as the current ones (see `is_as_patient`).
 
+use std::collections::BTreeSet;
+
 use super::score::{Score, reach, score};
 use super::{Goal, SPREAD, STRESS};
 use crate::error::Result;
@@ -19,8 +21,7 @@ pub const NOISE: f64 = 1.05;
 /// settings tie in them, so at [`NOISE`] alone good settings would fail one by chance. The harm to
 /// catch there is a loop, which is many times worse.
 const LEEWAY: f64 = 1.15;
-/// Logs show only what a cost was at the time, so the top of its range is multiplied by [`STRESS`]
-/// too, but not beyond this many milliseconds.
+/// An uncertain cost is also tried at [`STRESS`] times its value, up to this many milliseconds.
 const STRESSED_TOP: f64 = 500.0;
 /// An uncertain cost is tried at the top of its range, and then at values that fall by this factor.
 const STEP: f64 = 2.5;
@@ -112,7 +113,7 @@ impl Guards {
         if !current.is(Failure::Crash) && !is_worth_it {
             variants.push(Variant::new(Kind::Failure, current.after(Failure::Crash), 1.0));
         }
-        for cluster in other_costs(&current.cluster) {
+        for cluster in [extreme_fits, other_costs].iter().flat_map(|of| of(&current.cluster)) {
             if let Some(boot) = &boot {
                 variants.push(Variant::new(Kind::Cost, boot.with_cluster(cluster.clone()), LEEWAY));
             }
@@ -221,14 +222,37 @@ fn is_as_patient(settings: Settings, current: Settings) -> bool {
     times(settings).into_iter().zip(times(current)).all(|(new, old)| new >= old)
 }
 
-/// Copies of the cluster that each have one uncertain cost at another value in its range, and a
-/// last one in which all of them are slow together.
+/// A cost's median with a margin, since logs show only what it was at the time.
+fn with_margin(median: f64) -> f64 {
+    median.max((STRESS * median).min(STRESSED_TOP))
+}
+
+/// Of the clusters that fit some logs, those in which a cost is lowest or highest, and the latter
+/// with the typical cost's margin, if that is higher still.
+fn extreme_fits(cluster: &Cluster) -> Vec<Cluster> {
+    let (mut extremes, mut clusters) = (BTreeSet::new(), Vec::new());
+    for cost in Cost::WORK {
+        let medians = || (0..).zip(cluster.cost(cost).fits().iter().map(Distribution::median));
+        let by_median = |a: &(u64, f64), b: &(u64, f64)| a.1.total_cmp(&b.1);
+        let ends = [medians().min_by(by_median), medians().max_by(by_median)];
+        extremes.extend(ends.iter().flatten().filter(|end| end.1 > NEGLIGIBLE).map(|end| end.0));
+        let top = with_margin(cluster.cost(cost).median());
+        if let Some((fit, _)) = ends[1].filter(|end| top > end.1.max(NEGLIGIBLE)) {
+            clusters.push(cluster.in_trial(fit).with_median(cost, top));
+        }
+    }
+    clusters.extend(extremes.into_iter().map(|fit| cluster.in_trial(fit)));
+    clusters
+}
+
+/// Copies of the cluster that each have one guessed cost at another value in its range, and a last
+/// one in which all of them are slow together.
 fn other_costs(cluster: &Cluster) -> Vec<Cluster> {
     let (mut clusters, mut all_slow) = (Vec::new(), cluster.clone());
     for cost in Cost::WORK {
         let own = cluster.cost(cost);
-        let Some((low, high)) = own.range() else { continue };
-        let top = high.max((STRESS * high).min(STRESSED_TOP));
+        let Some((low, high)) = own.range().filter(|_| own.fits().is_empty()) else { continue };
+        let top = with_margin(high);
         if top <= NEGLIGIBLE {
             continue;
         }

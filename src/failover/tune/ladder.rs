@@ -74,3 +74,19 @@ pub(super) fn neighbours(settings: Settings) -> impl Iterator<Item = Settings> {
         values.filter_map(move |&value| settings.with([(setting, value)]).ok())
     })
 }
+
+/// Ever more cautious versions of these settings. Each has a longer `initial_timeout`, and a
+/// `duration` and a `back_off_time` that are a rung nearer to any longer `current` ones.
+pub(super) fn retreat(from: Settings, current: Settings) -> impl Iterator<Item = Settings> {
+    let next = move |settings: &Settings| {
+        let up = |setting| LADDER.into_iter().find(|&value| value > settings.get(setting));
+        let nearer = |setting| {
+            Some((setting, up(setting)?.min(current.get(setting).max(settings.get(setting)))))
+        };
+        let initial = up(Setting::InitialTimeout)?;
+        let cap = (Setting::MaxTimeout, settings.get(Setting::MaxTimeout).max(initial));
+        let timers = [nearer(Setting::Duration)?, nearer(Setting::BackOffTime)?];
+        settings.with([cap, (Setting::InitialTimeout, initial)].into_iter().chain(timers)).ok()
+    };
+    std::iter::successors(Some(from), next).skip(1)
+}

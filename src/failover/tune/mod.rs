@@ -160,14 +160,14 @@ pub fn tune_for_all(simulations: &[Simulation], goal: Goal, run: &mut Run) -> Re
     let hopeful: Vec<_> = (0..simulations.len())
         .filter(|&failure| tuning.all[failure].verdict != Verdict::NoQuorum)
         .collect();
-    for &failure in &hopeful {
-        let so_far = &tuning.all[failure].after.simulation;
-        if let Some(settings) = silence::shorter_waits(so_far, goal.pause) {
-            tuning.consider(failure, settings, run)?;
-        }
-    }
+    tuning.shorten_waits(&hopeful, run)?;
+    let before_timers = tuning.all.first().map(|advice| advice.settings);
     for &failure in &hopeful {
         tuning.search_timers(failure, run)?;
+    }
+    // While elections loop, shorter waits show no gain. New timers may have ended that.
+    if tuning.all.first().map(|advice| advice.settings) != before_timers {
+        tuning.shorten_waits(&hopeful, run)?;
     }
     for &failure in &hopeful {
         let advice = &mut tuning.all[failure];
@@ -208,6 +208,16 @@ struct Tuning {
 }
 
 impl Tuning {
+    fn shorten_waits(&mut self, failures: &[usize], run: &mut Run) -> Result<()> {
+        for &failure in failures {
+            let so_far = &self.all[failure].after.simulation;
+            if let Some(settings) = silence::shorter_waits(so_far, self.goal.pause) {
+                self.consider(failure, settings, run)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Looks for election timers that shorten this failure's outage, unless they play little part.
     fn search_timers(&mut self, failure: usize, run: &mut Run) -> Result<()> {
         let (advice, goal) = (&mut self.all[failure], self.goal);

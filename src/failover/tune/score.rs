@@ -21,6 +21,8 @@ const FOLLOWED: u32 = 40;
 pub struct Score {
     /// The outage at the quantile. It is infinite once it is sure to exceed the cutoff.
     pub outage: f64,
+    /// By how much, on average, the rare outages above that and above the p99 exceed them.
+    pub excess: f64,
     /// The share of trials that looped or did not end.
     pub lost: f64,
     /// Whether no election even began, so that the timers played no part.
@@ -66,14 +68,15 @@ pub fn score(
     };
     let outcomes = simulation.sample(effort, run, is_beaten)?;
     let trials = outcomes.len() as u64;
-    let outage = if is_beaten(&outcomes) {
-        f64::INFINITY
+    let (outage, excess) = if is_beaten(&outcomes) {
+        (f64::INFINITY, 0.0)
     } else {
         tail(&simulation, &outcomes, level(trials))
     };
     let lost = outcomes.iter().filter(|outcome| simulation.outage(outcome).is_infinite()).count();
     Ok(Score {
         outage,
+        excess,
         lost: lost as f64 / trials as f64,
         is_idle: outcomes.iter().all(|outcome| outcome.terms == 0),
         trials,
@@ -82,8 +85,9 @@ pub fn score(
 }
 
 /// The mean of the outages around a quantile. Outages cluster by their number of elections, so the
-/// quantile itself jumps from cluster to cluster, and would rank settings by luck.
-fn tail(simulation: &Simulation, outcomes: &[Outcome], level: f64) -> f64 {
+/// quantile itself jumps from cluster to cluster, and would rank settings by luck. Also returns
+/// [`Score::excess`].
+fn tail(simulation: &Simulation, outcomes: &[Outcome], level: f64) -> (f64, f64) {
     let count = outcomes.len() as f64;
     let stopped: Vec<_> = outcomes.iter().filter(|outcome| outcome.abandoned).collect();
     let share = (stopped.len() as f64 / count).min(1.0 - 0.5 / count);
@@ -106,5 +110,8 @@ fn tail(simulation: &Simulation, outcomes: &[Outcome], level: f64) -> f64 {
         level + width / 2.0
     };
     let [first, last] = [level - width, top].map(|level| quantile_rank(outages.len(), level));
-    outages[first..=last].iter().sum::<f64>() / (last + 1 - first) as f64
+    let mean = |times: &[f64]| times.iter().sum::<f64>() / times.len() as f64;
+    let rare = &outages[last.max(quantile_rank(outages.len(), 0.99))..];
+    let rare: Vec<_> = rare.iter().map(|outage| outage.min(simulation.horizon)).collect();
+    (mean(&outages[first..=last]), mean(&rare) - rare[0])
 }

@@ -2,11 +2,12 @@
 //!
 //! A *heat* ranks a *field* of settings by their score. Between heats, a quick *screening* drops
 //! those that the guards find harmful, and a thorough *check* does the same for the finalists. Each
-//! stage has an allowance of simulated events, so it tries the most promising settings first.
+//! stage has an allowance of simulated events, so it tries the most promising settings first. If no
+//! finalist passes, the search *retreats* from the best settings towards more cautious ones.
 
 use super::Goal;
 use super::guards::{Demands, Guards, NOISE};
-use super::ladder::{TUNED, grid, neighbours};
+use super::ladder::{TUNED, grid, neighbours, retreat};
 use super::score::{reach, score};
 use crate::error::Result;
 use crate::failover::Simulation;
@@ -27,10 +28,16 @@ const DOUBT: f64 = 1.15;
 /// changed for a negligible gain.
 const INDIFFERENCE: f64 = 1.02;
 /// Longer timers tolerate slower nodes. So each doubling of `initial_timeout` or `duration` is
-/// credited with this share of `min_gain`.
+/// credited with this share of `min_gain`, up to `AMPLE` times as long as an election takes.
 const PATIENCE: f64 = 0.02;
+const AMPLE: f64 = 15.0;
+/// The share of [`Score::excess`](super::score::Score::excess) that counts. Without it, settings win
+/// that make a retry very long, as long as retries are just too rare to show in the quantile. Those
+/// then fail a guard, or not, by luck.
+const RARE: f64 = 0.1;
 /// The most finalists that `tune` is offered to confirm with fresh trials.
 const MOST_PROPOSALS: usize = 2;
+const MOST_RETREATS: usize = 8;
 
 pub struct Search {
     current: Simulation,
@@ -46,6 +53,8 @@ pub struct Search {
     finalists: Option<Vec<Settings>>,
     proposed: Vec<Settings>,
     boldest: Option<Settings>,
+    /// The winner of the last heat that had one, until the search has retreated from it.
+    best: Option<Settings>,
 }
 
 impl Search {
@@ -62,6 +71,7 @@ impl Search {
             finalists: None,
             proposed: Vec::new(),
             boldest: None,
+            best: None,
         }
     }
 
@@ -81,6 +91,27 @@ impl Search {
             }
             if !self.give_up_room() {
                 break;
+            }
+        }
+        self.best.take().map_or(Ok(None), |best| self.retreat_from(best, run))
+    }
+
+    /// The fastest settings are often only just safe, so that they pass or fail by luck. More cautious
+    /// ones may still gain enough, and then whether to change at all does not turn on that luck.
+    fn retreat_from(&mut self, best: Settings, run: &mut Run) -> Result<Option<Settings>> {
+        let (base, limit) = (self.current.reseeded(13), self.check.events + 2 * CHECKING);
+        for settings in retreat(best, base.cluster.settings).take(MOST_RETREATS) {
+            let level = |trials| reach(self.goal.quantile, trials);
+            let found = score(&base.with_settings(settings), CHECK, level, self.target, run)?;
+            if self.check.events > limit {
+                break;
+            }
+            let is_gain = found.outage.is_finite() && found.outage <= self.target;
+            if is_gain
+                && !self.proposed.contains(&settings)
+                && self.check.allow(settings, self.demands, run)?
+            {
+                return Ok(Some(settings));
             }
         }
         Ok(None)
@@ -130,7 +161,9 @@ impl Search {
         let simpler = |best: Settings| {
             TUNED.into_iter().filter_map(move |s| best.with([(s, current.get(s))]).ok())
         };
-        for settings in field.first().copied().into_iter().flat_map(simpler) {
+        // The server's own timers are always in the final, in case the best all have one weakness.
+        let usual = current.with(TUNED.map(|s| (s, Settings::default().get(s)))).ok();
+        for settings in field.first().copied().into_iter().flat_map(simpler).chain(usual) {
             if !field.contains(&settings) {
                 field.push(settings);
             }
@@ -141,7 +174,7 @@ impl Search {
     /// Those of the `field` that may meet the target, best first. All are run with the same seeds, so
     /// that luck affects them alike.
     fn heat(
-        &self,
+        &mut self,
         number: usize,
         field: &[Settings],
         most: f64,
@@ -150,7 +183,7 @@ impl Search {
         let (base, mut left) = (self.current.reseeded(10 + number as u64), HEATS[number]);
         let trials = (left / self.trial_events / field.len().max(1) as u64).clamp(12, most as u64);
         let (level, cutoff) = (reach(self.goal.quantile, trials), self.target * DOUBT);
-        let mut placed = Vec::new();
+        let (mut placed, ample) = (Vec::new(), (AMPLE * base.cluster.election_time()).max(500.0));
         for &settings in field.iter().filter(|&&settings| settings != base.cluster.settings) {
             let effort = (trials, 3 * trials * self.trial_events);
             let found = score(&base.with_settings(settings), effort, |_| level, cutoff, run)?;
@@ -158,14 +191,16 @@ impl Search {
                 TUNED.iter().filter(|&&s| settings.get(s) != base.cluster.settings.get(s)).count();
             if found.outage <= cutoff && found.outage.is_finite() {
                 let doublings = [Setting::InitialTimeout, Setting::Duration]
-                    .map(|s| (settings.get(s) as f64).log2());
+                    .map(|s| (settings.get(s) as f64).min(ample).log2());
                 let credit = PATIENCE * self.goal.min_gain * doublings.iter().sum::<f64>();
-                placed.push((found.outage * INDIFFERENCE.powi(changes as i32) - credit, settings));
+                let outage = found.outage + RARE * found.excess;
+                placed.push((outage * INDIFFERENCE.powi(changes as i32) - credit, settings));
             }
             let Some(rest) = left.checked_sub(found.events) else { break };
             left = rest;
         }
         placed.sort_by(|a, b| a.0.total_cmp(&b.0));
+        self.best = placed.first().map(|first| first.1).or(self.best);
         Ok(placed.into_iter().map(|(_, settings)| settings).collect())
     }
 
@@ -187,12 +222,15 @@ impl Search {
         count: usize,
         run: &mut Run,
     ) -> Result<Vec<Settings>> {
-        let (mut safe, limit) = (Vec::new(), self.screen.events + SCREENING);
+        let (mut safe, limit) = (Vec::<Settings>::new(), self.screen.events + SCREENING);
         for &settings in ranked {
             if safe.len() == count || self.screen.events > limit {
                 break;
             }
-            if self.screen.allow(settings, demands, run)? {
+            // Settings with one `duration` tend to fail the last check together, so keep some variety.
+            let duration = |settings: &Settings| settings.get(Setting::Duration);
+            let alike = safe.iter().filter(|other| duration(other) == duration(&settings)).count();
+            if 3 * alike < count && self.screen.allow(settings, demands, run)? {
                 safe.push(settings);
             }
         }

@@ -1,38 +1,44 @@
-//! Estimates the costs of computing, writing and applying a state from a cluster's logs.
+//! Finds the set of clusters that could have written some logs.
 //!
-//! A cost that DEBUG lines state is *measured*. The others are *inferred*: `observed` chooses the
-//! gaps to go by, `sample` bounds their medians, and `infer` searches for the costs at which
-//! simulated crashes (`replay`) give the same gaps. A gap *holds* a cost if that work is part of
-//! it. Last, `compare` checks whether the calibrated model gives elections like the real ones.
+//! A `candidate` is one value for each cost. `sums` scores it by the gaps between lines and the times
+//! that DEBUG lines state, and `elections` by how its simulated elections resemble the real ones.
+//! `search` draws candidates in proportion to both. The calibrated cluster holds them all, and its
+//! trials take them in turn. Last, `compare` checks that cluster against the real elections.
 
+mod candidate;
 mod compare;
-mod infer;
-mod observed;
-mod replay;
-mod sample;
+mod elections;
+mod search;
+mod sums;
 
+use candidate::{Candidate, Prior, Unknown};
 pub use compare::Comparison;
-use sample::Sample;
+use elections::Elections;
+use search::Search;
+use sums::Sums;
 
 use super::History;
-use super::timings::{Measure, Timings};
+use super::timings::Timings;
 use crate::error::Result;
-use crate::failover::engine::distribution::LONGEST;
+use crate::estimate::quantile::quantile;
 use crate::failover::{Cluster, Distribution};
 use crate::run::Run;
+use crate::seed::Seed;
 
 /// From about this many milliseconds, a cost changes how elections go. So a cost that the logs only
 /// cap counts as inferred if the cap is at most this, and otherwise as unknown.
 const MATTERS: f64 = 100.0;
-/// The server times its writes on a clock that ticks once in this many milliseconds
-/// (`thread_pool.estimated_time_interval`).
-const TICK: f64 = 200.0;
+/// A range reaches this factor beyond the candidates, since so few may miss its ends.
+const BEYOND: f64 = 1.06;
+/// The gaps cannot tell a cost of this many milliseconds from none.
+const NEGLIGIBLE: f64 = 3.0;
 
 /// A cluster with the costs from its logs, and how well that explains them.
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct Calibration {
-    /// The cluster that was given, with the costs from the logs and their ranges.
+    /// The cluster that was given, with the costs from the logs. Each of its trials takes the costs
+    /// of one of the clusters that fit them.
     pub cluster: Cluster,
     /// Computing a cluster state.
     pub compute: Cost,
@@ -40,6 +46,13 @@ pub struct Calibration {
     pub disk: Cost,
     /// Applying a committed state.
     pub apply: Cost,
+    /// What writing a whole state takes on top of that, if the logs show it to take any time.
+    pub full_write: Option<Cost>,
+    /// A step of handling a message, unless that was given or the logs tell nothing of it.
+    pub processing: Option<Cost>,
+    /// The one-way latency, if it was fitted too.
+    #[cfg_attr(not(feature = "python"), expect(dead_code))]
+    pub(crate) latency: Option<Cost>,
     /// The observed elections beside predicted ones, for crashes and for silent failures.
     pub comparisons: Vec<Comparison>,
 }
@@ -52,7 +65,7 @@ pub struct Cost {
     pub low: f64,
     /// The upper bound on the cost's median, which may be infinite.
     pub high: f64,
-    /// The median and p99 of the log-normal that fits best. None keeps the cluster's own cost.
+    /// Its median and p99 in a typical one of the clusters that fit. None keeps the cluster's own cost.
     pub fitted: Option<(f64, f64)>,
     /// How the cost is known.
     pub source: Basis,
@@ -66,18 +79,11 @@ pub struct Cost {
 pub enum Basis {
     /// DEBUG lines state it.
     Measured,
-    /// It follows from the gaps between lines.
+    /// It follows from the gaps between lines, and from the elections.
     Inferred,
     /// The logs do not tell whether it is small or large.
     Unknown,
 }
-
-/// Indices into [`Costs`].
-const COMPUTE: usize = 0;
-const DISK: usize = 1;
-const APPLY: usize = 2;
-/// One value for each of the three costs.
-type Costs<T> = [T; 3];
 
 /// Finds the costs of `cluster` from its logs, taking its size, latency and settings as given. A
 /// seed gives the same answer on any number of threads.
@@ -102,71 +108,76 @@ pub(crate) fn fit(
     run: &mut Run,
 ) -> Result<Calibration> {
     cluster.check()?;
-    // These gaps contain one or three trips, so they cap the latency too.
-    let trips = [(Measure::Completion, 1.0), (Measure::Commit, 3.0), (Measure::FirstCommit, 3.0)];
-    let caps = trips
-        .iter()
-        .filter_map(|&(gap, trips)| Some(Sample::of(timings.values(gap))?.high / trips));
-    let longest_latency = longest_latency.map(|longest| caps.fold(longest, f64::min));
-    let measured =
-        [Measure::Compute, Measure::Write, Measure::Apply].map(|of| measured(timings, of));
-    let mut costs = infer::infer(timings, cluster, measured, longest_latency, seed, run)?;
-    if costs[DISK].source != Basis::Measured {
-        costs[DISK] = averaged_writes(timings).unwrap_or(costs[DISK]);
-    }
-    // A fitted or default cost takes the logs' range along, over which `tune` checks its advice.
+    let (sums, elections) = (Sums::new(timings, cluster), Elections::new(timings, cluster));
+    let prior = Prior::new(cluster, longest_latency, |unknown| sums.limits(unknown));
+    let search =
+        Search { prior: &prior, sums: &sums, elections: &elections, seed: Seed::new(seed) };
+    let drawn = search.run(run)?;
+
+    // A full write stays free unless most candidates need it to take time.
+    let mut fits = drawn.clone();
+    fits.retain(|fit| fit.median(Unknown::FullWrite) == 0.0);
+    let is_small = 2 * fits.len() >= drawn.len();
+    let fits = if is_small { &fits } else { &drawn };
+
     let mut fitted = cluster.clone();
-    for (cost, own) in costs.iter().zip([&mut fitted.compute, &mut fitted.disk, &mut fitted.apply])
-    {
-        if let Some((median, p99)) = cost.fitted {
-            *own = Distribution::log_normal(median, p99)?
-                .uncertain(cost.low, cost.high.min(LONGEST))?;
-        } else if own.range().is_some() && cost.high.is_finite() {
-            *own = own.clone().uncertain(0.0, cost.high.min(LONGEST))?;
+    let mut estimate = |unknown: Unknown| -> Result<Cost> {
+        if !prior.is_open(unknown) || unknown == Unknown::FullWrite && is_small {
+            return Ok(Cost::UNKNOWN);
         }
-    }
-    let comparisons = compare::compare(timings, &fitted, &costs, longest_latency, seed, run)?;
-    let [compute, disk, apply] = costs;
-    Ok(Calibration { cluster: fitted, compute, disk, apply, comparisons })
+        let mut cost = Cost::among(&drawn, unknown, sums.evidence(unknown));
+        let own = unknown.of(cluster);
+        // With no gap or election to go by, the candidates are mere guesses below the cost's cap.
+        let is_guess =
+            cost.source == Basis::Unknown && elections.is_empty() && !sums.shows(unknown);
+        let time = if is_guess && own.median() <= cost.high {
+            own.range().map_or(Ok(own.clone()), |_| own.clone().uncertain(0.0, cost.high))?
+        } else {
+            let each: Vec<_> = fits.iter().map(|fit| fit.quantiles(unknown)).collect();
+            let typical = *cost.fitted.insert(typical(&each));
+            Distribution::with_quantiles(typical)?.uncertain(cost.low, cost.high)?.fitted(&each)?
+        };
+        unknown.set(&mut fitted, time);
+        Ok(cost)
+    };
+    let [compute, disk, apply, full_write, processing, latency] = Unknown::ALL.map(&mut estimate);
+    let if_fitted = |cost: Cost| cost.fitted.map(|_| cost);
+    Ok(Calibration {
+        compute: compute?,
+        disk: disk?,
+        apply: apply?,
+        full_write: if_fitted(full_write?),
+        processing: if_fitted(processing?),
+        latency: if_fitted(latency?),
+        comparisons: compare::compare(timings, &fitted, seed, run)?,
+        cluster: fitted,
+    })
 }
 
-fn measured(timings: &Timings, measure: Measure) -> Option<Cost> {
-    let Sample { low, median, high, spread, count, .. } = Sample::of(timings.values(measure))?;
-    Some(Cost::new(Basis::Measured, (low, median, high), spread, count))
-}
-
-/// Estimates the cost of a write from the durations that the server states. Each is wrong by up to
-/// a tick, but their mean is unbiased. None unless the mean is known to within a third.
-fn averaged_writes(timings: &Timings) -> Option<Cost> {
-    let times = timings.values(Measure::CoarseWrite);
-    let (count, sum) = (times.len() as f64, times.iter().sum::<f64>());
-    let mean = Some(sum / count).filter(|_| sum > 0.0)?;
-    let variance = times.iter().map(|time| (time - mean).powi(2)).sum::<f64>() / count;
-    // 2.5 standard errors. `TICK² / 4` is the most variance that the coarse clock can add.
-    let error = 2.5 * ((variance + TICK * TICK / 4.0) / count).sqrt();
-    // Write times are skewed to the right, so their median may lie well below their mean.
-    let range = (0.75 * (mean - error), mean, mean + error);
-    (error < mean / 3.0).then(|| Cost::new(Basis::Measured, range, 0.0, times.len()))
+/// The middle one of these medians, and a p99 at the middle one of their ratios.
+fn typical(fits: &[(f64, f64)]) -> (f64, f64) {
+    let middle = |values: &mut dyn Iterator<Item = f64>| quantile(&mut Vec::from_iter(values), 0.5);
+    let median = middle(&mut fits.iter().map(|fit| fit.0));
+    (median, median * middle(&mut fits.iter().filter(|fit| fit.0 > 0.0).map(|fit| fit.1 / fit.0)))
 }
 
 impl Cost {
-    /// `spread` is the standard deviation of the cost's logarithm.
-    fn new(
-        source: Basis,
-        (low, median, high): (f64, f64, f64),
-        spread: f64,
-        samples: usize,
-    ) -> Self {
-        let median = median.clamp(infer::LEAST, LONGEST);
-        let fitted = Some((median, sample::p99(median, spread).min(LONGEST)));
-        Self { low: low.min(median), high: high.max(median), fitted, source, samples }
-    }
+    const UNKNOWN: Self =
+        Self { low: 0.0, high: f64::INFINITY, fitted: None, source: Basis::Unknown, samples: 0 };
 
-    /// A cost of which the logs show only that it is at most `high`. The cluster keeps its `own`
-    /// value, unless that exceeds the cap, in which case it gets half the cap.
-    fn at_most(high: f64, own: &Distribution, samples: usize) -> Self {
-        let source = if high <= MATTERS { Basis::Inferred } else { Basis::Unknown };
-        let fitted = (own.median() > high).then(|| (high / 2.0, high / 2.0));
-        Self { low: 0.0, high, fitted, source, samples }
+    /// The range of one cost among these candidates.
+    fn among(drawn: &[Candidate], unknown: Unknown, (samples, is_stated): (usize, bool)) -> Self {
+        let medians = || drawn.iter().map(|candidate| candidate.median(unknown));
+        let (least, high) =
+            (medians().fold(f64::INFINITY, f64::min), medians().fold(0.0, f64::max));
+        let (least, high) = (least / BEYOND, high * BEYOND);
+        let is_work = !matches!(unknown, Unknown::Processing | Unknown::Latency);
+        let low = if is_work && !is_stated && least <= NEGLIGIBLE { 0.0 } else { least };
+        let source = match () {
+            () if is_stated => Basis::Measured,
+            () if low == 0.0 && high > MATTERS => Basis::Unknown,
+            () => Basis::Inferred,
+        };
+        Self { low, high, fitted: None, source, samples }
     }
 }

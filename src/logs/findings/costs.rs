@@ -1,7 +1,8 @@
 //! Findings on work that is slow. They use only the gaps between lines and need no latency, so
 //! their figures are rougher than those of `calibrate`.
 
-use super::{AFTERMATH, Inquiry, length};
+use super::{AFTERMATH, Inquiry, length, moment};
+use crate::logs::changes::Change;
 use crate::logs::entry::{Entry, Fact, Node, Work};
 use crate::logs::gaps::Gap;
 use crate::logs::timings::Measure;
@@ -42,6 +43,32 @@ impl<'a> Inquiry<'_, '_, 'a> {
         })
     }
 
+    /// The most that computing a winner's first state can have taken, if that is clearly less than
+    /// [`Self::computing`] gives. That goes by the removal of a node, which reroutes shards too.
+    pub(super) fn quicker_win(&self) -> Option<f64> {
+        let caps = [Measure::FirstWin, Measure::LateWin, Measure::Pace];
+        let cap = caps.iter().filter_map(|&of| Some(self.typical(of)?.0)).reduce(f64::min)?;
+        (self.stated(Measure::Compute).is_none() && 1.25 * cap < self.computing()?.0).then_some(cap)
+    }
+
+    pub(super) fn changed_costs(&mut self, change: Option<Change>) {
+        let Some(Change { spell, is_slower }) = change else { return };
+        let (first, count) = (&self.spells[spell], self.spells.len() - spell);
+        let kind = if is_slower { "slower" } else { "faster" };
+        let which = if count == 1 { "election".into() } else { format!("{count} elections") };
+        let text = format!(
+            "From {} on, the steps of an election were much {kind} than before. Costs and advice go \
+             by the last {which} only.",
+            moment(first.start)
+        );
+        let advice = if is_slower {
+            "Look for what changed then, such as the number of shards, the hosts or the settings."
+        } else {
+            ""
+        };
+        self.add(kind, text, advice, [], first.lost).with("elections", count as i64);
+    }
+
     fn writing(&self) -> Shown<'a> {
         self.stated(Measure::Write).or_else(|| {
             let ((out, gap), (back, other)) = (self.typical(Measure::Commit)?, self.way_back()?);
@@ -61,14 +88,18 @@ impl<'a> Inquiry<'_, '_, 'a> {
 
     pub(super) fn slow_work(&mut self) {
         use Work::*;
+        let quicker_win = self.quicker_win();
         let kinds = [
             (
                 "slow_compute",
-                "Slow computation: computing a cluster state",
+                match quicker_win {
+                    Some(_) => "Slow computation: removing a lost node from the cluster state",
+                    None => "Slow computation: computing a cluster state",
+                },
                 self.computing(),
                 SLOW,
                 Measure::Compute,
-                [ComputeMembers, ComputeOther],
+                &[ComputeWin, ComputeMembers, ComputeOther][..],
                 "cluster.service",
                 "While a newly elected node is computing, another can start an election and replace \
                  it. Reduce the number of shards and indices, give the eligible nodes more \
@@ -80,7 +111,7 @@ impl<'a> Inquiry<'_, '_, 'a> {
                 self.writing(),
                 SLOW,
                 Measure::Write,
-                [WriteAll, WriteChanges],
+                &[WriteAll, WriteChanges],
                 "gateway",
                 "A node also writes before each vote, so this slows every election. Give the \
                  eligible nodes faster disks, or disks that hold no shards.",
@@ -91,7 +122,7 @@ impl<'a> Inquiry<'_, '_, 'a> {
                 self.applying(),
                 SLOW_APPLY,
                 Measure::Apply,
-                [Apply, Apply],
+                &[Apply],
                 "cluster.service",
                 "A new leader cannot serve until every node has applied its first state. Election \
                  timers do not help. Look at the slowest node's hot threads and its number of \
@@ -136,9 +167,17 @@ impl<'a> Inquiry<'_, '_, 'a> {
                 } else {
                     format!(" To measure it, {}.", self.turn_on(logger))
                 };
+                let mut text = format!("{subject} {}.", parts.join(", and "));
+                if let Some(cap) = quicker_win.filter(|_| measure == Measure::Compute) {
+                    text += &format!(
+                        " A winner's first state, which is the one that an election waits for, took \
+                         less: at most {}.",
+                        length(cap)
+                    );
+                }
                 self.add(
                     kind,
-                    format!("{subject} {}.", parts.join(", and ")),
+                    text,
                     format!("{advice}{more}"),
                     // The gaps are those of the whole cluster, so only a warning names a node.
                     warnings.iter().map(|warning| warning.1.node),

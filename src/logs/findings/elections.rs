@@ -162,7 +162,8 @@ impl<'c, 't, 'a> Inquiry<'c, 't, 'a> {
         let mut advice = "Raise cluster.election.initial_timeout well above the time that a new \
              leader needs to publish its first state."
             .to_owned();
-        let cost = match (self.computing(), self.typical(Measure::Pace)) {
+        let computing = self.computing().filter(|_| self.quicker_win().is_none());
+        let cost = match (computing, self.typical(Measure::Pace)) {
             (Some((millis, _)), _) => {
                 (millis >= SLOW).then(|| format!("That takes about {}", length(millis)))
             }

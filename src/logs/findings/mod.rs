@@ -12,6 +12,7 @@ mod reading;
 
 use std::collections::BTreeMap;
 
+use super::changes::Change;
 use super::clocks::Correction;
 use super::entry::{Entry, Fact, Node, Time, during};
 use super::gaps::Gap;
@@ -74,7 +75,7 @@ impl Severity {
             "no_quorum" | "unformed" | "stall" | "loop" | "unended" | "silent_leader" => {
                 Self::Error
             }
-            "no_election" | "shutdown" | "duel" | "term_bump" => Self::Info,
+            "no_election" | "shutdown" | "duel" | "term_bump" | "faster" => Self::Info,
             _ => Self::Warning,
         }
     }
@@ -115,6 +116,7 @@ pub(super) fn findings<'t, 'a>(
     timeline: &'t Timeline<'a>,
     spells: &[Spell<'t, 'a>],
     gaps: Vec<Gap<'a>>,
+    change: Option<Change>,
     corrections: &[Correction],
 ) -> Vec<Finding> {
     let mut inquiry = Inquiry { logs, timeline, spells, gaps, found: Vec::new() };
@@ -128,6 +130,7 @@ pub(super) fn findings<'t, 'a>(
     inquiry.crashes();
     inquiry.exits();
     inquiry.slow_work();
+    inquiry.changed_costs(change);
     inquiry.overdue_publications();
     inquiry.duels();
     inquiry.dropouts();

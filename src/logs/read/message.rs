@@ -157,9 +157,12 @@ impl Message<'_> {
         if text.starts_with("took [") {
             let task = after(text, " to compute cluster state update")?;
             // Some releases name only the class that runs the task.
-            let names = ["elected-as-", "node-join", "node-left", "JoinHelper", "NodeRemoval"];
-            let is_members = names.iter().any(|name| task.contains(name));
-            let work = if is_members { Work::ComputeMembers } else { Work::ComputeOther };
+            let names = ["node-join", "node-left", "JoinHelper", "NodeRemoval"];
+            let work = match () {
+                () if task.contains("elected-as-") => Work::ComputeWin,
+                () if names.iter().any(|name| task.contains(name)) => Work::ComputeMembers,
+                () => Work::ComputeOther,
+            };
             return self.end(Thread::Computing, work);
         }
         // Early Elasticsearch 7 writes "reason:" where later servers write "delta:".

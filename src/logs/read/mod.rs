@@ -122,6 +122,13 @@ impl Reader {
         let entry =
             |((time, node, fact, is_zoned), origin)| Entry { time, node, fact, is_zoned, origin };
         let mut entries: Vec<_> = self.entries.into_iter().map(entry).collect();
+        let mut last_seen = vec![None; self.roster.members.len()];
+        for entry in &mut entries {
+            let time = Some(entry.time);
+            entry.nodes().for_each(|node| last_seen[*node] = last_seen[*node].max(time));
+        }
+        let (members, places) = self.roster.without_aliases(&last_seen);
+        entries.iter_mut().flat_map(Entry::nodes).for_each(|node| *node = places[*node]);
         entries.sort_by_cached_key(|entry| {
             // One line may give several facts, which the hash map returns in any order. This
             // tie-break keeps the result the same from run to run.
@@ -131,13 +138,13 @@ impl Reader {
                 }
                 fact => usize::from(matches!(fact, Fact::Timed { .. })),
             };
-            let name = &self.roster.members[entry.node].name;
+            let name = &members[entry.node].name;
             (entry.time, name, entry.origin.source, entry.origin.line, peer)
         });
         let product = if self.is_elasticsearch { "elasticsearch" } else { "opensearch" };
         History::of(Logs {
             entries,
-            members: self.roster.members,
+            members,
             sources: self.sources,
             damaged: self.damaged,
             span,

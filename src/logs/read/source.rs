@@ -7,7 +7,7 @@ use super::layout::{self, Record};
 use super::lines::Sink;
 use super::message::{self, Message, Said, Thread};
 use super::roster::mentions;
-use super::{Content, Reader, printable};
+use super::{Content, Member, Reader, printable};
 use crate::error::{Result, require};
 use crate::logs::entry::{Entry, Fact, Node, Origin, Symptom, Time, Work};
 use crate::run::Watch;
@@ -116,7 +116,8 @@ impl<'r, 'w, 'a> Source<'r, 'w, 'a> {
         let Reader { roster, span, .. } = self.reader;
         let (node, (first, last)) = (roster.node(node), span.unwrap_or((time, time)));
         *span = Some((first.min(time), last.max(time)));
-        let last_line = &mut roster.members[node].last_line;
+        let Member { first_line, last_line, .. } = &mut roster.members[node];
+        *first_line = Some(first_line.map_or(time, |first| first.min(time)));
         *last_line = (*last_line).max(Some((time, is_zoned)));
         self.content = Content::Log;
         node

@@ -120,8 +120,15 @@ def test_an_interrupted_sweep_resumes(ds, tmp_path, monkeypatch, simulated):
 def test_the_first_stored_checkpoint_opens_and_others_are_refused(tmp_path, simulated):
     path, study = tmp_path / "a.db", STUDY | {"trials": 8}
     shutil.copy(DATA / "stored/checkpoint_v1_failover.db", path)
+
+    def rows():
+        with closing(sqlite3.connect(path)) as db:
+            return set(db.execute("SELECT * FROM failovers"))
+
+    old = rows()
     stored = sv.sweep_failover(**study, checkpoint=path)
-    assert not simulated
+    assert len(simulated) == len(old)  # since they are of an earlier model
+    assert rows() > old
     xarray.testing.assert_allclose(stored, sv.sweep_failover(**study))
     with pytest.raises(ValueError, match="seed 1, not 2"):
         sv.sweep_failover(**study | {"rng": 2}, checkpoint=path)
@@ -253,9 +260,9 @@ def every_kind_of_value():
     return Scenario.of(zoned, script, [1], "1m", 7)
 
 
-def test_a_checkpoints_key_is_the_one_that_earlier_releases_wrote():
+def test_a_checkpoints_key_is_pinned_for_this_model():
     assert key(every_kind_of_value()) == (
-        "8759cc9864140fadc8b71b8a488421adbc94b4fceec1de90638b886981f25cd5",
+        "4f65003b035a664c42a3bf1dbe2d524c207b45b9b28026bce7ac48db88f9797b",
     )
 
 
@@ -264,18 +271,4 @@ def test_a_checkpoints_key_has_every_field_that_decides_a_trial():
         sv.faults.Fault
     }
     for kind, (_, stored) in STORED.items():
-        assert {field.name for field in dataclasses.fields(kind)} - {
-            "median_range",
-            "is_from_before_0_3",
-        } == set(stored)
-
-
-@pytest.mark.parametrize(
-    ("cluster", "failure", "old"),
-    [
-        (CLUSTER, [sv.faults.Slow(sv.faults.LEADER, disk="11m")], "c26e04da0401"),
-        (sv.Cluster(3, 25, sv.Settings(leader_check_timeout=40)), "crash", "f42701653c87"),
-    ],
-)
-def test_stored_trials_that_were_misjudged_are_not_reused(cluster, failure, old):
-    assert not key(Scenario.of(cluster, failure, 0, "10m", 1))[0].startswith(old)
+        assert {field.name for field in dataclasses.fields(kind)} - {"median_range"} == set(stored)

@@ -1,7 +1,6 @@
 """The simulator beside real clusters, with one set of local costs for every scenario."""
 
 import json
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -23,14 +22,26 @@ def assert_could_be(count, trials, happened):
 @pytest.mark.slow
 def test_times_and_terms_match_the_recording(name):
     real, found = recorded(name), match(name)
-    if name == "silent_n3_d1":
-        # Three of its 12 trials had a duel that nothing explains. Its repeat, silent_2s_n3_d1,
-        # had none in 50, and is held to the terms.
-        found = replace(found, terms_error=0)
-    assert found.misfit <= 1, (found.distances, found.terms_error)
+    assert found.time_misfit <= 1, found.distances
+    # docs/validation.md has both misses. One is left unexplained, and the other had a busy host.
+    is_miss = name in ("silent_n3_d1", "hard/h3_n5_d1_compute150")
+    assert (found.terms_misfit > 1) == is_miss, found.terms_error
     # One trial of silent_n5_d25 never settled, for a reason that the recording does not show.
     unsettled = int(np.isinf(real.stable_commit_ms).sum()) - (name == "silent_n5_d25")
     assert_could_be(unsettled, len(real), np.isinf(found.predicted.stable_commit))
+
+
+@pytest.mark.slow
+def test_a_busy_host_accounts_for_the_loops_that_were_shorter_than_predicted():
+    """Messages are slowed until a term takes as long as it did. The terms then follow."""
+    real, usual = recorded("hard/h3_n5_d1_compute150"), match("hard/h3_n5_d1_compute150").predicted
+    busy = usual.cluster.replace(processing=sv.LogNormal(0.27, 5.13))
+    found = sv.simulate_failover(busy, 300, horizon="60s", rng=1)
+    term = real.stable_commit_ms.clip(upper=60_000).sum() / real.terms_used.sum()
+    assert found.stable_commit.clip(max=60_000).sum() / found.terms.sum() == pytest.approx(
+        term, rel=0.03
+    )
+    assert found.terms.mean() == pytest.approx(real.terms_used.mean(), rel=0.15)
 
 
 @pytest.mark.parametrize("name", MECHANISMS)

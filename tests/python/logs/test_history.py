@@ -13,7 +13,7 @@ from splitvote._render import as_text
 from validation.slowed import at_default_level
 from validation.written import APPLIER, TASKS, line, node
 
-SHARED = sorted(path.parent.name for path in LOGS.glob("*/truth.json"))
+SHARED = sorted(p.parent.name for p in LOGS.glob("*/truth.json") if "elections" in p.read_text())
 RECORDED = sorted(path.parent.name for path in LOGS.glob("recorded/*/truth.csv"))
 LOOP = "h3_n5_d1_compute150_info"
 

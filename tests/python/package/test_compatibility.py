@@ -175,7 +175,7 @@ def test_the_first_pickles_with_findings_open():
         assert answer.to_dict()["findings"][0]["kind"] == answer.findings[0].kind
 
 
-def test_stored_trials_that_were_misjudged_say_so():
+def test_stored_trials_of_the_second_model_say_that_they_are_old():
     old = pickle.loads((DATA / "stored/stuck_leader_v2.pickle").read_bytes())
     new = sv.simulate_failover(old.cluster, old.trials, failure=old.failure, rng=old.seed)
     assert (old.leaderless.max(), new.unsettled) == (0, 2)

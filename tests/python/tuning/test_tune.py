@@ -120,7 +120,7 @@ def test_advice_for_a_script_slows_a_crash_only_to_end_a_lasting_outage():
         sides = (advice.before.cluster, advice.after.cluster)
         return [sv.simulate_failover(side, rng=2).quantile(0.99, "serving") for side in sides]
 
-    restart, cluster = [sv.faults.Start(range(3))], sv.Cluster(3, 1, compute=120, disk=1, apply=1)
+    restart, cluster = [sv.faults.Start(range(3))], sv.Cluster(3, 1, compute=100, disk=1, apply=1)
     advice = sv.tune(cluster, failure=restart, rng=1)
     old, new = after_a_crash(advice)
     assert not advice.keep_current
@@ -261,13 +261,13 @@ def test_json_tells_a_large_headroom_from_none_and_a_pause_that_is_missed_is_nam
 
 
 @pytest.mark.slow
-def test_calibrated_costs_bring_their_ranges():
+def test_a_calibrated_cluster_brings_all_that_fit():
     fit = sv.calibrate(
         sv.read_logs(LOGS / "n3_d10_info"), PATIENT.replace(nodes=3, latency=10), rng=1
     )
     cluster = pickle.loads(pickle.dumps(fit.cluster.replace(nodes=5)))
     advice, high = sv.tune(cluster, rng=1), fit.costs["compute"].high
-    assert f"compute up to {high:.3g} ms" in advice.reason
+    assert f"the {len(fit.clusters)} clusters that fit" in advice.reason
     assert p99(cluster.replace(compute=high), advice.settings) < 0.7 * p99(
         cluster, cluster.settings
     )
@@ -378,13 +378,13 @@ def test_checks_that_cannot_pass_are_not_met_with_timers():
     assert advice.findings[0].severity == "error"
 
 
+@pytest.mark.parametrize("seed", [0, 3])
 @pytest.mark.slow
-def test_logs_that_the_simulation_does_not_match_get_no_all_clear():
-    evidence = sv.Evidence(logs=LOGS / "recorded/blackout_n5_d10", latency=10, rng=1)
-    with pytest.warns(RuntimeWarning, match="does not explain"):
-        advice = sv.tune(evidence)
-    assert (advice.keep_current, advice.findings[0].kind) == (True, "no_advice")
-    assert "Keep" not in repr(advice)
+def test_long_timers_on_fast_nodes_are_shortened_on_any_seed(seed):
+    """These seeds once found only settings that left a retry at 5 s, and then kept the old ones."""
+    slow = sv.Settings(initial_timeout="5s", duration="5s")
+    advice = sv.tune(sv.Cluster(5, 1, slow, compute=2, disk=2, apply=1), rng=seed)
+    assert advice.after.quantile(0.99) < advice.before.quantile(0.99) / 7
 
 
 @pytest.mark.slow

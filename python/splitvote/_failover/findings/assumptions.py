@@ -12,7 +12,7 @@ from ..._text import counted, duration, listed
 from ..._timers.settings import Settings
 from ...faults import Heal, Partition
 from ..cluster import COSTS, Cluster
-from ..distributions import Distribution, LogNormal, Samples, median, p99
+from ..distributions import Distribution, LogNormal, Samples, fits, median, p99
 from ..latency import link_medians
 from ..scenario import Scenario
 from ..wording import span
@@ -28,6 +28,8 @@ RECORDED_DATA_NODES = 2
 RECORDED_LATENCY = 100
 # The longest sleep that a recording added to each step, on top of the step's own cost.
 RECORDED_SLEEPS = {"disk": 100, "compute": 1000, "apply": 800}
+# The longest cost that has been fitted to the logs of a recording, roughly.
+RECORDED_FITS = 1100
 # The lowest and highest value of each setting that a recording changed.
 RECORDED_SETTINGS = {
     "initial_timeout": (100, 2000),
@@ -44,8 +46,8 @@ RECORDED_SETTINGS = {
         ]
     },
 }
-# Where elections average more terms than this, the simulator matches a recording only if the slowed
-# cost is adjusted a little. A summary then calls its figures rough.
+# Where elections average more terms than this, their length turns on how fast the hosts handle
+# messages. A summary then calls its figures rough.
 SENSITIVE_TERMS = 10
 
 
@@ -64,15 +66,12 @@ def assumptions(*results: Failovers) -> Iterator[Finding]:
             "Simulate again before you act on them.",
             {"model_version": scenario.model_version},
         )
-    elif scenario.is_from_before_0_3 and scenario.was_misjudged():
-        text = "These results come from a release that could take a stuck leader for a serving one."
-        yield Finding("old_model", "warning", text, "Simulate again before you act on them.")
     elif beyond := list(not_covered(found._scenario for found in results)):
         yield from beyond
     elif any(f.terms.mean() > SENSITIVE_TERMS * max(len(f._scenario.faults), 1) for f in results):
         text = (
-            "Validated only roughly: real clusters like this one also need many terms, but have "
-            "taken up to 50% more than predicted. Their failovers may be longer than shown."
+            "Validated only roughly: real clusters like this one also need many terms. How long "
+            "that takes turns on how busy their hosts are, and has been up to 30% off either way."
         )
         yield Finding("validated", "warning", text)
     else:
@@ -89,7 +88,8 @@ def read_from(cluster: Cluster) -> Iterator[Finding]:
 def assumed(scenario: Scenario) -> Finding:
     cluster = scenario.cluster
     # Version 1 of the model had no cost for applying a state.
-    names = [name for name in COSTS if name != "apply" or scenario.model_version > 1]
+    absent = {"apply": scenario.model_version == 1, "full_write": cluster.full_write == 0}
+    names = [name for name in COSTS if not absent.get(name)]
     costs = "; ".join(_cost(name, getattr(cluster, name)) for name in names)
     trips = counted(cluster.probe_round_trips, "round trip")
     text = f"Assumed: {_server(cluster)}. Costs: {costs}. Connecting to a node takes {trips}."
@@ -137,12 +137,14 @@ def _is_steady(cluster: Cluster) -> bool:
 
 def _is_recorded_cost(name: str, cost: Distribution) -> bool:
     default = COSTS[name]
+    if fits(cost):
+        # Fitted costs have been checked as a whole, by recording clusters again with the advice.
+        return median(cost) <= RECORDED_FITS
     if name not in RECORDED_SLEEPS:
         return cost == default
     # The recordings added a fixed sleep, so their costs hardly vary.
-    is_narrow = p99(cost) - median(cost) <= default.p99
-    # A cost that is fitted to the logs of a recording lies a little above its sleep.
-    return is_narrow and median(cost) <= 1.05 * RECORDED_SLEEPS[name] + default.p99
+    is_narrow = p99(cost) - median(cost) <= p99(default)
+    return is_narrow and median(cost) <= RECORDED_SLEEPS[name] + p99(default)
 
 
 def _are_recorded_settings(settings: Settings) -> bool:
@@ -173,7 +175,7 @@ def _cost(name: str, cost: Distribution) -> str:
         ends = span(cost.values.min(), cost.values.max())
         return f"{name} drawn from {counted(len(cost.values), 'sample')} of {ends} on every node"
     if isinstance(cost, LogNormal):
-        is_default = (cost.median, cost.p99) == (COSTS[name].median, COSTS[name].p99)
+        is_default = (median(cost), p99(cost)) == (median(COSTS[name]), p99(COSTS[name]))
         how = "default, " if is_default else "estimated, " if cost.median_range else ""
         return f"{name} {duration(cost.median)} ({how}p99 {duration(cost.p99)})"
     return f"{name} {duration(cost)}"

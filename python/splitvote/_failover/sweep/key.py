@@ -34,7 +34,7 @@ STORED: dict[type, tuple[str, tuple[str, ...]]] = {
         ),
     ),
     Settings: ("Settings", (*SPECS, "server")),
-    LogNormal: ("LogNormal", ("median", "p99")),
+    LogNormal: ("LogNormal", ("median", "p99", "fits")),
     Samples: ("Samples", ("values",)),
     faults.Crash: ("Crash", ("at", "who")),
     faults.Freeze: ("Freeze", ("at", "who")),
@@ -49,7 +49,6 @@ STORED: dict[type, tuple[str, tuple[str, ...]]] = {
 
 def key(scenario: Scenario) -> Row:
     text = json.dumps(scenario, default=_plain, sort_keys=True)
-    text += " judged to the end" * scenario.was_misjudged()  # so that older rows are not reused
     return (hashlib.sha256(text.encode()).hexdigest(),)
 
 

@@ -87,9 +87,6 @@ impl Handler<'_, '_> {
 
     fn start_job(&mut self) {
         let job = self.applier.jobs[0];
-        if let Job::Commit(_, stamp) | Job::Own(stamp) = job {
-            self.log(EventKind::Applying, stamp);
-        }
         if matches!(job, Job::Join(..)) || !std::mem::take(&mut self.applier.is_behind) {
             // There is nothing new to apply, so the job ends at once.
             return self.set_timer(0, Timer::Applied);

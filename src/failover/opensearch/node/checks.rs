@@ -1,11 +1,12 @@
 //! Failure detection: followers check their leader, and the leader checks its members.
 
-use super::messages::{Message, Timer, Token};
+use super::messages::{Effect, Message, Timer, Token};
 use super::modes::Mode;
 use super::set::{Id, Members};
 use super::{Handler, Node};
 use crate::failover::opensearch::events::EventKind;
 use crate::failover::opensearch::steadiness::Checks;
+use crate::failover::opensearch::steps;
 
 /// The state of the repeated checks on one peer.
 #[derive(Clone, Copy, Default)]
@@ -109,6 +110,7 @@ impl Handler<'_, '_> {
     pub(super) fn declare_failed(&mut self, peer: Id) {
         if self.mode != Mode::Leader {
             self.note(EventKind::LeaderLost, peer);
+            self.host.act(Effect::Process(steps::after_losing_leader(self.config.nodes)));
             return self.become_candidate();
         }
         self.note(EventKind::FollowerLost, peer);

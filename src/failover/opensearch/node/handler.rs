@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::rc::Rc;
 
-use super::messages::{ClusterState, Effect, Host, Message, Note, Stamp, Timer};
+use super::messages::{ClusterState, Effect, Host, Message, Note, Timer};
 use super::set::{Id, Members};
 use super::{Buffers, Node};
 use crate::failover::opensearch::events::EventKind;
@@ -52,9 +52,9 @@ impl Handler<'_, '_> {
 
     /// Writes durably, holding the lock. Data nodes write in the background, so for them it is
     /// free.
-    pub(super) fn write(&mut self, steps_to_prepare: usize) {
+    pub(super) fn write(&mut self, steps_to_prepare: usize, in_full: bool) {
         if self.is_eligible() {
-            self.host.act(Effect::Write { steps_to_prepare });
+            self.host.act(Effect::Write { steps_to_prepare, in_full });
         }
     }
 
@@ -77,11 +77,12 @@ impl Handler<'_, '_> {
         }
     }
 
-    /// Reports an event that only simulated logs need, with the term and version that it concerns.
+    /// Reports that the first state of `term` is computed, if the trial is to be set beside logs.
     #[inline(always)]
-    pub(super) fn log(&mut self, kind: EventKind, (term, version): Stamp) {
+    pub(super) fn log_win(&mut self, term: u64) {
         if self.config.is_logged {
-            self.host.act(Effect::Note(Note { kind, term, peer: None, detail: version }));
+            let note = Note { kind: EventKind::Won, term, peer: None, detail: 0 };
+            self.host.act(Effect::Note(note));
         }
     }
 }

@@ -31,14 +31,14 @@ impl Node<'_> {
 impl Handler<'_, '_> {
     pub(super) fn on_start_join(&mut self, candidate: Id, term: u64) {
         if self.ensure_term(candidate, term) {
-            self.send_join(candidate, term);
+            self.send_join(candidate, term, true);
         }
     }
 
     /// Asks to join `target`, with a vote if the last was for `target` in `term`. As on the server,
     /// a join that is identical to an unanswered one is not sent.
-    pub(super) fn send_join(&mut self, target: Id, term: u64) {
-        let request = JoinRequest { term: self.term, vote: self.vote_for(target, term) };
+    pub(super) fn send_join(&mut self, target: Id, term: u64, is_called: bool) {
+        let request = JoinRequest { term: self.term, vote: self.vote_for(target, term), is_called };
         self.sent_joins.retain(|(_, sent)| sent.term == request.term);
         if self.sent_joins.contains(&(target, request)) {
             return;

@@ -53,6 +53,9 @@ pub struct JoinRequest {
     /// Present if the join carries a vote in that term. It is the state that the voter had accepted
     /// when it voted, by which the candidate tells whether the voter is fresher.
     pub vote: Option<Stamp>,
+    /// Whether it answers a call for votes. The server then puts its old term in the request, so a
+    /// second join with the same vote does not look like a repeat.
+    pub is_called: bool,
 }
 
 /// Requests to join, each with its sender.
@@ -170,7 +173,7 @@ impl node::Protocol for Coordination {
         };
         let is_routine =
             matches!(message, LeaderCheck { .. } | FollowerCheck { .. } | CheckReply { .. });
-        Carriage { steps, socket, is_routine }
+        Carriage { steps, is_crowded: steps != steps::PLAIN, socket, is_routine }
     }
 
     fn opens_socket(message: &Message) -> bool {

@@ -67,7 +67,7 @@ pub struct Config<'a> {
     pub probe_round_trips: u8,
     /// Whether to note even the events that no outcome depends on.
     pub is_traced: bool,
-    /// Whether also to note the moments at which a server logs a line, which a trace leaves out.
+    /// Whether to note the moments at which a server logs a win, which a trace leaves out.
     pub is_logged: bool,
     /// Every state that has been published in this trial. Messages refer to one by its index here.
     pub published: RefCell<Vec<Rc<ClusterState>>>,

@@ -49,7 +49,7 @@ impl Handler<'_, '_> {
         (self.term, self.votes, self.won) = (term, NodeSet::EMPTY, false);
         self.last_vote = Some(Vote { target, term, accepted: self.accepted.stamp() });
         self.note(EventKind::Vote, target);
-        self.write(steps::before_writing_term(self.config.nodes));
+        self.write(steps::before_writing_term(self.config.nodes), false);
         self.become_candidate();
         true
     }

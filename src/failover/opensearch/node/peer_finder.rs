@@ -110,10 +110,11 @@ impl Handler<'_, '_> {
         }
         self.asked.remove(from);
         self.probe(found | leader.into_iter().collect());
-        // The responder is the leader, so ask to join it.
+        // The responder is the leader, so ask to join it. A node that has just voted for it joins
+        // twice, which costs a winner one more computation and so makes loops last longer.
         if leader == Some(from) {
             self.ensure_term(from, term);
-            self.send_join(from, term);
+            self.send_join(from, term, false);
         }
     }
 

@@ -106,7 +106,7 @@ impl Handler<'_, '_> {
         (self.accepted, self.has_base) = (state, true);
         self.note_with(EventKind::Accept, leader, version);
         let steps = steps::before_writing_state(in_full, self.config.nodes);
-        self.write(steps);
+        self.write(steps, in_full);
         if leader != self.id {
             self.become_follower(leader);
         }
@@ -177,7 +177,7 @@ impl Handler<'_, '_> {
             if self.accepted.coordination.committed != voters {
                 // The commit changes the committed voting configuration, which must be stored.
                 Rc::make_mut(&mut self.accepted).coordination.committed = voters;
-                self.write(0);
+                self.write(0, false);
             }
             self.want_accepted_state();
             if leader != self.id {

@@ -8,7 +8,6 @@ use super::modes::Mode;
 use super::publication::Publication;
 use super::set::{Id, Members, NodeSet};
 use super::{Handler, Node};
-use crate::failover::opensearch::events::EventKind;
 
 /// Joins of one term that are queued together, and so share a computation and a publication.
 struct Batch {
@@ -41,8 +40,7 @@ pub struct Tasks {
     exclusions: NodeSet,
     /// Whether a client's task is waiting. It changes nothing but the state's version.
     has_request: bool,
-    /// The term that was won, while its first state is being computed. Simulated logs report it if
-    /// the node is deposed meanwhile.
+    /// The term that was won, while its first state is being computed.
     win: Option<u64>,
 }
 
@@ -166,15 +164,12 @@ impl Handler<'_, '_> {
 
     pub(super) fn on_computed(&mut self) {
         let Work::Computing(state, joins) = std::mem::take(&mut self.tasks.work) else { return };
-        let win = self.tasks.win.take();
+        self.tasks.win.take().into_iter().for_each(|term| self.log_win(term));
         match state {
             Some(state) if self.mode == Mode::Leader && state.coordination.term == self.term => {
                 self.publish(state, joins)
             }
-            _ => {
-                win.into_iter().for_each(|term| self.log(EventKind::Deposed, (term, 0)));
-                self.end_task(joins)
-            }
+            _ => self.end_task(joins),
         }
     }
 

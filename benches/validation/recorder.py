@@ -241,6 +241,10 @@ def _wait_until_whole(cluster: Sequence[Node], eligible: int) -> View:
         # With an even number of eligible nodes, one is left out of the voting configuration.
         if view and view.voters >= eligible - 1:
             return view
+    # The nodes' folders are about to be deleted, so this is the only chance to learn why.
+    for node in cluster:
+        lines = [line[:400] for line in node.new_log_lines() if line[:1].isdigit()]
+        print(f"{node.name}: {node.view()}", *lines[-15:], sep="\n  ", file=sys.stderr)
     raise SystemExit(f"the cluster did not form within {PATIENCE_S} s")
 
 

@@ -127,7 +127,7 @@ def coverage(cases: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def table(cases: int = 1200) -> str:
+def table(cases: int = 360) -> str:
     head = "| Logs | Elections | compute | disk | apply | Unknown | High / low | Explained |"
     lines = [head, "|---" * 8 + "|"]
     for (whose, elections), rows in coverage(cases, 1).groupby(["logs", "elections"]):

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Cause;
-use super::gaps::Gap;
+use super::gaps::{Gap, WINS_FOR_A_PACE};
 use super::spells::{Spell, Timeline};
 use crate::estimate::quantile::median;
 
@@ -96,6 +96,11 @@ pub struct Outage {
     pub is_hindered: bool,
 }
 
+/// Whether so many `loops` among so many `elections` are typical of a cluster.
+pub fn are_usual(loops: usize, elections: usize) -> bool {
+    5 * loops >= elections
+}
+
 /// The times of a cluster as it was last seen, in milliseconds.
 #[derive(Debug, Clone, Default)]
 pub struct Timings {
@@ -122,6 +127,11 @@ impl Timings {
             }
             let is_hindered = spell.is_hindered(timeline);
             timings.outages.push(Outage { cause: spell.cause, length, terms, end, is_hindered });
+        }
+        // A loop among many quick elections may have come from a passing load, and says little of now.
+        let loops = spells.iter().filter(|spell| spell.wins.len() >= WINS_FOR_A_PACE).count();
+        if !are_usual(loops, spells.len()) {
+            timings.gaps.remove(&Measure::Pace);
         }
         timings
     }

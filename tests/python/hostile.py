@@ -33,6 +33,7 @@ ROUND, CLUSTER, SETTINGS = sv.Round([9, 20]), sv.Cluster(3, 1), sv.Settings()
 FAILOVERS, SWEEP = sv.simulate_failover(CLUSTER, 8, rng=1), sv.sweep(2, [1, 2], 9, 10, rng=1)
 GRID = sv.sweep_failover(CLUSTER, {"disk": [1, 2], "apply": [1, 2]}, 8, rng=1)
 HISTORY = sv.read_logs(DATA / "logs/n3_d10_info")
+QUIET = sv.read_logs(io.StringIO("[2026-01-02T03:04:05,000][INFO ][o.o.n.Node] [a] started"))
 NODE, RESPONSE, STATE = pv.Node(0), pv.Response(1, 1, 1), pv.AcceptedState(1, 1, [0], [0])
 RUN = {"rng": 1, "threads": 1, "progress": False}
 SAMPLE = {
@@ -92,10 +93,10 @@ CALLS = [
     (sv.Adversary, {"n": 2, "choose": len}),
     (sv.sweep, SAMPLE | BOUND | {"rounds": 1, "offsets": 0}),
     (sv.sweep, PRECISE | BOUND | {"rounds": 2, "offsets": 1}),
-    (sv.LogNormal, {"median": 1, "p99": 2, "median_range": (0, 3)}),
+    (sv.LogNormal, {"median": 1, "p99": 2, "median_range": (0, 3), "fits": [(1, 2)]}),
     (sv.Samples, {"values": [1]}),
     (sv.Cluster, {"nodes": 2, "latency": 1, "settings": SETTINGS, **COSTS}),
-    (CLUSTER.replace, {"data_nodes": 1, "zones": list("abc")}),
+    (CLUSTER.replace, {"data_nodes": 1, "zones": list("abc"), "full_write": 1}),
     (SETTINGS.replace, {"duration": 1, "server": "opensearch 2"}),
     (sv.Cluster.in_zones, {"zones": {"a": 1, "b": 1}, "within": 1, "between": 1}),
     (faults.Crash, {"who": 0, "at": 1}),
@@ -120,7 +121,7 @@ CALLS = [
         {"logs": DATA / "logs/n3_d10_info", "progress": False},
     ),
     (HISTORY.trace, {"i": 0}),
-    (sv.calibrate, {"history": HISTORY, "cluster": CLUSTER, **RUN}),
+    (sv.calibrate, {"history": QUIET, "cluster": CLUSTER, **RUN}),
     (
         lambda **given: sv.Evidence(**given).cluster(),
         {"nodes": 3, "latency": 1, "server": None, "duration": 1, "settings": None, **RUN},

@@ -20,7 +20,7 @@ COSTS = {
     "disk": "time to write a cluster state to disk",
     "compute": "time to compute a new cluster state",
     "apply": "time to apply a committed cluster state",
-    "full_write": "further time to write a whole cluster state, as a new leader's first is",
+    "full_write": "extra time to write the whole cluster state, as is done after an election",
     "processing": "time to send or handle one message",
 }
 # The settings that have a flag. The others come from --config alone.

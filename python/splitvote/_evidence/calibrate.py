@@ -28,7 +28,7 @@ def calibrate(
     Args:
         history: From `read_logs`.
         cluster: The cluster that wrote them. Its size, latency and settings are taken as given, and
-            a cost that the logs do not tell is left as it is.
+            a cost on which the logs have nothing at all is left as it is.
             By default, the size and the server come from the logs, the settings are the server's
             defaults, and the latency is fitted. To give just some of those, use `Evidence`.
         rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh

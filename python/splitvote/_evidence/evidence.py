@@ -28,6 +28,7 @@ from .._logs.fit import fit
 from .._logs.history import History
 from .._logs.read import MOST_FILES, is_source, read_logs
 from .._text import counted
+from .subject import warn_if_contradicted
 
 # One-way latencies in ms, for when none is given. The first, that of one data centre, is assumed if
 # the logs tell nothing. Otherwise it is fitted up to the second, the longest in the recordings.
@@ -137,6 +138,7 @@ class Evidence(Answer):
 
         Warns:
             UserWarning: If a value contradicts the files, and so overrides them.
+            RuntimeWarning: If the simulation does not match the logs.
 
         Examples:
             >>> import splitvote as sv
@@ -145,6 +147,7 @@ class Evidence(Answer):
         """
         cluster = self._cluster(checked(changes))
         warn_of_overrides([cluster])
+        warn_if_contradicted(self._calibration)
         return cluster
 
     def __reduce__(self) -> NoReturn:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -20,6 +21,8 @@ from .._warn import warn
 
 # Findings after which an answer cannot show that a requirement is met.
 DOUBTS = ("unexplained", "unchecked", "no_settings", "unread_settings", "other_cost")
+# A given cost agrees with that from the logs if it is within this share of it, or this many ms.
+NEAR = (0.2, 10)
 # Each cause of a logged election, as it follows "3 elections".
 CAUSES = AFTER | {
     "stood_down": "after the leader stood down",
@@ -49,20 +52,17 @@ def check_zones(names: Sequence[object], cluster: Cluster) -> None:
 
 
 def grounds(
-    asked: Sequence[object], fit: Calibration | None, cluster: Cluster
+    asked: Sequence[object], fit: Calibration | None, cluster: Cluster, compared: Sequence[str] = ()
 ) -> Iterator[Finding]:
     """How the failures that were `asked` about relate to the logs, and what the files lack.
 
-    The calibration's own findings are not repeated, but it warns if the logs are not explained.
+    `compared` names what varies between rows. The calibration's own findings are not repeated.
     """
     if cluster.settings._origin:
         yield from _gaps(cluster.settings._origin)
-    if fit is None:
+    if fit is None or is_contradicted(fit):
         return
-    for finding in of_kind(fit.findings, "unexplained"):
-        warn(str(finding))
-        return
-    yield from _given_costs(fit, cluster)
+    yield from _given_costs(fit, cluster, compared)
     if not fit._logged:
         return
     counts = Counter(election.cause for election in fit._logged)
@@ -79,21 +79,23 @@ def grounds(
     yield Finding("logged_failures", "warning" if left_out else "info", " ".join(words), "", counts)
 
 
-def _given_costs(fit: Calibration, cluster: Cluster) -> Iterator[Finding]:
+def _given_costs(fit: Calibration, cluster: Cluster, compared: Sequence[str]) -> Iterator[Finding]:
     """The costs that were given in place of those from the logs."""
     for name, cost in fit.costs.items():
-        if (given := getattr(cluster, name)) == getattr(fit.cluster, name):
+        if name in compared or (given := getattr(cluster, name)) == getattr(fit.cluster, name):
             continue
         own = median(given)
         text = f"Predictions use the {name} that you gave, {duration(own)}."
-        if cost.low <= own <= cost.high:
+        # The other costs were fitted to go with the logs' value, so only one near it is as good.
+        is_near = math.isclose(own, cost.median, rel_tol=NEAR[0], abs_tol=NEAR[1])
+        if is_near or math.isinf(cost.high):
             yield Finding("given_cost", "info", text, numbers={name: own})
         else:
             text += (
-                f" The logs show about {duration(cost.median)}, so these predictions are not for "
-                "the cluster that wrote them."
+                f" The logs suggest about {duration(cost.median)}, so they do not confirm these "
+                "predictions."
             )
-            advice = "Leave that cost out to answer for the real cluster."
+            advice = "Leave that cost out to answer for the cluster that wrote the logs."
             yield Finding("other_cost", "warning", text, advice, {name: own})
 
 
@@ -117,3 +119,8 @@ def _gaps(origin: Origin) -> Iterator[Finding]:
 def is_contradicted(fit: Calibration | None) -> bool:
     """Whether the cluster's own logs show the simulation to be wrong. No figures are then given."""
     return fit is not None and fit.explained is False
+
+
+def warn_if_contradicted(fit: Calibration | None) -> None:
+    for finding in of_kind(fit.findings if fit else (), "unexplained"):
+        warn(str(finding))

@@ -39,7 +39,7 @@ NO_PREDICTION = Finding(
     "no_prediction",
     "error",
     "No prediction can be given, because the simulation does not match the elections in the logs.",
-    "If the cluster has changed since the logs were written, give its settings of that time too.",
+    "Correct what the simulation was told of the cluster, and ask again.",
 )
 
 
@@ -251,6 +251,8 @@ class Failovers(Answer, Value):
             >>> slowest.event.head(3).tolist()
             ['down', 'leader_lost', 'candidate']
         """
+        if not self.trials:
+            raise ValueError(f"there is no trial to replay. {NO_PREDICTION.text}")
         if self.model_version != _core.MODEL_VERSION:
             raise ValueError(
                 f"these trials cannot be replayed: they come from version {self.model_version} of "

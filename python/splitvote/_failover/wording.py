@@ -11,6 +11,8 @@ from .cluster import Cluster
 from .distributions import LogNormal, Samples
 from .latency import link_medians
 
+# The servers whose real failovers are in docs/validation.md.
+RECORDED_SERVERS = (_core.SERVER, "opensearch 2.19")
 # Each named failure, as it ends a phrase such as "the outage after a crash".
 AFTER = {
     "crash": "after a crash",
@@ -35,9 +37,9 @@ def describe(cluster: Cluster) -> str:
 
 
 def other_server(settings: Settings) -> str:
-    """A suffix for a label that names the server, unless it is the one that was recorded."""
-    is_recorded = settings.server == _core.SERVER
-    return "" if is_recorded else f", {server_title(settings.server)} (only modelled)"
+    """A suffix for a label that names the server, unless it is the default one."""
+    doubt = "" if settings.server in RECORDED_SERVERS else " (only modelled)"
+    return "" if settings.server == _core.SERVER else f", {server_title(settings.server)}{doubt}"
 
 
 def now(settings: Settings, name: str) -> str:

@@ -213,7 +213,7 @@ class Calibration(Answer, Value):
                 "unexplained",
                 "error",
                 "The simulation does not explain the elections in the logs "
-                f"{listed([AFTER[seen.cause] for seen in odd])}, whatever the costs.",
+                f"{listed([AFTER[seen.cause] for seen in odd])}.",
                 "Check that the settings, the latency and the number of nodes are those of the "
                 "time of the logs. If they are, more went wrong than one lost leader.",
                 {"elections": sum(len(seen.observed) for seen in odd)},

@@ -116,7 +116,8 @@ def _left_out(history: History) -> Iterator[Finding]:
         recent = len(history._spells) - earlier
         is_changed = of_kind(history.findings, "slower", "faster")
         why = "The costs have changed, so they" if is_changed else "The costs"
-        text = f"{why} are those of the last {recent:,} of the {earlier + recent:,} elections."
+        last = f"last {recent:,}" if recent > 1 else "last"
+        text = f"{why} are those of the {last} of the {earlier + recent:,} elections."
         yield Finding("recent_elections", "info", text, numbers={"elections": recent})
     if hindered := sum(outage.is_hindered for outage in history._outages):
         text = (

@@ -10,7 +10,14 @@ from .. import _core
 from .._arguments import Rng, Time, Whole, instance, seed_from, several, whole, wrong_type
 from .._axes import check_size
 from .._evidence.evidence import Evidence
-from .._evidence.subject import DOUBTS, check_zones, failures, grounds, is_contradicted
+from .._evidence.subject import (
+    DOUBTS,
+    check_zones,
+    failures,
+    grounds,
+    is_contradicted,
+    warn_if_contradicted,
+)
 from .._execution import Execution
 from .._failover.assemble import checked, warn_of_overrides
 from .._failover.digest import Digest
@@ -111,7 +118,9 @@ def predict(
     check_size({axis.name: len(axis.values) for axis in grid}, MOST_POINTS)
     scenarios = [scenario({"failure": asked[0]} | point) for point in _product(grid, "values")]
     warn_of_overrides([each.cluster for each in scenarios])
-    basis = list(grounds([each.failure for each in scenarios], fit, first))
+    warn_if_contradicted(fit)
+    names = [axis.name for axis in compared]
+    basis = list(grounds([each.failure for each in scenarios], fit, first, names))
     doubts = of_kind([*(fit.findings if fit else ()), *basis], *DOUBTS)
     if is_contradicted(fit):
         none = tuple(map(Failovers._withheld, scenarios[:1] if compared else scenarios))

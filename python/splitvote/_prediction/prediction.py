@@ -33,7 +33,8 @@ class Prediction(Answer, Value):
 
     Attributes:
         failovers: The trials of each failure. It is empty if there were axes, since many points
-            would fill the memory. If the simulation does not match the logs, they have no trials.
+            would fill the memory. If the simulation does not match the logs, it is never empty,
+            and its entries have no trials.
         findings: The verdict on each requirement, what the answer rests on and, if there were no
             axes, why trials were slow.
 

@@ -28,7 +28,7 @@ def as_preface(fit: Calibration | None) -> list[Section]:
     match, *remarks = fit.findings
     server = server_title(fit.cluster.settings.server)
     heading = f"Costs from the logs, for {describe(fit.cluster)}, {server}. Seed {fit.seed}."
-    rows = [["", "used", "range", "source", "samples"]]
+    rows = [["", "typical", "range", "source", "samples"]]
     rows += ([name, *_cells(cost)] for name, cost in fit.costs.items())
     costs = Section(heading, rows, notes=remarks)
     if not fit._comparisons:

@@ -289,8 +289,8 @@ class Reasons(NamedTuple):
         ranges = {name: ends for name, ends in guesses.items() if ends}
         if count := max(len(fits(cost)) for cost in costs.values()):
             text = (
-                f"These figures are for all of the {count} clusters that fit the logs together. A "
-                "change is advised only if it also does no harm in the most unusual of them."
+                "The logs allow a range of costs, and these figures cover that range. A change is "
+                "advised only if it also does no harm at its ends."
             )
             yield Finding("fitted_costs", "info", text, numbers={"clusters": count})
         if not ranges:

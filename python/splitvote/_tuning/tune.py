@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from .. import _core
 from .._arguments import Rng, Time, Whole, instance, ms, real, seed_from
 from .._evidence.evidence import Evidence
-from .._evidence.subject import failures, grounds, is_contradicted
+from .._evidence.subject import failures, grounds, is_contradicted, warn_if_contradicted
 from .._execution import Execution
 from .._failover.cluster import Cluster
 from .._failover.failovers import NO_PREDICTION, Failovers
@@ -52,7 +52,7 @@ def tune(
     It minimises a quantile of ``serving``, or for a script of ``leaderless``. Other settings are
     advised only if they gain enough, and are no worse than the current ones: when latency and local
     costs are three times as high, after a cold start, over the whole range of each cost that was
-    not given, and in the most unusual of the clusters that fit the logs. If nodes fall silent, it
+    not given, and at the ends of the ranges that any logs allow. If nodes fall silent, it
     also shortens the leader check and the publish timeout.
 
     Args:
@@ -105,6 +105,7 @@ def tune(
     elif isinstance(cluster, Calibration):
         fit = cluster
         cluster = fit.cluster
+        warn_if_contradicted(fit)
     asked, seed = failures(failure, fit, instance("cluster", cluster, Cluster)), seed_from(rng)
     # The core picks its own horizon.
     scenarios = [Scenario.of(cluster, each, down, "1d", seed) for each in asked]

@@ -68,6 +68,8 @@ def failover(
 
     drawable = list(map(_drawable, results))
     labelled = list(_labelled(drawable))
+    if any(isinstance(result, Failovers) and not result.trials for _, result in labelled):
+        raise ValueError(f"results has nothing to draw. {NO_PREDICTION.text}")
     of = _headline(result for _, result in labelled) if of is None else choice("of", of, TIMES)
     curves = [(label, _times(label, result, of)) for label, result in labelled]
     if not curves:
@@ -118,8 +120,6 @@ def _drawable(given: object) -> object:
     """An answer that its logs contradict has no failovers, so that mismatch is drawn instead."""
     if isinstance(given, Advice | Prediction) and is_contradicted(given._calibration):
         return given._calibration
-    if isinstance(given, Failovers) and not given.trials:
-        raise ValueError(f"results has nothing to draw. {NO_PREDICTION.text}")
     return given
 
 

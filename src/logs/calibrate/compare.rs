@@ -51,8 +51,8 @@ pub fn compare(
     seed: u64,
     run: &mut Run,
 ) -> Result<Vec<Comparison>> {
-    let has_plain = |cause| timings.outages.iter().any(|o| o.cause == cause && !o.is_hindered);
-    let kinds = Observed::by_cause(timings, |seen| !seen.is_hindered || !has_plain(seen.cause));
+    let has_plain = timings.outages.iter().any(|seen| !seen.is_hindered);
+    let kinds = Observed::by_cause(timings, |seen| !(seen.is_hindered && has_plain));
     kinds.iter().map(|observed| comparison(observed, cluster, seed, run)).collect()
 }
 

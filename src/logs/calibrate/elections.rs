@@ -12,7 +12,7 @@ use crate::failover::simulation::work;
 use crate::failover::{Cluster, Cost, Event, EventKind, Failure, Outcome, Simulation};
 use crate::logs::Cause;
 use crate::logs::gaps::WINS_FOR_A_PACE;
-use crate::logs::timings::{End, Measure, Outage, Timings};
+use crate::logs::timings::{End, Measure, Outage, Timings, are_usual};
 use crate::model::settings::Setting;
 use crate::run::Watch;
 
@@ -148,7 +148,9 @@ impl<'t> Elections<'t> {
                 let real = observed.outages.iter().filter_map(|o| Some((o.length, o.terms?)));
                 let simulated = found.lengths.iter().copied().zip(found.terms.iter().copied());
                 let least = looping_terms(cluster.nodes).into();
-                if let Some((time, error)) = time_per_term(real, least) {
+                let loops = real.clone().filter(|&(_, terms)| terms >= least).count();
+                let is_usual = are_usual(loops, observed.outages.len());
+                if let Some((time, error)) = time_per_term(real, least).filter(|_| is_usual) {
                     // A candidate that never loops is as far off as one with twice the time.
                     let (other, more) =
                         time_per_term(simulated, least).unwrap_or((2.0 * time, 0.0));

@@ -23,7 +23,8 @@ const SHORT_WALK: usize = 18;
 /// seconds makes the result depend on the seed alone.
 const ROUNDS: u64 = 16;
 const EVENTS: u64 = 60_000_000;
-/// The rounds in which the elections have their full weight, which spread copies apart again.
+/// The rounds in which the elections have their full weight, which spread copies apart again. Two
+/// are run even if the events are used up.
 const SETTLING: u64 = 3;
 
 #[derive(Clone, Copy)]
@@ -54,7 +55,7 @@ impl Search<'_> {
             let rounds_left = (ROUNDS - round + 1).min(EVENTS.saturating_sub(spent) / events);
             let step = next_step(&draws, 1.0 - weight, rounds_left <= SETTLING);
             (draws, weight) = (resampled(&draws, step, rng), weight + step);
-            if rounds_left == 0 || settled == SETTLING {
+            if settled == SETTLING || settled > 1 && rounds_left == 0 {
                 break;
             }
             settled += u64::from(weight >= 1.0);

@@ -9,7 +9,7 @@ import pytest
 import splitvote as sv
 from real_logs import HEAD, LOGS, between, only, read, texts
 
-LOOP = LOGS / "h3_n5_d1_compute150_info"
+SLOW = LOGS / "h6_n3_d1_compute1000_info"
 VALUES = (
     "image: {tag: 2.19.1}\nreplicas: 5\nextraEnvs: [{name: cluster.election.duration, value: 2s}]"
 )
@@ -49,17 +49,18 @@ def test_a_start_is_a_failure_if_it_loops():
 
 @pytest.mark.slow
 def test_the_command_line_gives_what_the_library_does(run):
-    evidence = sv.Evidence(logs=LOOP, latency=1, disk=3, rng=1)
+    evidence = sv.Evidence(logs=SLOW, latency=1, disk=3, rng=1)
     flags = "--ping 2 --disk 3 --seed 1 --json"
-    assert json.loads(run(f"diagnose {LOOP} {flags}")) == evidence.to_dict()
+    assert json.loads(run(f"diagnose {SLOW} {flags}")) == evidence.to_dict()
     found = sv.predict(evidence, trials=8, horizon="5s")
     assert (
-        json.loads(run(f"failover --logs {LOOP} --trials 8 --horizon 5s {flags}"))
+        json.loads(run(f"failover --logs {SLOW} --trials 8 --horizon 5s {flags}"))
         == found.to_dict()
     )
     assert evidence.cluster().disk == 3
 
 
+@pytest.mark.filterwarnings("ignore:The simulation does not explain")
 def test_a_value_beats_the_files_and_the_files_beat_the_logs():
     logs = sv.read_logs(LOGS / "n3_d10_info")
     evidence = sv.Evidence(io.StringIO(VALUES), logs, latency=10, rng=1)

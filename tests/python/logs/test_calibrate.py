@@ -150,9 +150,6 @@ def test_failover_and_tune_take_their_costs_from_logs(run):
     assert json.loads(run(f"{given} --json"))["cluster"]["compute"] == 7
     assert "the compute that you gave" in run(given)
     assert "--latency (or --ping)" in run(f"tune --logs {LOGS / LOOP}", 2)
-    advice = run(f"tune --logs {LOGS / LOOP} --ping 2 --seed 1")
-    assert "inferred" in advice
-    assert "cluster.election.initial_timeout" in advice
 
 
 def test_an_election_at_the_end_of_a_long_debug_log_is_still_measured():
@@ -183,7 +180,7 @@ def test_clocks_that_were_set_by_each_other_make_no_cost():
 @pytest.mark.slow
 def test_old_logs_are_fitted_under_the_settings_that_wrote_them(run, tmp_path):
     (tmp_path / "old.yml").write_text("cluster.election.initial_timeout: 100ms")
-    asked = f"failover --logs {LOGS / LOOP} --ping 2 --seed 1 --trials 8 --json"
+    asked = f"failover --logs {LOGS / 'h5_n5_d5_disk50_info'} --ping 10 --seed 1 --trials 8 --json"
     then = json.loads(run(asked))
     now = json.loads(run(f"{asked} --logs-config old.yml --initial-timeout 1s --nodes 3"))
     assert now["calibration"]["costs"] == then["calibration"]["costs"]

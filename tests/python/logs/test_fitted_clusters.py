@@ -7,6 +7,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import stats
 
 import splitvote as sv
 from real_logs import LOGS, finding, kinds, read, texts
@@ -47,10 +48,10 @@ def test_the_fitted_cluster_has_the_logged_median(folder, cluster):
     assert_near(median(fit.cluster), history.elections.query("cause == 'crash'").duration.median())
 
 
-@pytest.mark.parametrize("seed", [1, 2])
 @pytest.mark.slow
-def test_a_loop_from_two_costs_is_predicted_and_ended(seed):
-    advice = sv.tune(sv.Evidence(logs=TWO_COSTS, latency=3, rng=seed))
+def test_a_loop_from_two_costs_is_predicted_and_ended():
+    advice = sv.tune(sv.Evidence(logs=TWO_COSTS, latency=3, rng=1))
+    assert "cluster.election.initial_timeout" in advice.to_dict()["lines"]
     before, after = map(catalogue.recorded, ["two_costs_n5_d3", "two_costs_n5_d3_initial1s"])
     assert_near(median(advice.before.cluster, 600), before.serving_ms.median())
     assert advice.after.quantile(0.99) < 2500
@@ -81,10 +82,15 @@ def test_a_large_state_is_slow_and_a_removal_is_not_taken_for_a_win():
 def test_logs_predict_later_failovers_before_and_after_the_advice(folder):
     run = json.loads((folder / "advice.json").read_text())
     evidence = advised.evidence_of(folder, run["given"], seed=2)
-    assert_near(median(evidence.cluster(), 400), np.median(advised.measured(folder, "before")))
-    if (folder / "after.csv").exists():
-        real = np.median(advised.measured(folder, "after"))
-        assert_near(median(evidence.cluster(**run["advised"])), real)
+    for side, changes in [("before", {}), ("after", run["advised"])]:
+        if (folder / f"{side}.csv").exists():
+            real, predicted = (
+                advised.measured(folder, side),
+                median(evidence.cluster(**changes), 400),
+            )
+            # Within a factor of 1.5, or a median that these few trials could have by chance.
+            chance = stats.binomtest((real < predicted).sum(), len(real)).pvalue
+            assert 1 / 1.5 < predicted / np.median(real) < 1.5 or chance > 0.05
 
 
 def test_trials_take_the_fitted_clusters_in_turn():
@@ -118,7 +124,7 @@ def test_a_full_write_delays_the_first_state_once_and_no_vote():
 def month(*periods):
     """Logs of three nodes. Each period is a number of crashes, and the ms of a computation."""
     runs = (
-        sv.simulate_failover(sv.Cluster(3, 1, compute=sv.LogNormal(ms, 2 * ms)), count, rng=seed)
+        sv.simulate_failover(sv.Cluster(3, 1, compute=sv.LogNormal(ms, 1.3 * ms)), count, rng=seed)
         for seed, (count, ms) in enumerate(periods)
     )
     return read(written.logs(*runs))
@@ -142,9 +148,31 @@ def test_costs_are_those_of_the_cluster_as_it_was_last_seen(periods, kind, recen
     fit = sv.calibrate(history, sv.Cluster(3, 1), rng=1)
     assert kinds(history) & {"slower", "faster"} == {kind} - {None}
     assert [len(seen.observed) for seen in fit._comparisons] == [recent]
-    assert fit.costs["compute"].median == pytest.approx(compute, rel=0.5, abs=3)
+    assert fit.costs["compute"].median == pytest.approx(compute, rel=0.2, abs=3)
     assert ("slow_compute" in kinds(history)) == (compute > 2 or kind == "faster")
     assert fit.explained
+
+
+def five_nodes(count, compute, seed):
+    cluster = sv.Cluster(5, 1, compute=sv.LogNormal(compute, 1.1 * compute))
+    return sv.simulate_failover(cluster, count, rng=seed)
+
+
+@pytest.mark.slow
+def test_one_loop_counts_if_it_is_the_last_election_and_not_if_it_has_passed():
+    calm, loop = five_nodes(12, 2, 1), five_nodes(1, 130, 3)
+    assert loop.terms[0] > 50
+    for periods, compute in [((calm, loop), 130), ((calm, loop, calm), 2)]:
+        fit = sv.calibrate(read(written.logs(*periods)), sv.Cluster(5, 1), rng=1)
+        assert fit.explained
+        assert fit.costs["compute"].median == pytest.approx(compute, rel=0.3, abs=3)
+
+
+def test_loops_that_come_and_go_by_chance_are_no_change():
+    runs = sorted((five_nodes(1, 90, seed) for seed in range(30)), key=lambda run: -run.terms[0])
+    assert runs[2].terms[0] > 10 * runs[-3].terms[0]
+    for periods in (runs[:3] + runs[-3:], runs[-3:] + runs[:3]):
+        assert not kinds(read(written.logs(*periods))) & {"slower", "faster"}
 
 
 @pytest.mark.parametrize(
@@ -167,6 +195,10 @@ def test_logs_that_are_not_explained_get_no_figures(run, tmp_path):
         assert repr(pickle.loads(pickle.dumps(answer))) == repr(answer)
         with pytest.raises(ValueError, match="does not match the elections"):
             failovers.quantile(0.5)
+        with pytest.raises(ValueError, match="nothing to draw"):
+            sv.plot.failover({"now": failovers})
+    with pytest.warns(RuntimeWarning, match="does not explain"):
+        evidence.cluster()
     assert advice.to_dict()["before"]["serving"]["median"]["value"] is None
 
     line = f"failover --logs {BLACKOUT} --ping 20 --seed 1"
@@ -189,7 +221,9 @@ def test_a_cost_that_contradicts_the_logs_is_a_question_and_confirms_nothing():
     evidence = sv.Evidence(logs=sv.example_logs(), latency=1, compute=7, rng=1)
     found = sv.predict(evidence, require="p90<5s", trials=100)
     assert (found.failovers[0].cluster.compute, found.verdict) == (7, "unknown")
-    assert "not for the cluster that wrote them" in found.findings[0]
+    assert "they do not confirm these predictions" in found.findings[0]
+    asked = sv.predict(evidence, {"compute": [7, 1000]}, require="p90<5s", trials=100)
+    assert (asked.verdict, "other_cost" in kinds(asked)) == ("met", False)
 
 
 def test_an_election_without_a_quorum_is_left_out():

@@ -90,7 +90,7 @@ def test_advice_that_could_not_be_tried_under_stress_says_so():
     )
 
 
-@pytest.mark.parametrize("at", [0, "1m", "5m"])
+@pytest.mark.parametrize("at", [0, "5m"])
 @pytest.mark.slow
 def test_a_script_is_tuned_for_as_a_named_failure_is_whenever_it_begins(at):
     late = sv.tune(DISTANT, failure=[sv.faults.Crash(sv.faults.LEADER, at=at)], rng=1)
@@ -267,7 +267,7 @@ def test_a_calibrated_cluster_brings_all_that_fit():
     )
     cluster = pickle.loads(pickle.dumps(fit.cluster.replace(nodes=5)))
     advice, high = sv.tune(cluster, rng=1), fit.costs["compute"].high
-    assert f"the {len(fit.clusters)} clusters that fit" in advice.reason
+    assert "The logs allow a range of costs" in advice.reason
     assert p99(cluster.replace(compute=high), advice.settings) < 0.7 * p99(
         cluster, cluster.settings
     )

@@ -12,10 +12,10 @@ from ..._text import counted, duration, listed
 from ..._timers.settings import Settings
 from ...faults import Heal, Partition
 from ..cluster import COSTS, Cluster
-from ..distributions import Distribution, LogNormal, Samples, fits, median, p99
+from ..distributions import Distribution, LogNormal, Samples, fits, median, median_range, p99
 from ..latency import link_medians
 from ..scenario import Scenario
-from ..wording import span
+from ..wording import RECORDED_SERVERS, span
 
 if TYPE_CHECKING:
     from ..failovers import Failovers
@@ -28,13 +28,13 @@ RECORDED_DATA_NODES = 2
 RECORDED_LATENCY = 100
 # The longest sleep that a recording added to each step, on top of the step's own cost.
 RECORDED_SLEEPS = {"disk": 100, "compute": 1000, "apply": 800}
-# The longest cost that has been fitted to the logs of a recording, roughly.
-RECORDED_FITS = 1100
+# Roughly the highest median that each cost has been fitted at, from the logs of a recording.
+RECORDED_FITS = {"disk": 130, "compute": 1100, "apply": 900, "full_write": 150, "processing": 0.8}
 # The lowest and highest value of each setting that a recording changed.
 RECORDED_SETTINGS = {
-    "initial_timeout": (100, 2000),
+    "initial_timeout": (100, 10_000),
     "back_off_time": (100, 400),
-    "duration": (200, 500),
+    "duration": (200, 5000),
     "publish_timeout": (2000, 30_000),
     **{
         f"{check}_check_{part}": span
@@ -71,7 +71,7 @@ def assumptions(*results: Failovers) -> Iterator[Finding]:
     elif any(f.terms.mean() > SENSITIVE_TERMS * max(len(f._scenario.faults), 1) for f in results):
         text = (
             "Validated only roughly: real clusters like this one also need many terms. How long "
-            "that takes turns on how busy their hosts are, and has been up to 30% off either way."
+            "that takes turns on how busy their hosts are, and has been about 30% off either way."
         )
         yield Finding("validated", "warning", text)
     else:
@@ -111,7 +111,7 @@ def only_modelled(*scenarios: Scenario) -> list[str]:
 def _unrecorded(scenario: Scenario) -> list[str]:
     cluster = scenario.cluster
     is_recorded = {
-        server_title(cluster.settings.server): cluster.settings.server == _core.SERVER,
+        server_title(cluster.settings.server): cluster.settings.server in RECORDED_SERVERS,
         counted(cluster.nodes, "eligible node"): cluster.nodes in RECORDED_NODES,
         counted(cluster.data_nodes, "data node"): cluster.data_nodes <= RECORDED_DATA_NODES,
         "unequal or varying latencies": _is_steady(cluster),
@@ -139,7 +139,7 @@ def _is_recorded_cost(name: str, cost: Distribution) -> bool:
     default = COSTS[name]
     if fits(cost):
         # Fitted costs have been checked as a whole, by recording clusters again with the advice.
-        return median(cost) <= RECORDED_FITS
+        return median(cost) <= RECORDED_FITS[name]
     if name not in RECORDED_SLEEPS:
         return cost == default
     # The recordings added a fixed sleep, so their costs hardly vary.
@@ -174,6 +174,9 @@ def _cost(name: str, cost: Distribution) -> str:
     if isinstance(cost, Samples):
         ends = span(cost.values.min(), cost.values.max())
         return f"{name} drawn from {counted(len(cost.values), 'sample')} of {ends} on every node"
+    if fits(cost) and (limits := median_range(cost)):
+        within = span(*limits) if limits[0] else f"up to {duration(limits[1])}"
+        return f"{name} {duration(median(cost))} (from the logs, {within})"
     if isinstance(cost, LogNormal):
         is_default = (median(cost), p99(cost)) == (median(COSTS[name]), p99(COSTS[name]))
         how = "default, " if is_default else "estimated, " if cost.median_range else ""

@@ -58,6 +58,6 @@ def tune() -> None:
         start = time.perf_counter()
         advice = sv.tune(cluster, rng=1, progress=False)
         taken = time.perf_counter() - start
-        tails = (f.quantile(0.99, "serving").value for f in (advice.before, advice.after))
+        tails = (advice.findings[0].numbers[side] for side in ("before", "after"))
         now, advised = (span(millis / 1000) for millis in tails)
         row(name, now, "keep" if advice.keep_current else advised, span(taken))

@@ -87,9 +87,12 @@ def table(folders: Iterable[Path] = ()) -> str:
         rows = [(run["cluster"], now, "before", run["fit_s"])]
         rows += [("", f"Advised: {_listed(change)}", "after", "")] * bool(change)
         for cluster, settings, side, seconds in rows:
-            times = measured(folder, side)
-            pairs = (_pair(_quantiles(times)[name], run[side][name]) for name in LEVELS)
-            cells = [cluster, settings, len(times), *pairs, seconds]
+            figures = [0, "not measured", ""]
+            if (folder / f"{side}.csv").exists():
+                times = measured(folder, side)
+                pairs = (_pair(_quantiles(times)[name], run[side][name]) for name in LEVELS)
+                figures = [len(times), *pairs]
+            cells = [cluster, settings, *figures, seconds]
             lines.append(f"| {' | '.join(map(str, cells))} |")
     return "\n".join(lines)
 

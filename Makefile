@@ -66,13 +66,14 @@ test-arm:
 
 # Every route that compiles from source, on the oldest Rust and without the optimiser. A git URL
 # installs the last commit.
+GIT_URL ?= "git+file://$(CURDIR)"
 test-source: export CARGO_TARGET_DIR = $(CURDIR)/target/source
 test-source: export MATURIN_PEP517_ARGS = --profile unoptimised
 test-source: .venv/group-test
 	$(OLDEST_RUST) cargo package --locked --allow-dirty
 	rm -rf out/sdist
 	$(MATURIN) sdist --out out/sdist
-	$(OLDEST_RUST) $(BIN)/python tests/install/check.py out/sdist/* "git+file://$(CURDIR)"
+	$(OLDEST_RUST) $(BIN)/python tests/install/check.py out/sdist/* $(GIT_URL)
 
 # Zig links against the C library of manylinux2014, so no container is needed.
 WHEEL_PROFILE ?= release

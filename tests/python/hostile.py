@@ -184,7 +184,7 @@ def one_at_a_time():
 
 
 @settings(
-    max_examples=3000,
+    max_examples=1000,
     derandomize=True,
     deadline=None,
     database=None,

@@ -69,6 +69,7 @@ def test_a_value_beats_the_files_and_the_files_beat_the_logs():
         assert evidence.cluster(duration="1s").settings.duration == 1000
 
 
+@pytest.mark.slow
 def test_a_server_that_was_upgraded_since_the_logs_is_the_one_answered_for():
     then, now = (io.StringIO(VALUES.replace("2.19.1", tag)) for tag in ("2.19.1", "3.1.0"))
     evidence = sv.Evidence(now, LOGS / "operations", logs_config=then, latency=1, rng=1)

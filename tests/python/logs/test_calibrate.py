@@ -22,6 +22,7 @@ LOOP, SLOW = "h3_n5_d1_compute150_info", "h6_n3_d1_compute1000_info"
         ("recorded/apply800_n3_d25", sv.Cluster(3, 25), "apply", 800),
     ],
 )
+@pytest.mark.slow
 def test_debug_lines_measure_a_cost_to_within_15_percent(folder, cluster, name, added):
     fit = sv.calibrate(sv.read_logs(LOGS / folder), cluster, rng=1)
     assert {fit.costs[other].source for other in written.COSTS} == {"measured"}
@@ -129,6 +130,7 @@ def test_the_ranges_cover_the_costs_of_simulated_logs():
     assert rows.is_explained.mean() > 0.9
 
 
+@pytest.mark.slow
 def test_a_seed_gives_one_answer_on_any_threads():
     history, cluster = sv.read_logs(LOGS / SLOW), sv.Cluster(3, 1)
     fit = sv.calibrate(history, cluster, threads=2)

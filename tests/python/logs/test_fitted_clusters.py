@@ -210,6 +210,7 @@ def test_logs_that_are_not_explained_get_no_figures(run, tmp_path):
     assert (tmp_path / "a.png").exists()
 
 
+@pytest.mark.slow
 def test_one_quick_election_is_not_explained_by_a_cluster_that_loops():
     slow = sv.Cluster(5, 1, sv.Settings(initial_timeout="10s"), compute=300)
     history = read(written.logs(sv.simulate_failover(slow, 1, rng=1)))

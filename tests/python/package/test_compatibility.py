@@ -182,3 +182,10 @@ def test_stored_trials_of_the_second_model_say_that_they_are_old():
     for found in (old, new):
         kinds = [finding.kind for finding in pickle.loads(pickle.dumps(found)).findings]
         assert ("old_model" in kinds) == (found is old)
+
+
+def test_the_first_pickles_of_a_set_of_fitted_clusters_open():
+    history, fit = pickle.loads((DATA / "stored/fits_v1.pickle").read_bytes())
+    assert len(set(fit.clusters)) > 20
+    assert fit.explained
+    assert sv.calibrate(history, rng=1).explained

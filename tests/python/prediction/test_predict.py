@@ -129,6 +129,7 @@ def test_trouble_that_the_times_leave_out_confirms_nothing(given, failure, why):
     assert (found.verdict, why in found.findings[0]) == ("unknown", True)
 
 
+@pytest.mark.slow
 def test_the_time_to_notice_a_silent_leader_counts_against_the_limit():
     # One of the four logged elections took 61 s, and began 32 s before it was noticed.
     evidence = sv.Evidence(logs=LOGS / "recorded/silent_n5_d25", latency=25, rng=1)
@@ -178,6 +179,7 @@ def test_a_limit_that_the_logged_elections_break_is_not_confirmed():
     assert "in the logs it took longer in 1 of 5 elections" in found.findings[0]
 
 
+@pytest.mark.slow
 def test_logs_of_a_hung_leader_get_the_answer_for_one(run):
     line = f"failover --logs {SILENT} --ping 2 --seed 1 --trials 400"
     answer = json.loads(run(f"{line} --json"))

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 from .. import _core
 from .._config.change import Change
-from .._failover.digest import Digest
 from .._failover.failovers import LEVELS, TIMES, Failovers, TimeName
 from .._failover.findings.causes import leader_stayed
 from .._failover.wording import level_name, room
@@ -37,7 +36,7 @@ def report(advice: Advice) -> list[Section]:
 
 def data(advice: Advice) -> dict[str, Any]:
     return {
-        **failovers.given(advice.before._scenario, _digest(advice.before)),
+        **failovers.given(advice.before._scenario, failovers.digest_of(advice.before)),
         "keep_current": advice.keep_current,
         "reason": advice.reason,
         "quantile": advice.quantile,
@@ -49,10 +48,6 @@ def data(advice: Advice) -> dict[str, Any]:
         "findings": advice.findings,
         **calibration.as_field(advice._calibration),
     }
-
-
-def _digest(found: Failovers) -> Digest | None:
-    return Digest.of(found) if found.trials else None
 
 
 def _change(advice: Advice) -> Change:
@@ -112,7 +107,7 @@ def _column(goal: float, found: Failovers, stressed: float, margins: Margins) ->
 
 def _sides(advice: Advice) -> dict[str, Any]:
     def side(found: Failovers, stressed: float, margins: Margins) -> dict[str, Any]:
-        return failovers.results(_digest(found)) | {
+        return failovers.results(failovers.digest_of(found)) | {
             "stressed": stressed,
             "cold_start": margins.cold_start,
             # Infinity would become None, which here means that no quorum is left. So cap the

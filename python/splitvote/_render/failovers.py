@@ -30,8 +30,13 @@ def report(found: Failovers) -> list[Section]:
 
 
 def data(found: Failovers) -> dict[str, Any]:
-    digest = Digest.of(found) if found.trials else None
+    digest = digest_of(found)
     return given(found._scenario, digest) | results(digest) | {"findings": found.findings}
+
+
+def digest_of(found: Failovers) -> Digest | None:
+    """None if no prediction could be given."""
+    return Digest.of(found) if found.trials else None
 
 
 def basis(findings: Iterable[Finding]) -> list[Finding]:

@@ -101,11 +101,11 @@ impl Search {
     fn retreat_from(&mut self, best: Settings, run: &mut Run) -> Result<Option<Settings>> {
         let (base, limit) = (self.current.reseeded(13), self.check.events + 2 * CHECKING);
         for settings in retreat(best, base.cluster.settings).take(MOST_RETREATS) {
-            let level = |trials| reach(self.goal.quantile, trials);
-            let found = score(&base.with_settings(settings), CHECK, level, self.target, run)?;
             if self.check.events > limit {
                 break;
             }
+            let level = |trials| reach(self.goal.quantile, trials);
+            let found = score(&base.with_settings(settings), CHECK, level, self.target, run)?;
             let is_gain = found.outage.is_finite() && found.outage <= self.target;
             if is_gain
                 && !self.proposed.contains(&settings)

@@ -83,7 +83,7 @@ impl Candidate {
 
 /// The cluster that was given, and which of its values are to be fitted.
 pub struct Prior<'c> {
-    pub cluster: &'c Cluster,
+    cluster: &'c Cluster,
     /// If the cluster's latency is only a guess, the most that it may be.
     longest_latency: Option<f64>,
     is_open: [bool; 6],

@@ -1,11 +1,10 @@
 //! How likely a candidate makes the gaps between lines. Each gap is a sum of known pieces of work,
 //! so this needs no simulation.
 
-use statrs::distribution::{ContinuousCDF, Normal};
-
 use super::candidate::{Candidate, Unknown};
 use crate::estimate::quantile::median;
 use crate::failover::Cluster;
+use crate::failover::engine::distribution::normal_quantile;
 use crate::failover::opensearch::steps;
 use crate::logs::timings::{Measure, Timings};
 
@@ -143,7 +142,7 @@ impl Sums {
         // The median of the k-th smallest of n draws.
         let rank = |k: usize, n: usize| {
             let level = (k.max(1) as f64 - 1.0 / 3.0) / (n.max(k).max(1) as f64 + 1.0 / 3.0);
-            Normal::standard().inverse_cdf(level)
+            normal_quantile(level)
         };
         let followers = cluster.size().saturating_sub(2);
         Self {

@@ -16,9 +16,10 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A Java agent that has a node sleep before each costly step. Its argument is a file of three
- * big-endian integers: the milliseconds to add to computing, writing and applying. The file is
- * mapped into memory, so the recorder can change them at any time and reading them costs nothing.
+ * A Java agent that has a node sleep before each costly step. Its argument is a file of four
+ * big-endian integers: the milliseconds to add to computing, writing, applying, and the end of the
+ * node's start. A negative one holds the node there. The file is mapped into memory, so the recorder
+ * can change them at any time and reading them costs nothing.
  */
 public final class SlowSteps implements ClassFileTransformer {
     private record Step(int slot, List<String> methods) {}
@@ -30,7 +31,9 @@ public final class SlowSteps implements ClassFileTransformer {
         "org/opensearch/gateway/GatewayMetaState$LucenePersistedState",
         new Step(1, List.of("setCurrentTerm", "setLastAcceptedState")),
         "org/opensearch/cluster/service/ClusterApplierService",
-        new Step(2, List.of("applyChanges")));
+        new Step(2, List.of("applyChanges")),
+        "org/opensearch/transport/TransportService",
+        new Step(3, List.of("acceptIncomingRequests")));
 
     private static IntBuffer delays;
 
@@ -42,6 +45,9 @@ public final class SlowSteps implements ClassFileTransformer {
     }
 
     public static void pause(int slot) throws InterruptedException {
+        while (delays.get(slot) < 0) {
+            Thread.sleep(1);
+        }
         if (delays.get(slot) > 0) {
             Thread.sleep(delays.get(slot));
         }

@@ -1,7 +1,7 @@
 """Record failovers of a real OpenSearch cluster on loopback, and compare them with the prediction.
 
 It needs Linux and micromamba. If you are root, each node runs under a user id of its own, so the
---prefix folder must be readable by all. A partial partition needs that.
+--prefix folder must be readable by all. A partition needs that.
 """
 
 import argparse
@@ -15,17 +15,19 @@ import pandas as pd
 
 import splitvote as sv
 
-from . import advised, catalogue, node, slowed, written
+from . import advised, catalogue, disturbances, node, slowed, written
 from .compare import MEASURES, distance, side_by_side
 from .recorder import Recorder
 from .scenario import FAILURES, STEPS, VERSIONS, Scenario
 
 
 def start(stack: ExitStack, options: argparse.Namespace, scenario: Scenario) -> Recorder:
-    if scenario.failure == "partial" and os.geteuid() != 0:
-        raise SystemExit("--failure partial needs root, to tell the nodes' connections apart")
+    if scenario.failure in ("partial", "zone") and os.geteuid() != 0:
+        raise SystemExit(f"--failure {scenario.failure} needs root, to tell connections apart")
     if scenario.slow_ms and scenario.version != VERSIONS[0]:
         raise SystemExit(f"only {VERSIONS[0]} can be slowed: give this version --indices instead")
+    if scenario.failure == "cold_start" and scenario.version != VERSIONS[0]:
+        raise SystemExit(f"only the nodes of {VERSIONS[0]} can be made to start together")
     prefix = options.prefix.absolute() / scenario.version
     node.install(prefix, scenario.version)
     log = node.DEFAULT_LOG if options.advise else node.DEBUG_LOG if options.logs else {}
@@ -59,6 +61,8 @@ def main() -> None:
     add("--latency", type=float, default=25, help="one way, in ms")
     kinds = "; ".join(f"{name}: {story}" for name, story in FAILURES.items())
     add("--failure", choices=FAILURES, default="crash", help=kinds)
+    add("--zones", default="", help="a letter for each eligible node's zone, such as aabbc")
+    add("--pause", type=float, default=[0], nargs="+", metavar="MS", help="each is tried in turn")
     for step in STEPS:
         add(f"--{step}", type=int, metavar="MS", help="a sleep added to that step, on every node")
     add("--indices", type=int, default=0, help="real indices to create, for a large state")
@@ -80,7 +84,7 @@ def main() -> None:
     add("--coverage", action="store_true", help="only check calibrate, on known costs")
     options = parser.parse_args()
     if options.table or options.coverage:
-        parts = (catalogue, advised) if options.table else (slowed, written)
+        parts = (catalogue, disturbances, advised) if options.table else (slowed, written)
         print(*(part.table() for part in parts), sep="\n\n")
         return
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))  # so that the nodes are stopped
@@ -99,13 +103,19 @@ def main() -> None:
         options.indices,
         options.shards,
         options.version,
+        options.zones,
+        tuple(options.pause),
     )
     if options.advise:
         advise(options, scenario)
         return
     if not options.compare:
         record(options, scenario)
-    recorded, predicted = pd.read_csv(options.output), scenario.predict()
+    recorded = pd.read_csv(options.output)
+    if scenario.failure in disturbances.FAILURES:
+        print(pd.DataFrame(disturbances.compare(recorded, scenario)).to_string(index=False))
+        return
+    predicted = scenario.predict()
     print(side_by_side(recorded, predicted).round(1))
     for measure in MEASURES:
         if f"{measure}_ms" in recorded:

@@ -59,6 +59,9 @@ def _scenarios() -> dict[str, Scenario]:
         "silent_n5_d25": Scenario(5, 25, "silent", settings("silent_n5_d25")),
         "silent_n3_d1": Scenario(3, 1, "silent", settings("silent_n5_d25")),
         "silent_2s_n3_d1": Scenario(3, 1, "silent", settings("silent_2s_n3_d1")),
+        "zone_n5_d10": Scenario(5, 10, "zone", settings("silent_2s_n3_d1"), zones="aabbc"),
+        "cold_n3_d25": Scenario(3, 25, "cold_start"),
+        "cold_compute300_n3_d1": Scenario(3, 1, "cold_start", slow_ms={"compute": 300}, cap_s=15),
         "advised_a_n3_d100": Scenario(3, 100, "crash", settings("advised_a_n3_d100")),
         "advised_b_n3_d100": Scenario(3, 100, "crash", settings("advised_b_n3_d100")),
     }
@@ -101,21 +104,24 @@ class Match:
         return abs(error) / max(MOST_TERMS_ERROR, noise)
 
 
+def with_noise(
+    theirs: pd.Series[float], ours: np.ndarray, error: Error, rng: np.random.Generator
+) -> tuple[float, float]:
+    chance = [abs(error(pd.Series(rng.choice(ours, len(theirs))), ours)) for _ in range(100)]
+    return error(theirs, ours), np.quantile(chance, 0.95, method="higher")
+
+
 @functools.cache
 def match(name: str) -> Match:
     real, rng = recorded(name), np.random.default_rng(1)
     predicted = SCENARIOS[name].predict(int(min(20_000, 200_000 / real.terms_used.mean())))
 
-    def with_noise(theirs: pd.Series[float], ours: np.ndarray, error: Error) -> tuple[float, float]:
-        chance = [abs(error(pd.Series(rng.choice(ours, len(real))), ours)) for _ in range(100)]
-        return error(theirs, ours), np.quantile(chance, 0.95, method="higher")
-
     distances = {
-        measure: with_noise(theirs, getattr(predicted, measure), distance)
+        measure: with_noise(theirs, getattr(predicted, measure), distance, rng)
         for measure in MEASURES
         if (theirs := real.get(f"{measure}_ms")) is not None and np.isfinite(theirs).any()
     }
-    terms = with_noise(real.terms_used, predicted.terms, lambda a, b: b.mean() / a.mean() - 1)
+    terms = with_noise(real.terms_used, predicted.terms, lambda a, b: b.mean() / a.mean() - 1, rng)
     return Match(predicted, distances, terms)
 
 

@@ -24,6 +24,9 @@ JAVA = dict(zip(VERSIONS, ["openjdk>=24", "openjdk=21"], strict=True))
 # give to no account.
 FIRST_USER = 62_000
 
+# As a node's `slow_ms`, this holds it at the end of its start, just before it looks for peers.
+HELD = {"start": -1}
+
 # Small and quick to warm up, since all nodes share this machine.
 JVM_OPTIONS = [
     "-XX:+UseSerialGC",
@@ -123,6 +126,7 @@ class Node:
         folder: Path,
         logging: Mapping[str, str],
         heap_mb: int,
+        slow_ms: Mapping[str, float],
     ) -> None:
         """Starts a node, with the data that an earlier one left in `folder`, if any."""
         self.name, self.ports = name, ports
@@ -139,7 +143,8 @@ class Node:
         }
         (config / "opensearch.yml").write_text(json.dumps(settings | own))
         self._delays = folder / "delays"
-        self._delays.write_bytes(bytes(4 * len(STEPS)))
+        self._delays.touch()
+        self.slow(slow_ms)
         options = [*JVM_OPTIONS, f"-Xms{heap_mb}m", f"-Xmx{heap_mb}m"]
         if (prefix / "slow.jar").exists():
             agents = ["agent/opensearch-agent.jar", f"{prefix / 'slow.jar'}={self._delays}"]
@@ -150,6 +155,7 @@ class Node:
         self.server_log = folder / "server.log"
         (folder / "node.log").touch()
         self._log, self._unfinished = (folder / "node.log").open(), ""
+        self._log.seek(0, os.SEEK_END)
         self.output = folder / "output"
 
         identity: dict[str, Any] = {}
@@ -187,8 +193,9 @@ class Node:
 
     def slow(self, millis: Mapping[str, float]) -> None:
         """From now on, sleep this long before each of these steps, and not before the others."""
+        delays = (round(millis.get(step, 0)) for step in (*STEPS, *HELD))
         with self._delays.open("r+b") as file:  # the node has it mapped, so it must not shrink
-            file.write(b"".join(struct.pack(">i", round(millis.get(step, 0))) for step in STEPS))
+            file.write(b"".join(struct.pack(">i", delay) for delay in delays))
 
     def new_log_lines(self) -> list[str]:
         *lines, self._unfinished = (self._unfinished + self._log.read()).split("\n")

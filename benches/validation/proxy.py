@@ -6,7 +6,7 @@ import asyncio
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TypeAlias, cast
 
@@ -24,6 +24,7 @@ class _End(asyncio.Protocol):
     def __init__(self, proxy: DelayProxy, port: int, other: _End | None = None) -> None:
         self.proxy, self.port, self.other = proxy, port, other
         self.accepted = other is None
+        self.is_muted = False
         # Chunks in transit, each with its time of arrival. None stands for the connection closing.
         self.held: deque[tuple[float, bytes | None]] = deque()
 
@@ -36,6 +37,7 @@ class _End(asyncio.Protocol):
             self.transport.abort()
             return
         self.proxy.accepted.add(self)
+        self.is_muted = bool(self.proxy.mutes and self.proxy.mutes(self.source_port, self.port))
         # Read nothing until the connection to the node is there to pass it on to.
         self.transport.pause_reading()
         self.dialling = asyncio.ensure_future(self._dial())
@@ -59,7 +61,8 @@ class _End(asyncio.Protocol):
         self.proxy.loop.call_at(now + self.proxy.latency_ms / 1000 - ROUNDING, self._release)
 
     def connection_lost(self, exc: Exception | None) -> None:
-        self.proxy.accepted.discard(self)
+        if not self.is_muted:  # or its other socket stays open until `heal`
+            self.proxy.accepted.discard(self)
         self.data_received(None)
 
     def _release(self) -> None:
@@ -67,6 +70,8 @@ class _End(asyncio.Protocol):
         # its own, so the bytes stay in order.
         since, data = self.held.popleft()
         if self.other is None or self.other.transport.is_closing():
+            return
+        if self.is_muted or self.other.is_muted:
             return
         if data is None:
             self.other.transport.close()
@@ -82,6 +87,7 @@ class DelayProxy:
         self.routes = routes
         self.latency_ms = 0.0
         self.refuses: Rule | None = None
+        self.mutes: Rule | None = None
         self.accepted: set[_End] = set()
         # How long each chunk was really held, from which the recorder reports the true latency.
         self.holds_ms: deque[float] = deque(maxlen=100_000)
@@ -91,7 +97,7 @@ class DelayProxy:
             self.loop.run_until_complete(server)
         threading.Thread(target=self.loop.run_forever, daemon=True).start()
 
-    def cut(self, closes: Rule, refuses: Rule) -> float:
+    def cut(self, closes: Rule, refuses: Rule | None = None) -> float:
         """Close the connections that `closes` selects, and refuse new ones that `refuses` does.
 
         Returns the time of the cut, in seconds since 1970.
@@ -99,11 +105,37 @@ class DelayProxy:
 
         async def close() -> float:
             self.refuses = refuses
-            for end in list(self.accepted):
-                if closes(end.source_port, end.port):
-                    end.transport.abort()
-                    if end.other:
-                        end.other.transport.abort()
+            self._close(end for end in self.accepted if closes(end.source_port, end.port))
             return time.time()
 
         return asyncio.run_coroutine_threadsafe(close(), self.loop).result()
+
+    def mute(self, mutes: Rule) -> float:
+        """Pass nothing more on the connections that the rule selects, not even their closing.
+
+        Returns the time, as `cut` does.
+        """
+
+        async def mute() -> float:
+            self.mutes = mutes
+            for end in self.accepted:
+                end.is_muted = mutes(end.source_port, end.port)
+            return time.time()
+
+        return asyncio.run_coroutine_threadsafe(mute(), self.loop).result()
+
+    def heal(self) -> None:
+        """Pass new connections again. The muted ones have lost data, so they are closed."""
+
+        async def heal() -> None:
+            self.refuses = self.mutes = None
+            self._close(end for end in self.accepted if end.is_muted)
+
+        asyncio.run_coroutine_threadsafe(heal(), self.loop).result()
+
+    def _close(self, ends: Iterable[_End]) -> None:
+        for end in list(ends):
+            self.accepted.discard(end)
+            end.transport.abort()
+            if end.other:
+                end.other.transport.abort()

@@ -16,8 +16,16 @@ FAILURES = {
     "silent": "the leader freezes",
     "blackout": "every connection closes, and new ones are refused for a while",
     "partial": "the leader's links to a bare quorum of its followers close for good",
+    "zone": "every packet to or from the leader's zone vanishes",
+    "cold_start": "every node is killed, and all come up within a second",
+    "rolling_restart": "each eligible node in turn is shut down and started again",
+    "leader_pause": "the leader freezes for --pause",
+    "follower_pause": "the last node that does not lead freezes for --pause",
+    "reset": "the connections of the last node that does not lead close, and may open at once",
 }
 BLACKOUT_MS = 2500
+# As in the simulator's cold start.
+BOOT_SPREAD_MS = 1000
 # The releases of OpenSearch that can be recorded. Only the first can be slowed.
 VERSIONS = ("3.5.0", "2.19.1")
 # The steps that can be slowed, in the order of SlowSteps.java.
@@ -37,6 +45,10 @@ class Scenario:
     indices: int = 0
     shards: int = 5
     version: str = VERSIONS[0]
+    # The zone of each eligible node, as one letter each.
+    zones: str = ""
+    # The lengths of a pause, which the trials take in turn.
+    pauses_ms: tuple[float, ...] = (0,)
 
     @property
     def quorum(self) -> int:
@@ -45,13 +57,16 @@ class Scenario:
 
     def describe(self) -> str:
         data = f" and {self.data_nodes} data nodes" * bool(self.data_nodes)
+        data += f" in {len(set(self.zones))} zones" * bool(self.zones)
         parts = [f"{self.nodes} nodes{data}", f"{self.latency_ms:g} ms apart"]
         parts += (f"{step} +{millis:g} ms" for step, millis in self.slow_ms.items())
         parts += [f"{self.indices:,} indices of {self.shards} shards"] * bool(self.indices)
         parts += [self.failure] * (self.failure != "crash")
         return ", ".join(parts + [f"OpenSearch {self.version}"] * (self.version != VERSIONS[0]))
 
-    def predict(self, trials: int = 20_000) -> sv.Failovers:
+    def predict(
+        self, trials: int = 20_000, script: list[faults.Fault] | None = None
+    ) -> sv.Failovers:
         # Connecting through the recorder's proxy costs no round trip.
         cluster = sv.Cluster(
             self.nodes,
@@ -59,13 +74,15 @@ class Scenario:
             self.settings,
             data_nodes=self.data_nodes,
             probe_round_trips=2,
-            leader=0,
+            # Which node leads matters where nodes differ, by their zone or their turn.
+            leader=None if self.failure in ("zone", "rolling_restart") else 0,
+            zones=list(self.zones) or None,
         )
         slowed = {step: _plus(getattr(cluster, step), ms) for step, ms in self.slow_ms.items()}
         return sv.simulate_failover(
             cluster.replace(**slowed),
             trials,
-            failure=self._script(),
+            failure=script or self._script(),
             horizon=1000 * self.cap_s,
             rng=1,
         )

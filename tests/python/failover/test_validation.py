@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import splitvote as sv
+from validation import disturbances
 from validation.catalogue import FOLDER, SCENARIOS, match, recorded
 from validation.compare import distance
 
@@ -85,3 +86,11 @@ def test_a_silent_leader_matches_the_recording_with_and_without_a_bump():
     for bumped in (False, True):
         times = real.stable_commit_ms[(real.term_bumps > 0) == bumped]
         assert distance(times, found.stable_commit[(found.term_bumps > 0) == bumped]) <= 0.05
+
+
+@pytest.mark.parametrize("name", disturbances.SCENARIOS)
+@pytest.mark.slow
+def test_restarts_pauses_and_resets_match_their_recordings(name):
+    found = list(disturbances.compare(disturbances.recorded(name), disturbances.SCENARIOS[name]))
+    assert [each for each in found if not each.fits] == []
+    assert found

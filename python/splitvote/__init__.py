@@ -1,9 +1,9 @@
 """How often OpenSearch's election timers collide, and how long a cluster stays without a leader.
 
 For the timers, start with `Round`, `contested_probability`, `estimate_contested` and `sweep`. After
-an outage, pass the logs to `diagnose`. To plan for a real cluster, pass its `Evidence` to `predict`
-and `tune`, and for an imagined one, start with `Cluster` and `simulate_failover`. `plot` draws
-results.
+an outage, pass the logs to `diagnose`. To plan for a real cluster, pass its `Evidence` to
+`predict`, `check` and `tune`. For an imagined one, start with `Cluster` and `simulate_failover`.
+`plot` draws results.
 
 Times are milliseconds, and may also be given as text such as ``"10s"`` or as a ``timedelta``. A bad
 value raises ValueError and a wrong type TypeError, with a message that names the argument.
@@ -15,6 +15,8 @@ Examples:
 """
 
 from . import _core, _upgrade, faults, plot, prevote
+from ._check.check import check
+from ._check.result import Check
 from ._diagnosis.diagnose import diagnose
 from ._diagnosis.report import Report
 from ._estimate import Estimate, Interval
@@ -67,6 +69,7 @@ __all__ = [
     "Advice",
     "BackOff",
     "Calibration",
+    "Check",
     "Cluster",
     "Cost",
     "Estimate",
@@ -85,6 +88,7 @@ __all__ = [
     "Settings",
     "all_contested_bound",
     "calibrate",
+    "check",
     "close_pair_bound",
     "contested_bound",
     "contested_probability",

@@ -35,6 +35,11 @@ class Answer(Printable):
 
         return _render.as_data(self)
 
+    def _as_junit(self) -> str:
+        from . import _render
+
+        return _render.as_junit(self)
+
 
 class Document(Answer):
     """An answer that is also a post-mortem to hand to others."""

@@ -312,6 +312,7 @@ class Simulation:
         leaderless: NDArray[np.float64],
         abandoned: NDArray[np.bool_],
     ) -> NDArray[np.float64]: ...
+    def cliff(self, how: _How) -> float: ...
     def headroom(
         self, cost: str, limit: float, quantile: float, trials: int, how: _How
     ) -> float: ...
@@ -344,6 +345,44 @@ class _Advice(TypedDict):
     with_three_nodes: _Three | None
 
 def tune(simulations: Sequence[Simulation], goal: _Goal, how: _How) -> list[_Advice]: ...
+
+CHECKED: list[str]
+
+class _Criteria(TypedDict):
+    limits: list[tuple[str, float]]
+    quantile: float
+    pause: float
+
+class _Row(TypedDict):
+    failure: Literal["crash", "silent", "rolling_restart", "cold_start", "zone"]
+    verdict: Literal["holds", "missed", "unknown"]
+    leader: int | None
+    horizon: float
+    columns: _Columns
+    high: float
+    doubted: list[tuple[str, float]]
+    is_slower: bool
+    headroom: float
+
+class _Pause(TypedDict):
+    verdict: Literal["holds", "missed"]
+    leader: float
+    follower: float
+    horizon: float
+    columns: _Columns
+
+class _Mend(TypedDict):
+    settings: Settings
+    mended: list[str]
+    harmed: list[str]
+
+class _Check(TypedDict):
+    rows: list[_Row]
+    pause: _Pause
+    mend: _Mend | None
+
+def check_criteria(criteria: _Criteria) -> None: ...
+def check(cluster: Cluster, criteria: _Criteria, seed: int, how: _How) -> _Check: ...
 
 class _Finding(TypedDict):
     kind: str

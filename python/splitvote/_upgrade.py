@@ -57,12 +57,13 @@ def _scenario(old: Fields) -> Fields:
 
 
 def _failovers(old: Fields) -> Fields:
-    """Adds the arrays that version 1 of the model did not record."""
+    """Adds the arrays that earlier versions of the model did not record."""
+    unknown = np.full(len(old["events"]), np.nan)
+    old = {"dropped": unknown} | old
     if "serving" in old:
         return old
-    # That version simulated no event in a trial without a quorum, which identifies those trials.
+    # Version 1 simulated no event in a trial without a quorum, which identifies those trials.
     ran = old["events"] > 0
-    unknown = np.full(len(ran), np.nan)
     return old | {
         "serving": unknown,
         "leaderless": unknown,

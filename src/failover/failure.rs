@@ -14,6 +14,9 @@ use crate::model::settings::Setting;
 
 /// The nodes of a cold start boot within this many milliseconds.
 const BOOT_SPREAD: f64 = 1_000.0;
+/// Each step of a rolling restart comes once the cluster is at rest, or at the latest this many
+/// milliseconds after the one before. That is about as long as a server takes to start.
+const RESTART_STEP: f64 = 30_000.0;
 
 /// A ready-made script of faults.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,6 +32,9 @@ pub enum Failure {
     ColdStart,
     /// Every node in the leader's zone stops answering.
     Zone,
+    /// Each eligible node in turn, from the last to the first, stops and starts again. Its outage
+    /// is [`leaderless`](super::Outcome::leaderless), since the leader may be lost more than once.
+    RollingRestart,
 }
 
 /// Further nodes that crash at time 0.
@@ -130,6 +136,11 @@ impl FaultPlan {
                 let boot = |node| (rng.random_range(0.0..BOOT_SPREAD), Fault::Start(only(node)));
                 [stop].into_iter().chain(nodes.map(boot)).collect()
             }
+            Self::Named(Failure::RollingRestart) => {
+                let nodes = (0..cluster.nodes).rev().filter(|node| !down.contains(node));
+                let steps = nodes.flat_map(|n| [Fault::Crash(only(n)), Fault::Start(only(n))]);
+                (0..).map(|step| f64::from(step) * RESTART_STEP).zip(steps).collect()
+            }
         };
         if !down.is_empty() {
             steps.insert(0, (0.0, Fault::Crash(down.iter().copied().map(Who::Node).collect())));
@@ -147,8 +158,27 @@ impl FaultPlan {
         self.given().last().map_or(0.0, |step| step.0)
     }
 
+    /// Whether each step comes early if the cluster is at rest, as an operator would take it.
+    pub fn is_paced(&self) -> bool {
+        matches!(self, Self::Named(Failure::RollingRestart))
+    }
+
+    /// Whether the faults are spread over time, so that a trial's outage is its `leaderless`.
+    /// `serving` would also count the healthy time before the last fault.
+    pub fn is_spread(&self) -> bool {
+        self.is_paced() || matches!(self, Self::Script(_))
+    }
+
+    /// The latest time for the last step of faults that [are spread](Self::is_spread), or else 0.
+    pub fn span(&self, cluster: &Cluster) -> f64 {
+        if self.is_paced() { 2.0 * cluster.nodes as f64 * RESTART_STEP } else { self.end() }
+    }
+
     /// How many elections the faults may cause: one each, and at least one.
-    pub fn elections(&self) -> u32 {
+    pub fn elections(&self, cluster: &Cluster) -> u32 {
+        if self.is_paced() {
+            return cluster.nodes as u32;
+        }
         (self.given().iter().filter(|step| !matches!(step.1, Fault::Heal)).count() as u32).max(1)
     }
 

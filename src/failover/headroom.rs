@@ -35,7 +35,7 @@ const CLIFF_EFFORT: (u64, u64) = (200, 400_000);
 ///
 /// It is 0 if the limit is passed even without that cost, and infinite if it is not passed at 64
 /// times the limit. A cost keeps its shape, but one that is only a guess is taken as constant. The
-/// outage is `serving`, or `leaderless` under a script, in up to that many `trials` at each step.
+/// outage is `serving`, or `leaderless` if there are several faults, in up to that many `trials` at each step.
 ///
 /// The limit and the answer are milliseconds. It is an error if `limit` is not above 0 and at most a
 /// day, `quantile` not above 0 and below 1, or `trials` not from 1 to 10⁷ or far too few for it.
@@ -58,7 +58,7 @@ pub fn headroom(
     let allowed = trials as usize - 1 - quantile_rank(trials as usize, quantile);
     let mut holds = |median| {
         let cluster = simulation.cluster.with_median(cost, median);
-        let horizon = simulation.horizon.max(simulation.faults.end() + limit);
+        let horizon = simulation.horizon.max(simulation.span() + limit);
         let changed = Simulation { cluster, horizon, ..simulation.clone() }.cut_off(limit);
         let verdict = |outcomes: &[Outcome]| {
             let late = outcomes.iter().filter(|outcome| changed.outage(outcome) > limit).count();
@@ -84,7 +84,7 @@ pub fn headroom(
 /// The largest median of `cost` at which elections after that `failure` do not loop. It is
 /// infinite if they loop at none of the [`CLIFF_STEPS`], 0 if they always loop, and NaN if the
 /// failure leaves no quorum.
-pub(super) fn cliff(
+pub(crate) fn cliff(
     simulation: &Simulation,
     failure: Failure,
     cost: Cost,
@@ -94,9 +94,10 @@ pub(super) fn cliff(
     if !struck.has_quorum() {
         return Ok(f64::NAN);
     }
-    let mut holds = |median| {
+    climb(|median| {
         let cluster = struck.cluster.with_median(cost, median).thinned();
-        let horizon = (simulation.horizon + 100.0 * cluster.election_time()).min(LONGEST);
+        let horizon =
+            (simulation.horizon + struck.span() + 100.0 * cluster.election_time()).min(LONGEST);
         let changed =
             Simulation { cluster, horizon, most_terms: struck.looping_terms(), ..struck.clone() };
         let loops = |outcomes: &[Outcome]| {
@@ -106,7 +107,11 @@ pub(super) fn cliff(
             |outcomes: &[Outcome]| loops(outcomes) > 3.0 + 2.0 * LOOPING * outcomes.len() as f64;
         let outcomes = changed.sample(CLIFF_EFFORT, run, is_plain)?;
         Ok(loops(&outcomes) <= LOOPING * outcomes.len() as f64)
-    };
+    })
+}
+
+/// The largest of the costs that a cliff is looked for among, up to which all `holds`.
+pub(super) fn climb(mut holds: impl FnMut(f64) -> Result<bool>) -> Result<f64> {
     if !holds(CLIFF_STEPS[0])? {
         return Ok(0.0);
     }

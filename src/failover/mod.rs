@@ -14,15 +14,17 @@
 //! # Ok::<(), splitvote::Error>(())
 //! ```
 
+pub(crate) mod check;
 pub(crate) mod cluster;
 pub(crate) mod engine;
-mod failure;
+pub(crate) mod failure;
 pub(crate) mod headroom;
 pub(crate) mod opensearch;
 pub(crate) mod outcome;
 pub(crate) mod simulation;
 pub(crate) mod tune;
 
+pub use check::{Check, Criteria, Doubt, Mend, Pause, Row, Standing, check};
 pub use cluster::{Cluster, Cost};
 pub use engine::Latency;
 pub use engine::distribution::Distribution;
@@ -35,4 +37,4 @@ pub use simulation::Simulation;
 pub use tune::{Advice, Goal, Headroom, Prediction, Three, Verdict, tune, tune_for_all};
 
 /// Rises whenever a seed's failovers change. Store it with outcomes that you mean to replay.
-pub const MODEL_VERSION: u32 = 3;
+pub const MODEL_VERSION: u32 = 4;

@@ -37,6 +37,9 @@ pub struct Outcome {
     /// Whether the trial ended with no leader, while no candidate that could have won had an
     /// election timer running. The cluster then waits for ever.
     pub stalled: bool,
+    /// How many live nodes a leader removed from the cluster, each counted once. A node that has
+    /// crashed, or is frozen for good, is not live.
+    pub dropped: u32,
     /// The time at which the trial was abandoned, or 0 if it was not.
     pub(crate) stopped: f64,
 }
@@ -57,6 +60,7 @@ impl Outcome {
             leaderless: horizon,
             has_quorum: false,
             stalled: false,
+            dropped: 0,
             stopped: 0.0,
         }
     }

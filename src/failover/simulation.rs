@@ -21,7 +21,7 @@ pub(crate) const HORIZON: f64 = 600_000.0;
 /// A cluster, a failure and a seed: an endless, numbered sequence of failovers.
 #[derive(Debug, Clone)]
 pub struct Simulation {
-    pub(super) cluster: Cluster,
+    pub(crate) cluster: Cluster,
     pub(crate) faults: FaultPlan,
     pub(super) down: Down,
     pub(crate) horizon: f64,
@@ -119,7 +119,7 @@ impl Simulation {
     pub fn has_quorum(&self) -> bool {
         let leader = match self.faults {
             FaultPlan::Script(_) => return true,
-            FaultPlan::Named(Failure::Rejoin | Failure::ColdStart) => 0,
+            FaultPlan::Named(Failure::Rejoin | Failure::ColdStart | Failure::RollingRestart) => 0,
             FaultPlan::Named(Failure::Crash | Failure::Silent | Failure::Zone) => 1,
         };
         voters_among(self.cluster.nodes) >= self.cluster.quorum() + self.down.count() + leader
@@ -165,7 +165,7 @@ impl Simulation {
 
     /// The number of terms from which a trial loops.
     pub(super) fn looping_terms(&self) -> u32 {
-        looping_terms(self.cluster.nodes) * self.faults.elections()
+        looping_terms(self.cluster.nodes) * self.faults.elections(&self.cluster)
     }
 
     /// Whether a trial with so many `terms`, and so long `leaderless`, looped. Lost packets cause
@@ -176,8 +176,7 @@ impl Simulation {
         terms >= self.looping_terms() && (!is_lossy || leaderless > self.horizon / 2.0)
     }
 
-    /// The time that `tune` and `headroom` judge a trial by. For a script that is `leaderless`, since
-    /// `serving` would also count the healthy time before the last fault.
+    /// The time that `tune` and `headroom` judge a trial by. It is infinite if the outage did not end.
     pub(super) fn outage(&self, outcome: &Outcome) -> f64 {
         self.outage_of(outcome.serving, outcome.leaderless, outcome.abandoned)
     }
@@ -186,11 +185,16 @@ impl Simulation {
         // If packet loss never ends, outages keep recurring. One that happens to span the horizon does
         // not mean that the cluster is stuck.
         let has_ended = serving.is_finite() || self.faults.stays_lossy();
-        match self.faults {
-            FaultPlan::Named(_) => serving,
-            FaultPlan::Script(_) if has_ended && !abandoned => leaderless,
-            FaultPlan::Script(_) => f64::INFINITY,
+        match self.faults.is_spread() {
+            false => serving,
+            true if has_ended && !abandoned => leaderless,
+            true => f64::INFINITY,
         }
+    }
+
+    /// The time from which an outage is that of the last fault, at the latest.
+    pub(super) fn span(&self) -> f64 {
+        self.faults.span(&self.cluster)
     }
 
     /// Shortens the horizon, so that no work is spent on timing outages longer than `cutoff`.
@@ -198,10 +202,10 @@ impl Simulation {
         if self.faults.stays_lossy() {
             return self;
         }
-        Self { horizon: self.horizon.min(self.faults.end() + cutoff), ..self }
+        Self { horizon: self.horizon.min(self.span() + cutoff), ..self }
     }
 
-    fn play(&self, trials: Range<u64>, run: &mut Run) -> Result<Vec<Outcome>> {
+    pub(super) fn play(&self, trials: Range<u64>, run: &mut Run) -> Result<Vec<Outcome>> {
         let first = trials.start;
         if !self.has_quorum() {
             return Ok(trials.map(|_| Outcome::without_quorum(self.horizon)).collect());
@@ -257,7 +261,7 @@ impl Simulation {
     pub(super) fn allowance(&self) -> u32 {
         use Setting::*;
         let links = (self.cluster.nodes * self.cluster.size()) as f64;
-        let span = if self.faults.stays_lossy() { self.horizon } else { self.faults.end() };
+        let span = if self.faults.stays_lossy() { self.horizon } else { self.span() };
         let rounds = [LeaderCheckInterval, FollowerCheckInterval, FindPeersInterval]
             .map(|interval| span / self.cluster.settings.get(interval) as f64);
         (1.2e6 + links * (2_000.0 + 10.0 * rounds.iter().sum::<f64>())).min(1e9) as u32
@@ -279,7 +283,13 @@ mod tests {
         let latency = Latency::Uniform(Distribution::log_normal(25.0, 500.0).unwrap());
         let (mut cluster, run) = (Cluster::new(5, latency).unwrap(), &mut Run::default());
         cluster.data_nodes = 2;
-        for failure in [Failure::Crash, Failure::Silent, Failure::Rejoin, Failure::ColdStart] {
+        for failure in [
+            Failure::Crash,
+            Failure::Silent,
+            Failure::Rejoin,
+            Failure::ColdStart,
+            Failure::RollingRestart,
+        ] {
             // A short horizon cuts trials off with probes and joins under way.
             for horizon in [300.0, 1_000.0, HORIZON] {
                 let simulation =

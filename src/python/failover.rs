@@ -20,7 +20,7 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
 }
 
 /// What `headroom` can vary, by the name that users give.
-const GROWING: [(&str, Cost); 5] = [
+pub const GROWING: [(&str, Cost); 5] = [
     ("compute", Cost::Compute),
     ("disk", Cost::Disk),
     ("apply", Cost::Apply),
@@ -28,15 +28,20 @@ const GROWING: [(&str, Cost); 5] = [
     ("latency", Cost::Latency),
 ];
 
-const FAILURES: [(&str, Failure); 5] = [
+pub const FAILURES: [(&str, Failure); 6] = [
     ("crash", Failure::Crash),
     ("silent", Failure::Silent),
     ("rejoin", Failure::Rejoin),
     ("cold_start", Failure::ColdStart),
     ("zone", Failure::Zone),
+    ("rolling_restart", Failure::RollingRestart),
 ];
 
-fn by_name<T: Copy>(table: &[(&str, T)], name: &str) -> PyResult<T> {
+pub fn name_of<T: PartialEq>(table: &[(&'static str, T)], value: T) -> &'static str {
+    table.iter().find(|row| row.1 == value).expect("the tables list every variant").0
+}
+
+pub fn by_name<T: Copy>(table: &[(&str, T)], name: &str) -> PyResult<T> {
     let found = table.iter().find(|row| row.0 == name);
     found.map(|row| row.1).ok_or_else(|| PyKeyError::new_err(name.to_owned()))
 }
@@ -153,6 +158,15 @@ impl Simulation {
         PyArray1::from_iter(serving.py(), trials.map(|((&s, &l), &a)| self.0.outage_of(s, l, a)))
     }
 
+    /// The cost of computing at which elections start to loop. A crash stands in for a script.
+    fn cliff(&self, py: Python, how: How) -> Result<f64> {
+        let failure = match self.0.faults {
+            failover::failure::FaultPlan::Named(failure) => failure,
+            failover::failure::FaultPlan::Script(_) => Failure::Crash,
+        };
+        how.run(py, |run| failover::headroom::cliff(&self.0, failure, Cost::Compute, run))
+    }
+
     fn headroom(
         &self,
         py: Python,
@@ -180,7 +194,7 @@ pub fn columns<'py>(py: Python<'py>, outcomes: &[Outcome]) -> PyResult<Bound<'py
         )+};
     }
     add!(f64: detection, first_leader, stable_commit, serving, leaderless);
-    add!(i64: terms, term_bumps, resends, refused_votes, events);
+    add!(i64: terms, term_bumps, resends, refused_votes, events, dropped);
     add!(bool: abandoned, has_quorum, stalled);
     Ok(columns)
 }

@@ -1,6 +1,7 @@
 //! The extension module `splitvote._core`. It converts values and releases the interpreter; the
 //! package in `python/` checks types and gives everything its public form.
 
+mod check;
 mod cluster;
 mod estimate;
 mod failover;
@@ -30,6 +31,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     cluster::register(module)?;
     failover::register(module)?;
     tune::register(module)?;
+    check::register(module)?;
     logs::register(module)?;
     // pyo3 lists every name as exported, but this module is private.
     module.delattr("__all__")

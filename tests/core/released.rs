@@ -8,7 +8,7 @@
 use std::fs::File;
 use std::ops::Range;
 
-use splitvote::failover::{Advice, Goal};
+use splitvote::failover::{Advice, Check, Criteria, Goal, check};
 use splitvote::failover::{Cluster, Cost, Fault, Simulation, headroom, tune_for_all};
 use splitvote::logs::{Calibration, Content, History, Reader, calibrate};
 use splitvote::{
@@ -33,6 +33,7 @@ fn failovers() {
     let _: fn(Cluster, Vec<(f64, Fault)>, u64) -> Result<Simulation> = Simulation::scripted;
     let _: fn(&Simulation, Cost, f64, f64, u64, &mut Run) -> Result<f64> = headroom;
     let _: fn(&[Simulation], Goal, &mut Run) -> Result<Vec<Advice>> = tune_for_all;
+    let _: fn(&Cluster, &Criteria, u64, &mut Run) -> Result<Check> = check;
 }
 
 fn logs() {

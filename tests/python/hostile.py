@@ -140,6 +140,10 @@ CALLS = [
         {"evidence": sv.Evidence(nodes=3, latency=1), "axes": None, "failure": None, "down": 0}
         | {"require": "p50<1s", "trials": 2, "horizon": 1000, **RUN},
     ),
+    (
+        lambda limit, **rest: sv.check(limits={"crash": limit}, **rest),
+        {"cluster": sv.Cluster(1, 1), "limit": 9, "quantile": 0.5, "pause": 1, "axes": None, **RUN},
+    ),
     (pv.Node, {"id": 0, "eligible": True}),
     (pv.Response, dict.fromkeys(pv.Response.__match_args__, 1)),
     (pv.Collector, {"response": RESPONSE, "leader": NODE, "healthy": True}),

@@ -23,7 +23,7 @@ import splitvote as sv
 
 from .._arguments import Misuse
 from .._render.hints import with_flags
-from . import contention, diagnose, failover, tune
+from . import check, contention, diagnose, failover, tune
 from .output import tell
 from .streams import Patient
 
@@ -32,7 +32,13 @@ DESCRIPTION = (
     "without one, and work out how often its election timers collide."
 )
 EXAMPLE = "splitvote diagnose bundle.zip"
-COMMANDS = {"contention": contention, "diagnose": diagnose, "failover": failover, "tune": tune}
+COMMANDS = {
+    "check": check,
+    "contention": contention,
+    "diagnose": diagnose,
+    "failover": failover,
+    "tune": tune,
+}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,8 +80,9 @@ def _run(arguments: Sequence[str] | None, is_closed: bool) -> int:
             warnings.showwarning = lambda message, *_, **__: tell_once(str(message))
             warnings.simplefilter("default", UserWarning)
             options = _parser().parse_args(arguments)
-            # A file, or the exit code of a requirement, is of use even with no standard output.
-            if is_closed and not any(map(vars(options).get, ("plot", "report", "require"))):
+            # A file, or the exit code of a verdict, is of use even with no standard output.
+            has_use = any(map(vars(options).get, ("plot", "report", "require")))
+            if is_closed and not (has_use or options.command == "check"):
                 raise ValueError("standard output is closed, so the answer has nowhere to go")
             status: int = COMMANDS[options.command].run(options)
             return status

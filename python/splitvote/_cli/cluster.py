@@ -12,7 +12,6 @@ import splitvote as sv
 from .._arguments import ms
 from .._render.hints import flag
 from .._text import shown
-from .._warn import warn
 from . import values
 from .streams import standard_input
 
@@ -95,7 +94,9 @@ def add_arguments(
     group = parser.add_argument_group("zones", about)
     add = group.add_argument
     about = "number of electable nodes in each zone, as in a=2,b=2,c=1. It replaces --nodes"
-    add("--zones", type=_zones, action=values.Last, metavar="NAME=N,...", help=about)
+    about += ". To compare layouts, put spaces between them" * several
+    layouts: dict[str, Any] = {"action": values.Spaced} if several else {}
+    add("--zones", type=_zones, metavar="NAME=N,...", help=about, **layouts)
     either = group.add_mutually_exclusive_group().add_argument
     either("--ping-within", dest="within", help="round-trip time inside a zone", **ping)
     either("--within", help="one-way time inside a zone", **time)
@@ -128,8 +129,7 @@ def arguments(options: Namespace, logs: list[str] | None) -> dict[str, Any]:
         del given["nodes"]
     for name in USUALLY_SECONDS:
         for bare in options.several.get(name, [given[name]]):
-            if isinstance(bare, int) and 0 < bare < 1000:
-                warn(f"{flag(name)} {bare} is {bare}ms: for seconds, write {bare}s", UserWarning)
+            values.warn_if_not_seconds(flag(name), bare)
     then = getattr(options, "logs_config", None)
     if [*(options.config or ()), *(logs or ()), *(then or ())].count("-") > 1:
         raise ValueError("standard input can be read only once, but - is given more than once")

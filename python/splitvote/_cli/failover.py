@@ -16,7 +16,6 @@ EXAMPLE = (
 )
 # A plot can vary one flag along its x axis, and two more between its curves.
 MOST_PLOTTED = 3
-EXIT_CODES = {"missed": 3, "unknown": 4}
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -58,7 +57,7 @@ def run(options: Namespace) -> int:
         is_table = not found.failovers
         ax = sv.plot.failover_curve(found.to_dataset()) if is_table else sv.plot.failover(found)
         output.save(ax, options.plot)
-    if found.verdict not in EXIT_CODES:
+    if found.verdict not in output.EXIT_CODES:
         return 0
     output.tell(found.verdict, " ".join(f for f in found.findings if f.kind == found.verdict))
-    return EXIT_CODES[found.verdict]
+    return output.EXIT_CODES[found.verdict]

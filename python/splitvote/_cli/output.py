@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -18,10 +18,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 PLOT_FORMATS = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".webp")
+EXIT_CODES = {"missed": 3, "unknown": 4}
 
 
-def add_arguments(parser: ArgumentParser, *, csv: bool = False, details: str = "") -> None:
-    """`details` is what ``--verbose`` adds, if the command has that flag."""
+def add_arguments(
+    parser: ArgumentParser, *, csv: bool = False, plot: bool = True, details: str = ""
+) -> Callable[..., object]:
+    """`details` is what ``--verbose`` adds, if the command has that flag. Returns the function that
+    adds a further flag to this group."""
     group = parser.add_argument_group("running and output")
     add = group.add_argument
     add("--seed", type=_seed, help="the same seed gives the same result (default: a random one)")
@@ -37,8 +41,10 @@ def add_arguments(parser: ArgumentParser, *, csv: bool = False, details: str = "
     formats.add_argument("--json", action="store_true", help="print JSON, with times in ms")
     if csv:
         formats.add_argument("--csv", action="store_true", help="print CSV, with times in ms")
-    add("--plot", type=_plot_file, metavar="FILE", help="also save a plot as PNG, SVG or PDF")
+    if plot:
+        add("--plot", type=_plot_file, metavar="FILE", help="also save a plot as PNG, SVG or PDF")
     parser.set_defaults(csv=False)
+    return add
 
 
 def show(result: object, options: Namespace) -> None:

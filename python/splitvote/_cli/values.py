@@ -31,6 +31,12 @@ def time(text: str) -> int | float | str:
     return text if text.rstrip()[-1:].isalpha() else number(text)
 
 
+def warn_if_not_seconds(flag: str, value: object) -> None:
+    """For a time that is usually seconds, a small number with no unit was hardly meant as ms."""
+    if isinstance(value, int) and 0 < value < 1000:
+        warn(f"{flag} {value} is {value}ms: for seconds, write {value}s", UserWarning)
+
+
 def distribution(text: str) -> int | float | str | sv.LogNormal:
     """A time, or MEDIAN:P99."""
     median, colon, p99 = text.partition(":")
@@ -88,9 +94,7 @@ class Several(Action):
         has_fractions = self.metavar == "TIME" and self._read is not time
         try:
             values = [
-                self._read(item)
-                for word in words
-                for item in _items(word, self.dest, has_fractions=has_fractions)
+                self._read(item) for word in words for item in self._split(word, has_fractions)
             ]
         except ArgumentTypeError as error:
             raise ArgumentError(self, str(error)) from None
@@ -109,24 +113,22 @@ class Several(Action):
         )
         return later
 
+    def _split(self, word: str, has_fractions: bool) -> list[str]:
+        return _items(word, self.dest, has_fractions=has_fractions)
+
+
+class Spaced(Several):
+    """A flag whose values have commas of their own, so that only spaces separate them."""
+
+    def _split(self, word: str, has_fractions: bool) -> list[str]:
+        return [word]
+
 
 class Adding(Several):
     """A flag whose values add up if it is repeated, since a check must not drop one."""
 
     def _repeated(self, earlier: list[Any], later: list[Any], flag: str | None) -> list[Any]:
         return list(dict.fromkeys([*earlier, *later]))
-
-
-class Last(Action):
-    """A flag whose values cannot be compared. If it is repeated, a warning says that."""
-
-    def __call__(self, _: Any, options: Namespace, value: Any, flag: str | None = None) -> None:
-        if getattr(options, self.dest) is not None:
-            warn(
-                f"only the last {flag} counts: to compare, run the command once for each",
-                UserWarning,
-            )
-        setattr(options, self.dest, value)
 
 
 def _items(word: str, name: str, *, has_fractions: bool = False) -> list[str]:

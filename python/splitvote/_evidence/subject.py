@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from .. import _core
@@ -12,6 +12,7 @@ from .._arguments import Misuse, is_several, several
 from .._config.origin import Origin
 from .._failover.cluster import Cluster
 from .._failover.distributions import median
+from .._failover.failovers import Failovers
 from .._failover.scenario import FailureLike
 from .._failover.wording import AFTER
 from .._finding import Finding, of_kind
@@ -116,6 +117,18 @@ def _gaps(origin: Origin) -> Iterator[Finding]:
             f"Settings may also come from {listed(origin.unread)}, which could not be read.",
             "Add what is missing, or use a fully rendered file.",
         )
+
+
+def late_in_logs(
+    failovers: Failovers, logged: Sequence[float], level: float, allows: Callable[[float], bool]
+) -> str:
+    """Says so if too many of the `logged` elections took longer than a limit `allows`."""
+    # The logs show a silent leader only from when it was noticed.
+    unnoticed = failovers.detection.min() if failovers.failure == "silent" else 0
+    late = sum(not allows(float(unnoticed + length)) for length in logged)
+    if late <= (1 - level) * len(logged):
+        return ""
+    return f"in the logs it took longer in {late:,} of {counted(len(logged), 'election')}"
 
 
 def is_contradicted(fit: Calibration | None) -> bool:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 from .._finding import Finding
@@ -34,6 +35,8 @@ class Digest(NamedTuple):
     abandoned: int
     with_several_terms: int
     findings: tuple[Finding, ...]
+    # NaN for the models that did not count those nodes.
+    mean_dropped: float = math.nan
 
     @classmethod
     def of(cls, found: Failovers) -> Digest:
@@ -57,4 +60,5 @@ class Digest(NamedTuple):
             int(found.abandoned.sum()),
             int((found.terms > 1).sum()),
             found.findings,
+            float(found.dropped.mean()),
         )

@@ -62,6 +62,8 @@ class Failovers(Answer, Value):
         refused_votes: How often a vote was refused because the voter had a newer state.
         events: The number of messages and timers that were simulated.
         abandoned: Whether the trial used up its allowance of events before the horizon.
+        dropped: How many live nodes a leader removed from the cluster, each counted once. A node
+            that has crashed, or is frozen for good, is not live.
 
     Examples:
         >>> import splitvote as sv
@@ -82,6 +84,7 @@ class Failovers(Answer, Value):
     abandoned: NDArray[np.bool_]
     serving: NDArray[np.float64]
     leaderless: NDArray[np.float64]
+    dropped: NDArray[np.int64]
     _has_quorum: NDArray[np.bool_]
     # Whether the trial ended with no leader, and no election timer on any node that could win.
     _stalled: NDArray[np.bool_]
@@ -149,7 +152,7 @@ class Failovers(Answer, Value):
         Examples:
             >>> import splitvote as sv
             >>> sv.simulate_failover(sv.Cluster(3, 25), 10).model_version
-            3
+            4
         """
         return self._scenario.model_version
 
@@ -204,8 +207,8 @@ class Failovers(Answer, Value):
         Args:
             q: The level, such as 0.99. 0 and 1 give the least and the greatest of these trials.
             of: "serving", "leaderless", "detection", "first_leader", "stable_commit" or "terms". By
-                default it is "serving", or for a script "leaderless": how long the cluster had no
-                leader.
+                default it is "serving", or for a script or a rolling restart "leaderless": how long
+                the cluster had no leader.
 
         Returns:
             The nearest-rank quantile, in ms for a time, with a distribution-free interval. It is

@@ -42,7 +42,8 @@ def headroom(
         trials: The most for each value that is tried. Near the answer, all are run.
         failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
             failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
-            within a second), "zone" (the leader's zone falls silent), or a list of `faults`.
+            within a second), "zone" (the leader's zone falls silent), "rolling_restart" (each
+            eligible node restarts in turn), or a list of `faults`.
         down: Further nodes that crash at time 0: how many voters, or a list of indices.
         rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
             one.

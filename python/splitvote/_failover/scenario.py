@@ -33,7 +33,9 @@ from .wording import describe, other_server
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
-FailureName: TypeAlias = Literal["crash", "silent", "rejoin", "cold_start", "zone"]
+FailureName: TypeAlias = Literal[
+    "crash", "silent", "rejoin", "cold_start", "zone", "rolling_restart"
+]
 # For each named failure, the words that describe it in a report's heading.
 FAILURES: dict[FailureName, str] = {
     "crash": "the leader crashes",
@@ -41,6 +43,7 @@ FAILURES: dict[FailureName, str] = {
     "rejoin": "a follower is cut off and returns",
     "cold_start": "every node boots within a second",
     "zone": "the leader's zone stops answering",
+    "rolling_restart": "each eligible node restarts in turn",
 }
 FailureLike: TypeAlias = FailureName | Fault | Iterable[Fault]
 # A report's heading lists only this many faults of a script.
@@ -123,9 +126,9 @@ class Scenario(Value):
 
     @property
     def headline(self) -> Literal["serving", "leaderless"]:
-        """The time that says how long there was no leader. In a script, `serving` would also count
-        the healthy time before the last fault."""
-        return "leaderless" if self.is_script else "serving"
+        """The time that says how long there was no leader. With several faults, `serving` would
+        also count the healthy time before the last."""
+        return "leaderless" if self.is_script or self.failure == "rolling_restart" else "serving"
 
     @property
     def others_down(self) -> int:

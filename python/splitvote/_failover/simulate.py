@@ -43,7 +43,8 @@ def simulate_failover(
         trials: How many failovers, up to ten million.
         failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
             failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
-            within a second), "zone" (the leader's zone falls silent), or a list of `faults`.
+            within a second), "zone" (the leader's zone falls silent), "rolling_restart" (each
+            eligible node restarts in turn), or a list of `faults`.
         down: Further nodes that crash at time 0: how many voters, or a list of indices.
         horizon: A trial with no stable commit by then counts as unsettled. It is in ms, or a time
             such as ``"10m"``.

@@ -20,6 +20,7 @@ AFTER = {
     "rejoin": "when a follower returns",
     "cold_start": "in a cold start",
     "zone": "after the loss of a zone",
+    "rolling_restart": "in a rolling restart",
 }
 
 

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import itertools
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from .. import _core
-from .._arguments import Rng, Time, Whole, instance, seed_from, several, whole, wrong_type
+from .._arguments import Rng, Time, Whole, instance, seed_from, several, whole
 from .._axes import check_size
+from .._evidence.comparison import axes_of, cluster_at, label_of, product
 from .._evidence.evidence import Evidence
 from .._evidence.subject import (
     DOUBTS,
@@ -19,7 +20,7 @@ from .._evidence.subject import (
     warn_if_contradicted,
 )
 from .._execution import Execution
-from .._failover.assemble import checked, warn_of_overrides
+from .._failover.assemble import warn_of_overrides
 from .._failover.digest import Digest
 from .._failover.failovers import NO_PREDICTION, Failovers
 from .._failover.findings.assumptions import BASIS, assumed, assumptions, not_covered, read_from
@@ -40,6 +41,8 @@ EFFORTS = ((DEFAULT_TRIALS, 5 * 10**7), (20 * DEFAULT_TRIALS, 2 * 10**8))
 # If the effort allows fewer trials than this, a warning says so.
 FEW = 32
 MOST_REQUIREMENTS = 100
+# A search for the headroom takes as long as many trials, so a larger comparison has none.
+MOST_WITH_HEADROOM = 200
 # The axes that belong to the scenario, and not to its cluster.
 OWN = ("failure", "down")
 
@@ -63,8 +66,9 @@ def predict(
         evidence: The cluster's files and logs, with the latency between its nodes.
         axes: Values to compare, by the name of an argument of `Evidence.cluster`, or by "failure"
             or "down". Every combination is simulated.
-        failure: "crash", "silent", "rejoin", "cold_start" or "zone", a list of those names, or a
-            list of `faults`. By default, each kind that the logs show, or else a crash.
+        failure: "crash", "silent", "rejoin", "cold_start", "zone" or "rolling_restart", a list of
+            those names, or a list of `faults`. By default, each kind that the logs show, or else a
+            crash.
         down: Further nodes that crash at time 0: how many voters, or a list of indices.
         require: Limits on the outage, such as ``"p99<=5s"`` or ``"median<1s"``. One is met only if
             the whole 95% interval of its quantile is, the settings files could be read in full,
@@ -100,14 +104,19 @@ def predict(
     texts = [require] if isinstance(require, str) else require
     requirements = several("require", texts, Requirement.parse, MOST_REQUIREMENTS)
     count = None if trials is None else whole("trials", trials, _core.FAILOVERS)
-    seed, compared = evidence._seed if rng is None else seed_from(rng), _axes(axes)
+    seed, compared = (
+        evidence._seed if rng is None else seed_from(rng),
+        axes_of(axes, MOST_POINTS, OWN),
+    )
 
     def scenario(point: Mapping[str, Any]) -> Scenario:
-        cluster = evidence._cluster(checked({k: v for k, v in point.items() if k not in OWN}))
+        cluster = cluster_at(evidence, compared, {k: v for k, v in point.items() if k not in OWN})
         check_zones([point["failure"]], cluster)
         return Scenario.of(cluster, point["failure"], point.get("down", down), horizon, seed)
 
-    first = evidence._cluster(checked({a.name: a.values[0] for a in compared if a.name not in OWN}))
+    first = cluster_at(
+        evidence, compared, {a.name: a.values[0] for a in compared if a.name not in OWN}
+    )
     fit, grid = evidence.calibration, list(compared)
     asked = failures(failure, fit, first)
     if any(axis.name == "failure" for axis in grid):
@@ -116,7 +125,7 @@ def predict(
     elif len(asked) > 1:
         grid.append(Axis.of("failure", asked))
     check_size({axis.name: len(axis.values) for axis in grid}, MOST_POINTS)
-    scenarios = [scenario({"failure": asked[0]} | point) for point in _product(grid, "values")]
+    scenarios = [scenario({"failure": asked[0]} | point) for point in product(grid, "values")]
     warn_of_overrides([each.cluster for each in scenarios])
     warn_if_contradicted(fit)
     names = [axis.name for axis in compared]
@@ -128,7 +137,7 @@ def predict(
         return Prediction(none, (*unknown, NO_PREDICTION, *basis), tuple(grid), (), fit)
 
     points, kept = [], []
-    for at, each in zip(_product(grid, "labels"), scenarios, strict=True):
+    for at, each in zip(product(grid, "labels"), scenarios, strict=True):
         where = _where(grid, at, each, is_from_logs=fit is not None)
         logged = fit._lengths(each) if fit else ()
         for effort in EFFORTS:
@@ -138,7 +147,9 @@ def predict(
             }
             if count or doubts or gravest(list(verdicts.values())) != "unknown":
                 break
-        points.append(Point(at, Digest.of(failovers), verdicts))
+        has_headroom = bool(compared) and len(scenarios) <= MOST_WITH_HEADROOM
+        headroom = _headroom(failovers, threads) if has_headroom else math.nan
+        points.append(Point(at, Digest.of(failovers), verdicts, headroom))
         kept += [] if compared else [failovers]
     found = [verdict for point in points for verdict in point.verdicts.values()] + basis
     if compared:
@@ -149,32 +160,21 @@ def predict(
     return Prediction(tuple(kept), tuple(dict.fromkeys(found)), tuple(grid), tuple(points), fit)
 
 
-def _axes(axes: object) -> list[Axis]:
-    if axes is None:
-        return []
-    if not isinstance(axes, Mapping):
-        raise wrong_type("axes", "a dict from names of arguments to their values", axes)
-    names = [instance("each name in axes", name, str) for name in axes]
-    checked(dict.fromkeys(name for name in names if name not in OWN))
-    found = [Axis.of(name, axes[name]) for name in names]
-    check_size({axis.name: len(axis.values) for axis in found}, MOST_POINTS)
-    return found
-
-
-def _product(grid: Sequence[Axis], of: str) -> Iterable[dict[str, Any]]:
-    """Each combination of the axes' "values" or "labels", by name."""
-    for entries in itertools.product(*(getattr(axis, of) for axis in grid)):
-        yield {axis.name: entry for axis, entry in zip(grid, entries, strict=True)}
-
-
 def _where(
     grid: Sequence[Axis], at: Mapping[str, Any], scenario: Scenario, *, is_from_logs: bool
 ) -> str:
     """Tells a point from the others, as in " after a crash with nodes 5"."""
     is_named = isinstance(scenario.failure, str) and (is_from_logs or "failure" in at)
-    cells = [f"{a.name} {a.cell(at[a.name])}" for a in grid if a.name != "failure" or not is_named]
+    cells = label_of([axis for axis in grid if axis.name != "failure" or not is_named], at)
     after = f" {AFTER[str(scenario.failure)]}" if is_named else ""
-    return after + (f" with {', '.join(cells)}" if cells else "")
+    return after + (f" with {cells}" if cells else "")
+
+
+def _headroom(failovers: Failovers, threads: Whole | None) -> float:
+    if not failovers._has_quorum.all():
+        return math.nan
+    with Execution(threads, None, False, "failovers") as execution:
+        return failovers._scenario.native.cliff(execution.how)
 
 
 def _simulate(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -25,6 +26,8 @@ class Point(NamedTuple):
     digest: Digest
     # The verdict on each requirement, by its text.
     verdicts: dict[str, Finding]
+    # How long computing a state may take before elections loop. NaN if it was not looked for.
+    headroom: float = math.nan
 
 
 @dataclass(frozen=True, repr=False, eq=False)

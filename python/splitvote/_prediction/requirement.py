@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from .._arguments import Misuse, instance, ms
+from .._evidence.subject import late_in_logs
 from .._failover.failovers import Failovers
 from .._failover.quantile import Quantile
 from .._failover.wording import level_name
@@ -61,9 +62,6 @@ class Requirement(NamedTuple):
         value, low, high = self._outage(failovers)
         name, advice = f"the {level_name(self.level)}", ""
         doubts = [*doubts, *self._hidden_outages(failovers)]
-        # The logs show a silent leader only from when it was noticed.
-        unnoticed = failovers.detection.min() if failovers.failure == "silent" else 0
-        late = sum(not self._allows(unnoticed + length) for length in logged)
         verdict: Verdict = "missed"
         if not failovers._has_quorum.all():
             why = "no quorum is left" + " in some trials" * failovers.has_quorum
@@ -75,12 +73,9 @@ class Requirement(NamedTuple):
             why = f"{name} is over {apart(low, self.limit)[0]}"
         elif doubts:
             verdict, why, advice = "unknown", "", doubts[0].advice
-        elif late > (1 - self.level) * len(logged):
+        elif late := late_in_logs(failovers, logged, self.level, self._allows):
             verdict, advice = "unknown", "The findings on the logs may say why."
-            why = (
-                f"the simulation meets it, but in the logs it took longer in {late:,} of "
-                f"{counted(len(logged), 'election')}"
-            )
+            why = f"the simulation meets it, but {late}"
         elif self._allows(high):
             verdict, why = "met", f"{name} is at most {apart(high, self.limit)[0]}"
         else:

@@ -1,4 +1,4 @@
-"""Turns results into text, HTML, JSON and CSV. No other layer formats a result or names a flag.
+"""Turns results into text, HTML, JSON, CSV and XML. No other layer formats one or names a flag.
 
 Each kind of result has a module with up to three views of it: a `report` for people, `data` for
 programs, and `rows` for a table, with `asides` for what that has no room for. A `brief` is the
@@ -10,6 +10,7 @@ as CSV. `hints` says which call or flag carries out a finding's advice.
 from collections.abc import Callable
 from typing import Any, Literal
 
+from .._check.result import Check
 from .._diagnosis.report import Report
 from .._evidence.evidence import Evidence
 from .._failover.failovers import Failovers
@@ -22,6 +23,7 @@ from .._tuning.advice import Advice
 from . import (
     advice,
     calibration,
+    check,
     evidence,
     failovers,
     finding,
@@ -33,11 +35,23 @@ from . import (
 )
 from .layout import Section, Style
 
-__all__ = ["Style", "as_csv", "as_data", "as_document", "as_html", "as_json", "as_text", "asides"]
+__all__ = [
+    "Style",
+    "as_csv",
+    "as_data",
+    "as_document",
+    "as_html",
+    "as_json",
+    "as_junit",
+    "as_sentence",
+    "as_text",
+    "asides",
+]
 
 VIEWS = {
     Advice: advice,
     Calibration: calibration,
+    Check: check,
     Evidence: evidence,
     Failovers: failovers,
     Finding: finding,
@@ -57,7 +71,7 @@ def _view(result: object, name: str) -> Any:
 def as_text(result: object, style: Style, detail: Literal["brief", "usual", "full"]) -> str:
     if isinstance(result, Report) and detail != "full":
         return report.screen(result, style)
-    is_brief = detail == "brief" and isinstance(result, Advice | Prediction)
+    is_brief = detail == "brief" and isinstance(result, Advice | Check | Prediction)
     sections: list[Section] = _view(result, "brief" if is_brief else "report")
     return "\n\n".join(filter(None, (section.text(style) for section in sections)))
 
@@ -80,10 +94,18 @@ def as_json(result: object) -> str:
     return formats.as_json(_view(result, "data"))
 
 
+def as_junit(result: object) -> str:
+    return formats.as_xml(_view(result, "junit"))
+
+
+def as_sentence(result: object) -> str:
+    return str(_view(result, "verdict"))
+
+
 def as_csv(result: object) -> str:
     return formats.as_csv(_view(result, "rows"))
 
 
 def asides(result: object) -> list[str]:
     """What a reader of the CSV must be told besides, such as the files that were left out."""
-    return list(_view(result, "asides")) if isinstance(result, Report | Prediction) else []
+    return list(_view(result, "asides")) if isinstance(result, Check | Prediction | Report) else []

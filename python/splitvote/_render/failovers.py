@@ -7,12 +7,13 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
+from .. import _core
 from .._failover.cluster import Cluster
 from .._failover.digest import Digest, Figure
 from .._failover.failovers import LEVELS, TIMES, Failovers
 from .._failover.findings.assumptions import BASIS, only_modelled
 from .._failover.scenario import Scenario
-from .._failover.wording import span
+from .._failover.wording import room, span
 from .._finding import Finding, of_kind
 from .._text import apart, counted, digits_apart, duration
 from .layout import Section
@@ -98,6 +99,17 @@ def cells(figures: Mapping[str, Figure]) -> list[str]:
     return [*(duration(figure.value, digits) for figure in figures.values()), ends]
 
 
+def headroom_cell(headroom: float) -> str:
+    if math.isnan(headroom):
+        return ""
+    return room(headroom) if headroom else "none"
+
+
+def headroom_number(headroom: float) -> float:
+    """JSON has no infinity, so the end of the search stands for that or more."""
+    return min(headroom, _core.MOST_HEADROOM)
+
+
 def _in_words(digest: Digest) -> str:
     median, p99 = (digest.times[digest.headline][level].value for level in ("median", "p99"))
     goal = "serves again" if digest.headline == "serving" else "has a stable leader"
@@ -120,8 +132,9 @@ def _over_the_script(digest: Digest) -> str:
     usual, slow = (digest.times["leaderless"][level].value for level in ("median", "p99"))
     median, p99 = apart(usual, slow)
     tail = "" if math.isnan(slow) else f", and a p99 of {p99}"
-    text = f"Over the whole script, no leader serves for a median of {median}{tail}."
     scenario = digest.scenario
+    whole = "script" if scenario.is_script else "restart"
+    text = f"Over the whole {whole}, no leader serves for a median of {median}{tail}."
     if scenario.native.stays_lossy():
         return (
             f"{text} The packet loss never ends, so outages can recur, and that is their sum over "
@@ -134,6 +147,8 @@ def _over_the_script(digest: Digest) -> str:
         )
     if (last := scenario.native.end()) and digest.times["serving"]["median"].value:
         text += f" The other times count from 0, and the script's last step is at {duration(last)}."
+    elif not scenario.is_script:
+        text += " The other times count from when the first node stops."
     return text
 
 
@@ -163,7 +178,7 @@ def given(scenario: Scenario, digest: Digest | None) -> dict[str, Any]:
 def results(digest: Digest | None) -> dict[str, Any]:
     """The data on what came of it, or on nothing if no prediction could be given."""
     if digest is None:
-        unknown = ("horizon", "unsettled", "abandoned", "looping", "mean_terms")
+        unknown = ("horizon", "unsettled", "abandoned", "looping", "mean_terms", "mean_dropped")
         times: dict[str, Any] = {
             of: dict.fromkeys(LEVELS, dict.fromkeys(Figure._fields)) for of in TIMES
         }
@@ -177,6 +192,7 @@ def results(digest: Digest | None) -> dict[str, Any]:
         "looping": digest.looping,
         "causes": [str(found) for found in shown(digest.findings) if found.kind not in counts],
         "mean_terms": digest.mean_terms,
+        "mean_dropped": digest.mean_dropped,
         **{
             of: {level: figure._asdict() for level, figure in figures.items()}
             for of, figures in digest.times.items()

@@ -1,4 +1,4 @@
-"""Writes data as JSON, and rows as CSV."""
+"""Writes data as JSON, rows as CSV, and elements as XML."""
 
 import csv
 import io
@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import fields, is_dataclass
 from typing import Any
+from xml.etree import ElementTree
 
 import numpy as np
 
@@ -48,6 +49,12 @@ def as_csv(rows: Iterable[Sequence[object]]) -> str:
     """The first of the `rows` is the header."""
     csv.writer(text := io.StringIO(), lineterminator="\n").writerows(map(_inert, r) for r in rows)
     return text.getvalue().removesuffix("\n")
+
+
+def as_xml(root: ElementTree.Element) -> str:
+    ElementTree.indent(root)
+    encoded: bytes = ElementTree.tostring(root, "utf-8", xml_declaration=True)
+    return f"{encoded.decode()}\n"
 
 
 def _inert(cell: object) -> object:

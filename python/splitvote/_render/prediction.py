@@ -5,9 +5,10 @@ from __future__ import annotations
 import math
 from typing import Any
 
+from .._evidence.comparison import label_of
 from .._failover.failovers import LEVELS
 from .._failover.sweep.dataset import COUNTS, ENDS, QUANTILES_OF
-from .._failover.wording import AFTER
+from .._failover.wording import AFTER, room
 from .._finding import Finding, of_kind
 from .._prediction.prediction import Point, Prediction
 from .._prediction.requirement import VERDICTS, Verdict, gravest
@@ -17,6 +18,8 @@ from .layout import Section
 
 # Above a table, at most so many verdicts are put into words. Each row has its own.
 MOST_VERDICTS = 5
+# Headrooms that differ by this factor are worth a sentence.
+MUCH = 2
 
 
 def report(found: Prediction) -> list[Section]:
@@ -38,7 +41,10 @@ def _answer(found: Prediction) -> list[Section]:
         results = [failovers.section(point.digest) for point in found._points]
     else:
         verdicts = of_kind(verdicts, "missed", "unknown")[:MOST_VERDICTS]
-        leads, results = [Section(_extremes(found), tone="heading")], [_comparison(found)]
+        leads, results = (
+            [Section(_extremes(found) + _least_room(found), tone="heading")],
+            [_comparison(found)],
+        )
     told = {finding for point in found._points for finding in point.digest.findings}
     others = [
         f for f in failovers.shown(found.findings) if f not in told and f.kind not in VERDICTS
@@ -68,7 +74,7 @@ def _extremes(found: Prediction) -> str:
     best, *_, worst = 2 * sorted(points, key=lambda point: _time(point, level))
     times = apart(_time(best, level), _time(worst, level))
     ends = [
-        f"{time} with {', '.join(f'{a.name} {a.cell(point.at[a.name])}' for a in found._axes)}"
+        f"{time} with {label_of(found._axes, point.at)}"
         for time, point in zip(times, (best, worst), strict=True)
     ]
     met = "Every requirement is met. " * (found.verdict == "met")
@@ -83,17 +89,34 @@ def _time(point: Point, level: str) -> float:
 
 def _comparison(found: Prediction) -> Section:
     head = [*(axis.name for axis in found._axes), *failovers.QUANTILES, "terms", "loop", "trials"]
-    table = [[*head, "required" if found.verdict else ""]]
+    has_headroom = any(not math.isnan(point.headroom) for point in found._points)
+    table = [[*head, "headroom" * has_headroom, "required" if found.verdict else ""]]
     for point in found._points:
         digest, labels = point.digest, (axis.cell(point.at[axis.name]) for axis in found._axes)
         times = failovers.cells(digest.times[digest.headline])
         if digest.no_quorum:
             times[-1] = f"no quorum in {digest.no_quorum / digest.trials:.0%}"
         counts = f"{digest.mean_terms:,.1f}", f"{digest.looping / digest.trials:.0%}"
-        table.append([*labels, *times, *counts, f"{digest.trials:,}", _verdict(point) or ""])
+        rest = f"{digest.trials:,}", failovers.headroom_cell(point.headroom), _verdict(point) or ""
+        table.append([*labels, *times, *counts, *rest])
     first = found._points[0].digest.scenario
     heading = f"How long the cluster has no leader. Seed {first.seed}."
-    return Section(heading, table, [f"The first row is {first.describe()}."])
+    words = f"The first row is {first.describe()}."
+    if has_headroom:
+        words += " Headroom is how long computing a cluster state may take before elections loop."
+    return Section(heading, table, [words])
+
+
+def _least_room(found: Prediction) -> str:
+    """Warns that the row that looks best may be the first to loop."""
+    known = [point for point in found._points if not math.isnan(point.headroom)]
+    least = min(known, key=lambda point: point.headroom, default=None)
+    if least is None or not 0 < MUCH * least.headroom < max(point.headroom for point in known):
+        return ""
+    return (
+        f" With {label_of(found._axes, least.at)}, elections start to loop soonest: once computing "
+        f"a cluster state takes over {room(least.headroom)}."
+    )
 
 
 def data(found: Prediction) -> dict[str, Any]:
@@ -103,7 +126,10 @@ def data(found: Prediction) -> dict[str, Any]:
     whole |= calibration.as_field(found._calibration)
     if not found._points:
         return failovers.data(found.failovers[0]) | {"requirements": [], "points": []} | whole
-    points = [{"at": point.at, **_point(point)} for point in found._points]
+    points = [
+        {"at": point.at, **_point(point), "headroom": failovers.headroom_number(point.headroom)}
+        for point in found._points
+    ]
     if not found.failovers:
         return {"seed": found._points[0].digest.scenario.seed, "points": points} | whole
     worst = _point(max(found._points, key=_badness))
@@ -113,7 +139,7 @@ def data(found: Prediction) -> dict[str, Any]:
 def rows(found: Prediction) -> list[Any]:
     if not found._points:
         times = (f"{of}_{level}{end}" for of in QUANTILES_OF for level in LEVELS for end in ENDS)
-        return [[*(axis.name for axis in found._axes), *times, *COUNTS, "seed"]]
+        return [[*(axis.name for axis in found._axes), *times, *COUNTS, "seed", "headroom"]]
     records = []
     for point in found._points:
         digest, record = point.digest, dict(point.at)
@@ -126,6 +152,7 @@ def rows(found: Prediction) -> list[Any]:
         record["seed"] = digest.scenario.seed
         if verdict := _verdict(point):
             record |= {"met": verdict == "met", "verdict": verdict}
+        record["headroom"] = point.headroom
         records.append(record)
     return [records[0], *(record.values() for record in records)]
 

@@ -68,9 +68,9 @@ def tune(
         quantile: The one to minimise, from 0.01 to 0.999.
         failure: "crash" (the leader's connections close), "silent" (only timeouts reveal its
             failure), "rejoin" (a follower is cut off and returns), "cold_start" (every node boots
-            within a second), "zone" (the leader's zone falls silent), or a list of `faults`. A
-            list of names gives one set of settings for them all. By default, each kind that the
-            logs show, or else a crash.
+            within a second), "zone" (the leader's zone falls silent), "rolling_restart" (each
+            eligible node restarts in turn), or a list of `faults`. A list of names gives one set
+            of settings for them all. By default, each kind that the logs show, or else a crash.
         down: Further nodes that crash at time 0: how many voters, or a list of indices.
         min_gain: By how much a change must lower it, in ms or as a time such as ``"1s"``.
         min_relative_gain: By what share of its current value a change must lower it, too.

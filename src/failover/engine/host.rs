@@ -33,6 +33,8 @@ pub struct Host<'a, P: Protocol> {
     pub(super) is_network_whole: bool,
     /// How many messages in the agenda are not routine.
     pub(super) in_flight: usize,
+    /// When the last node will have been told of a connection that closed.
+    pub noticed_by: Time,
     /// Messages that cannot get through until the links heal, with sender and receiver.
     pub(super) held: Vec<(Id, Id, P::Message)>,
     pub(super) turn: Turn,
@@ -133,6 +135,15 @@ impl<'a, P: Protocol> Host<'a, P> {
     #[inline(always)]
     pub fn is_running(&self, id: Id) -> bool {
         self.health(id) == Health::Running
+    }
+
+    /// Whether the node's process runs, or is frozen and will thaw.
+    pub fn is_live(&self, id: Id) -> bool {
+        match self.health(id) {
+            Health::Running => true,
+            Health::Frozen => self.script.next_heal() != clock::NEVER,
+            Health::Crashed => false,
+        }
     }
 
     /// Whether `peer` runs, and a message from `hub` can get to it.

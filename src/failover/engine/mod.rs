@@ -115,6 +115,7 @@ impl<'a, P: Protocol, N: Node<'a, P>> Engine<'a, P, N> {
             links,
             is_network_whole: true,
             in_flight: 0,
+            noticed_by: 0,
             held: Vec::new(),
             turn: Turn::default(),
         };

@@ -38,6 +38,13 @@ impl<'a> Script<'a> {
         self.steps.is_empty()
     }
 
+    /// Brings the next step forward to `time`, unless it is due sooner, and the rest with it.
+    pub fn hasten(&mut self, time: Time) {
+        let saved = self.next.saturating_sub(time);
+        self.steps.iter_mut().for_each(|step| step.0 -= saved);
+        self.next = self.steps.last().map_or(NEVER, |step| step.0);
+    }
+
     pub(super) fn next_heal(&self) -> Time {
         let heal = self.steps.iter().rfind(|(_, fault)| matches!(fault, Fault::Heal));
         heal.map_or(NEVER, |step| step.0)

@@ -122,6 +122,7 @@ impl<P: Protocol> Host<'_, P> {
             for (node, peer) in [(a, b), (b, a)] {
                 if self.machines[usize::from(node)].health != Health::Crashed {
                     let noticed = now + self.process(STEPS_TO_CLOSE);
+                    self.noticed_by = self.noticed_by.max(noticed);
                     self.disconnect(noticed, node, peer);
                 }
             }

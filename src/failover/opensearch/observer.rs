@@ -4,7 +4,7 @@
 use super::Engine;
 use super::events::{Event, EventKind};
 use super::node::messages::Note;
-use super::node::set::{Id, NodeSet};
+use super::node::set::{Id, Members, NodeSet};
 use crate::failover::Outcome;
 use crate::failover::engine::clock;
 use crate::failover::engine::trace::{Change, Entry, Record};
@@ -42,13 +42,19 @@ pub struct Observer<'a> {
     quorum: usize,
     /// The eligible nodes that have lost their leader, or booted with none.
     orphans: NodeSet,
+    /// The members of the last committed state.
+    members: Members,
+    /// The nodes that have crashed, and have had no leader since. If one of them is a member, that
+    /// is its old process.
+    dead: Members,
+    dropped: Members,
     trace: Option<&'a mut Vec<Event>>,
 }
 
 impl<'a> Observer<'a> {
     /// Starts with `leader` serving in term 0. Events are copied into `trace`, if one is given.
     pub fn new(
-        leader: Id,
+        (leader, members): (Id, &Members),
         steady: &'a [NodeSet],
         quorum: usize,
         horizon: f64,
@@ -66,6 +72,9 @@ impl<'a> Observer<'a> {
             steady,
             quorum,
             orphans: NodeSet::EMPTY,
+            members: members.clone(),
+            dead: Members::default(),
+            dropped: Members::default(),
             trace,
         }
     }
@@ -122,6 +131,7 @@ impl<'a> Observer<'a> {
         match change {
             Change::Crashed => {
                 self.orphans.remove(node);
+                self.dead.insert(node);
                 self.reign.take_if(|reign| reign.leader == node);
             }
             Change::Booted => self.orphan(time, node),
@@ -132,6 +142,11 @@ impl<'a> Observer<'a> {
 
     #[inline(always)]
     fn see(&mut self, time: f64, node: Id, Note { kind, term, peer, .. }: Note, engine: &Engine) {
+        match kind {
+            EventKind::Follower | EventKind::Leader => self.dead.remove(node),
+            EventKind::Commit => self.see_members(node, engine),
+            _ => {}
+        }
         let outcome = &mut self.outcome;
         let is_later = self.reign.is_none_or(|reign| reign.term < term);
         let own_reign = self.reign.as_mut().filter(|reign| reign.leader == node);
@@ -170,6 +185,17 @@ impl<'a> Observer<'a> {
             (EventKind::VoteRefused, _) => outcome.refused_votes += 1,
             _ => {}
         }
+    }
+
+    /// Counts the live nodes that are no members of the state that `leader` has just committed.
+    fn see_members(&mut self, leader: Id, engine: &Engine) {
+        let Some(members) = engine.nodes[usize::from(leader)].publishes_to() else { return };
+        let removed = self.members.without(members).without(&self.dead);
+        for node in removed.iter().filter(|&node| engine.host.is_live(node)) {
+            self.outcome.dropped += u32::from(!self.dropped.contains(node));
+            self.dropped.insert(node);
+        }
+        self.members = members.clone();
     }
 
     /// Ends the reign. If its leader is publishing, the outage dates from the start of that

@@ -29,6 +29,8 @@ pub struct Rules {
     /// to a later term. Without this, the server sees that it "had already won" and misses the new
     /// win.
     pub forgets_older_win: bool,
+    /// Whether a leader refuses the join of a node while it is publishing that node's removal.
+    pub refuses_leaver: bool,
 }
 
 impl Rules {
@@ -47,6 +49,7 @@ impl Rules {
             pings_joiner: server.is_elasticsearch_from(7, 16),
             joiner_waits_for_applier: server.is_elasticsearch_from(8, 3),
             forgets_older_win: server.is_elasticsearch_from(8, 10),
+            refuses_leaver: server.is_opensearch_from(2, 18),
         }
     }
 }

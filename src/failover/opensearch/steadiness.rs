@@ -8,8 +8,9 @@
 use super::node::set::{Id, NodeSet};
 use super::steps;
 use super::trial::LONG_ENOUGH;
-use crate::failover::{Cluster, Latency};
+use crate::failover::{Cluster, Cost, Latency};
 use crate::model::settings::Setting::{self, *};
+use crate::model::settings::Settings;
 use crate::seed::Seed;
 
 /// The round trips that are drawn to learn how often a check times out. They have a fixed seed, so
@@ -50,10 +51,28 @@ impl Checks {
         timeout: FollowerCheckTimeout,
         retry_count: FollowerCheckRetryCount,
     };
+    pub const BOTH: [Self; 2] = [Self::ON_LEADER, Self::ON_FOLLOWER];
+
+    fn values(self, settings: &Settings) -> [f64; 3] {
+        [self.interval, self.timeout, self.retry_count].map(|setting| settings.get(setting) as f64)
+    }
+
+    /// The longest pause, in milliseconds, that the checked node is sure to survive. At worst a check
+    /// leaves just as the pause begins, and the node must then answer the last retry in time.
+    pub fn longest_pause(self, cluster: &Cluster) -> f64 {
+        let [interval, timeout, retries] = self.values(&cluster.settings);
+        let trip = 2.0 * cluster.cost(Cost::Latency).p99();
+        (retries * (timeout + interval) - interval - trip).max(0.0)
+    }
+
+    /// The timeout at which they wait that many milliseconds: [`Self::longest_pause`], solved for it.
+    pub fn timeout_to_outlast(self, settings: &Settings, silence: f64) -> f64 {
+        let [interval, _, retries] = self.values(settings);
+        (silence - (retries - 1.0) * interval) / retries
+    }
 
     fn across(self, cluster: &Cluster, (a, b): (usize, usize)) -> Reliability {
-        let [interval, timeout, retries] = [self.interval, self.timeout, self.retry_count]
-            .map(|setting| cluster.settings.get(setting) as f64);
+        let [interval, timeout, retries] = self.values(&cluster.settings);
         let trips = [cluster.latency.between(a, b), cluster.latency.between(b, a)];
         let work = std::iter::repeat_n(&cluster.processing, steps::during_check(cluster.nodes));
         let parts = trips.into_iter().chain(work);
@@ -84,7 +103,7 @@ impl Checks {
 /// For each eligible node, itself and the eligible nodes to which its link is steady.
 pub fn steady_peers(cluster: &Cluster) -> Vec<NodeSet> {
     let mut peers = vec![NodeSet::all(cluster.nodes); cluster.nodes];
-    for checks in [Checks::ON_LEADER, Checks::ON_FOLLOWER] {
+    for checks in Checks::BOTH {
         for ((a, b), _) in checks.links(cluster).filter(|link| !link.1.is_steady()) {
             peers[a].remove(b as Id);
             peers[b].remove(a as Id);

@@ -54,6 +54,12 @@ pub fn before_publishing(nodes: usize) -> usize {
     2 + state_crowding(nodes)
 }
 
+/// After a boot, the JVM has yet to load and compile the code. So a node's first search for peers,
+/// its first write of a state and its first application of one take these further steps.
+pub const FIRST_SEARCH: usize = 100;
+pub const FIRST_WRITE: usize = 200;
+pub const FIRST_APPLICATION: usize = 35;
+
 /// A term's first state is written in full, and later ones as changes.
 pub fn before_writing_state(in_full: bool, nodes: usize) -> usize {
     if in_full { 12 + 21 * state_crowding(nodes) } else { 3 + state_crowding(nodes) }

@@ -34,6 +34,10 @@ pub const LONG_ENOUGH: f64 = 600_000.0;
 /// is checked only once in this many events.
 const BETWEEN_QUORUM_CHECKS: u32 = 4_096;
 
+/// The milliseconds from the cluster's coming to rest until the next step of a paced script, in which
+/// timers that are left over from the last step run out.
+const BREATHER: f64 = 1_000.0;
+
 /// What a thread reuses from trial to trial of one simulation, which saves most allocations.
 #[derive(Default)]
 pub struct Storage {
@@ -85,7 +89,13 @@ pub fn play(
     let mut trial = Trial {
         simulation,
         engine: Engine::new(nodes, platform(cluster, &latency, number), script, rng, memory),
-        observer: Observer::new(leader, steady, cluster.quorum(), simulation.horizon, trace),
+        observer: Observer::new(
+            (leader, &state.members),
+            steady,
+            cluster.quorum(),
+            simulation.horizon,
+            trace,
+        ),
         eligible,
     };
     for follower in (0..cluster.size() as Id).filter(|&node| node != leader) {
@@ -136,6 +146,7 @@ impl<'a> Trial<'a> {
     fn run(&mut self, watch: &mut Watch) -> Result<()> {
         let Simulation { horizon, ref faults, .. } = *self.simulation;
         let (mut allowance, stays_lossy) = (self.simulation.allowance(), faults.stays_lossy());
+        let is_paced = faults.is_paced();
         let (mut events, mut next_look, mut next_quorum_check) = (0, 0, 0);
         // `is_late` cannot hold before this time, so most events need only one comparison.
         let soonest_end = clock::from_millis(horizon.min(LONG_ENOUGH));
@@ -154,15 +165,18 @@ impl<'a> Trial<'a> {
             }
             if self.engine.host.is_quiet()
                 && events >= next_look
-                && self.engine.host.script.is_over()
+                && (self.engine.host.script.is_over() || is_paced)
             {
                 // The tests below visit every node, so a larger cluster runs them less often.
                 next_look = events + self.engine.nodes.len() as u32 / 8;
                 if let Some(reign) = self.observer.stable_reign() {
                     if !stays_lossy && self.is_at_rest(reign) {
-                        break;
+                        if self.engine.host.script.is_over() {
+                            break;
+                        }
+                        self.engine.host.script.hasten(now + clock::from_millis(BREATHER));
                     }
-                } else if events >= next_quorum_check {
+                } else if events >= next_quorum_check && self.engine.host.script.is_over() {
                     next_quorum_check = events + BETWEEN_QUORUM_CHECKS;
                     if !self.has_quorum() && !self.engine.host.is_writing() {
                         break;
@@ -274,5 +288,6 @@ impl<'a> Trial<'a> {
         self.node(leader).leads_at_rest(reaches)
             && (0..self.engine.nodes.len() as Id).all(|id| id == leader || is_content(id))
             && !self.engine.host.is_writing()
+            && self.engine.next_time() > self.engine.host.noticed_by
     }
 }

@@ -10,7 +10,6 @@ use std::collections::BTreeSet;
 use super::score::{Score, reach, score};
 use super::{Goal, SPREAD, STRESS};
 use crate::error::Result;
-use crate::failover::failure::FaultPlan;
 use crate::failover::{Cluster, Cost, Distribution, Failure, Simulation};
 use crate::model::settings::{Setting, Settings};
 use crate::run::Run;
@@ -96,9 +95,9 @@ impl Guards {
         effort: (u64, u64),
         tolerance: f64,
     ) -> Self {
-        // The uncertain costs are tried after a crash in place of a user's script. A script may
+        // The uncertain costs are tried after a crash in place of several faults. Those may
         // take far longer to simulate, and a crash shows the effect of the costs as well.
-        let is_named = matches!(current.faults, FaultPlan::Named(_));
+        let is_named = !current.faults.is_spread();
         let brief = if is_named { current.clone() } else { current.after(Failure::Crash) };
         // In a cold start every node is a rival, so it can loop where a crash does not.
         let boot = (!current.is(Failure::ColdStart)).then(|| current.after(Failure::ColdStart));

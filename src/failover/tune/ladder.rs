@@ -20,7 +20,7 @@ fn rung(setting: Setting, millis: f64) -> usize {
 }
 
 /// The lowest round value at or above `millis`, or `u64::MAX` if there is none.
-pub(super) fn round_up(millis: f64) -> u64 {
+pub fn round_up(millis: f64) -> u64 {
     LADDER.into_iter().find(|&value| value as f64 >= millis).unwrap_or(u64::MAX)
 }
 

@@ -5,11 +5,11 @@
 //! the timeouts that dominate a silent failure, and `three` tries the cluster with three nodes.
 
 mod guards;
-mod ladder;
+pub(super) mod ladder;
 mod predict;
 mod score;
 mod search;
-mod silence;
+pub(super) mod silence;
 mod three;
 
 pub use predict::{Headroom, Prediction};
@@ -33,7 +33,7 @@ const SPREAD: f64 = 4.0;
 #[non_exhaustive]
 pub struct Goal {
     /// The quantile of the outage to minimise, from 0.01 to 0.999. The outage is `serving` after a
-    /// named failure, and `leaderless` under a script.
+    /// single failure, and `leaderless` in a rolling restart or under a script.
     pub quantile: f64,
     /// The milliseconds by which a change must lower that quantile.
     pub min_gain: f64,
@@ -51,7 +51,7 @@ impl Default for Goal {
 }
 
 impl Goal {
-    fn check(&self) -> Result<()> {
+    pub(super) fn check(&self) -> Result<()> {
         let Self { quantile, min_gain, min_relative_gain: share, pause } = *self;
         require!(
             (0.01..=0.999).contains(&quantile),

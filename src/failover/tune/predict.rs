@@ -8,6 +8,7 @@ use crate::estimate::quantile::quantile;
 use crate::failover::engine::distribution::{Distribution, LONGEST};
 use crate::failover::failure::FaultPlan;
 use crate::failover::headroom::cliff;
+use crate::failover::opensearch::steadiness::Checks;
 use crate::failover::outcome::Outcome;
 use crate::failover::{Cluster, Cost, Failure, Fault, Simulation};
 use crate::model::settings::{Setting, Settings};
@@ -75,7 +76,7 @@ pub fn predict(simulation: &Simulation, goal: Goal, run: &mut Run) -> Result<Pre
         cold_start: value(&simulation.after(Failure::ColdStart).reseeded(3), goal, run)?,
         headroom: Headroom::after(Failure::Crash, simulation, run)?,
         cold_start_headroom: Headroom::after(Failure::ColdStart, simulation, run)?,
-        pause: super::silence::longest_pause(&simulation.cluster),
+        pause: Checks::ON_LEADER.longest_pause(&simulation.cluster),
     })
 }
 
@@ -114,13 +115,13 @@ pub fn horizon(simulation: &Simulation) -> f64 {
     let get = |setting| simulation.cluster.settings.get(setting) as f64;
     let mut time = (100.0 * simulation.cluster.election_time())
         .max(5.0 * (get(InitialTimeout) + get(Duration)));
-    time += simulation.faults.end() + 10.0 * simulation.cluster.apply.median();
+    time += simulation.span() + 10.0 * simulation.cluster.apply.median();
     if simulation.faults.is_silent() || matches!(simulation.faults, FaultPlan::Script(_)) {
         time += get(LeaderCheckRetryCount) * (get(LeaderCheckTimeout) + get(LeaderCheckInterval));
         time += 3.0 * get(PublishTimeout).min(60_000.0);
     }
     // In minutes: eight hours after the script's end.
-    let longest = 480.0 + (simulation.faults.end() / 60_000.0).ceil();
+    let longest = 480.0 + (simulation.span() / 60_000.0).ceil();
     ((time / 60_000.0).ceil().clamp(1.0, longest) * 60_000.0).min(LONGEST)
 }
 
@@ -137,7 +138,7 @@ impl Simulation {
         early
     }
 
-    pub(super) fn with_settings(&self, settings: Settings) -> Self {
+    pub(in crate::failover) fn with_settings(&self, settings: Settings) -> Self {
         let mut changed = self.clone();
         changed.cluster.settings = settings;
         changed
@@ -152,7 +153,7 @@ impl Simulation {
     /// With this failure in place of its own failure or script.
     pub(super) fn after(&self, failure: Failure) -> Self {
         let changed = Self { faults: FaultPlan::Named(failure), ..self.clone() };
-        Self { horizon: horizon(&changed).max(self.horizon - self.faults.end()), ..changed }
+        Self { horizon: horizon(&changed).max(self.horizon - self.span()), ..changed }
     }
 
     /// With latency, local costs and the horizon multiplied by [`STRESS`], the costs that a script

@@ -50,7 +50,9 @@ pub fn score(
     // If packet loss never ends, terms pile up over separate outages, and are no sign of a loop.
     let most_terms = match simulation.faults.stays_lossy() {
         true => u32::MAX,
-        false => simulation.looping_terms().max(FOLLOWED * simulation.faults.elections()),
+        false => simulation
+            .looping_terms()
+            .max(FOLLOWED * simulation.faults.elections(&simulation.cluster)),
     };
     let simulation = Simulation { most_terms, ..simulation.clone() }.cut_off(2.0 * cutoff);
     let is_beaten = |outcomes: &[Outcome]| {

@@ -8,7 +8,8 @@
 use super::ladder::round_up;
 use super::predict::quantile_of;
 use super::{Prediction, SPREAD};
-use crate::failover::{Cluster, Cost, Simulation};
+use crate::failover::opensearch::steadiness::Checks;
+use crate::failover::{Cost, Simulation};
 use crate::model::settings::{Setting, Settings};
 
 /// Detection dominates when it is this share of the median time to a stable commit.
@@ -19,14 +20,9 @@ const ROOM: f64 = 5.0;
 /// TCP needs time to send it again.
 const SHORTEST: f64 = 1_000.0;
 
-/// The longest pause, in milliseconds, that a leader is sure to survive. At worst a check leaves
-/// just as the pause begins, and the leader must then answer the last retry before that times out.
-pub fn longest_pause(cluster: &Cluster) -> f64 {
-    let get = |setting| cluster.settings.get(setting) as f64;
-    let interval = get(Setting::LeaderCheckInterval);
-    let checks =
-        get(Setting::LeaderCheckRetryCount) * (get(Setting::LeaderCheckTimeout) + interval);
-    (checks - interval - 2.0 * cluster.cost(Cost::Latency).p99()).max(0.0)
+/// The least round timeout at which these `checks` outlast that `pause`, and a round `trip`.
+pub fn least_timeout(checks: Checks, settings: &Settings, pause: f64, trip: f64) -> u64 {
+    round_up(checks.timeout_to_outlast(settings, pause + trip).max(ROOM * trip).max(SHORTEST))
 }
 
 /// The settings with the leader check's timeout and the publish timeout as low as that `pause` and
@@ -34,26 +30,22 @@ pub fn longest_pause(cluster: &Cluster) -> f64 {
 pub fn shorter_waits(simulation: &Simulation, pause: f64) -> Option<Settings> {
     use Setting::*;
     let (cluster, current) = (&simulation.cluster, simulation.cluster.settings);
-    let get = |setting| current.get(setting) as f64;
     // The slow end of a cost: its p99, or for an uncertain one the p99 that it may have at the top
     // of its range.
     let slow = |cost| {
         let time = cluster.cost(cost);
         time.range().map_or(0.0, |(_, high)| SPREAD * high).max(time.p99())
     };
-    let (trip, retries) = (2.0 * slow(Cost::Latency), get(LeaderCheckRetryCount));
-    // This is `longest_pause`, solved for the timeout.
-    let check = ((pause + trip - (retries - 1.0) * get(LeaderCheckInterval)) / retries)
-        .max(ROOM * trip)
-        .max(SHORTEST);
+    let trip = 2.0 * slow(Cost::Latency);
+    let check = least_timeout(Checks::ON_LEADER, &current, pause, trip);
     // A leader stands down if its publication is not committed in time, so the round trips and the
     // write get a margin. A timeout while the state is being applied only lets the next publication
     // begin early, so applying gets none.
     let publication =
         pause.max(ROOM * (2.0 * trip + slow(Cost::Disk))).max(slow(Cost::Apply)).max(SHORTEST);
-    let values = [(LeaderCheckTimeout, check), (PublishTimeout, publication)];
+    let values = [(LeaderCheckTimeout, check), (PublishTimeout, round_up(publication))];
     let shorter = current
-        .with(values.map(|(setting, least)| (setting, round_up(least).min(current.get(setting)))))
+        .with(values.map(|(setting, least)| (setting, least.min(current.get(setting)))))
         .ok()?;
     (simulation.faults.is_silent() && shorter != current).then_some(shorter)
 }

@@ -262,7 +262,7 @@ def every_kind_of_value():
 
 def test_a_checkpoints_key_is_pinned_for_this_model():
     assert key(every_kind_of_value()) == (
-        "4f65003b035a664c42a3bf1dbe2d524c207b45b9b28026bce7ac48db88f9797b",
+        "39473be54b2de436832979a6537baa9f3edd0ecf0713c7fe46ef79e287e3f88e",
     )
 
 

@@ -1,6 +1,7 @@
 """Scripts of faults, against what the server's rules make of each by hand."""
 
 import pickle
+import re
 
 import numpy as np
 import pytest
@@ -215,3 +216,60 @@ def test_a_fault_is_a_value_whose_repr_rebuilds_it(fault):
 def test_a_bad_script_is_refused_with_its_cause(script, cause):
     with pytest.raises(ValueError, match=cause):
         sv.simulate_failover(THREE, 1, failure=script())
+
+
+@pytest.mark.parametrize("failure", ["crash", "silent", "rolling_restart", "zone"])
+def test_a_node_that_is_dead_or_frozen_for_good_is_not_dropped(failure):
+    cluster = sv.Cluster.in_zones({"a": 2, "b": 2, "c": 1}, 1, 25, data_nodes=4)
+    assert not sv.simulate_failover(cluster, 300, failure=failure, rng=1).dropped.any()
+
+
+@pytest.mark.parametrize(
+    ("failure", "dropped"),
+    [
+        ("rejoin", 1),
+        ([faults.Start(3)], 0),
+        # A closed connection stays closed, however soon the link is back.
+        ([faults.Partition(3, range(3), silent=False), faults.Heal(0.001)], 1),
+        ([faults.Freeze([3, 4]), faults.Heal("20s")], 0),
+        ([faults.Freeze([3, 4]), faults.Heal("40s")], 2),
+        # A leader that is cut off gives up on all the others, but cannot commit their removal.
+        ([faults.Partition(0, range(1, 5))], 1),
+        ([faults.Partition(3, range(3), at=at, silent=False) for at in (0, 9000)], 1),
+        ([faults.Start(3), faults.Partition(3, range(3), at="5s")], 1),
+    ],
+)
+def test_each_live_node_that_a_leader_removes_counts_once(failure, dropped):
+    cluster = sv.Cluster(3, 1, data_nodes=2, leader=0)
+    assert set(sv.simulate_failover(cluster, 100, failure=failure, rng=1).dropped) == {dropped}
+
+
+def test_a_lossy_leader_that_stays_is_reported_for_the_nodes_that_it_sheds():
+    cluster, loss = sv.Cluster(3, 1, data_nodes=50), faults.Loss(faults.LEADER, 0.4)
+    found = sv.simulate_failover(cluster, 20, failure=loss, rng=1)
+    for trial in np.flatnonzero(found.terms == 0)[:3]:
+        trace = found.trace(trial)
+        lost = trace[trace.event == "follower_lost"]
+        # The last removals may not be committed by the horizon.
+        assert (
+            lost.peer[lost.time < 500_000].nunique() <= found.dropped[trial] <= lost.peer.nunique()
+        )
+    assert found.dropped.min() >= 3
+    assert re.search(r"removes \d+ to \d+ live nodes", " ".join(repr(found).split()))
+    assert found.to_dict()["mean_dropped"] == found.dropped.mean()
+
+
+@pytest.mark.parametrize("nodes", [3, 4, 5])
+def test_a_rolling_restart_costs_what_the_same_script_does_with_long_pauses(nodes):
+    cluster, script = sv.Cluster(nodes, 10, compute=20), []
+    for step, node in enumerate(reversed(range(nodes))):
+        script += [faults.Crash(node, 40_000 * step), faults.Start(node, 40_000 * step + 20_000)]
+    named, scripted = (
+        sv.simulate_failover(cluster, 2000, failure=failure, rng=seed)
+        for seed, failure in enumerate(["rolling_restart", script])
+    )
+    assert named.quantile(0.5) == named.quantile(0.5, "leaderless")
+    assert named.leaderless.mean() == pytest.approx(scripted.leaderless.mean(), rel=0.07)
+    trace = named.trace(0)
+    steps = trace[trace.event.isin(["down", "up"])]
+    assert steps.node.tolist() == [node for node in reversed(range(nodes)) for _ in "du"]

@@ -81,7 +81,8 @@ def test_a_list_of_costs_stays_samples_for_all_and_points_to_slow():
         ({"data_nodes": 50}, "crash", "50 data nodes"),
         ({"latency": sv.LogNormal(1, 9)}, "crash", "unequal or varying latencies"),
         ({"apply": 5000}, "crash", "this cost of apply"),
-        ({}, "cold_start", "this failure"),
+        ({}, "cold_start", None),
+        ({}, [faults.Loss(1, 0.01), faults.Heal(9)], "this failure"),
         ({}, [faults.Exclude(0)], "this failure"),
     ],
 )

@@ -85,6 +85,21 @@ def test_the_answer_that_the_readme_quotes_is_what_diagnose_prints(run):
     assert set(quoted.splitlines()) <= set(printed)
 
 
+@pytest.mark.slow
+def test_the_checks_page_quotes_what_it_prints_and_its_workflow_runs(run, tmp_path):
+    text = (ROOT / "docs/check.md").read_text(encoding="utf-8")
+    shutil.copy(ROOT / "docs/values.yaml", tmp_path)
+    printed = run(blocks(text, "sh")[0].removeprefix("splitvote "))
+    assert set(blocks(text, "text")[0].splitlines()) <= set(printed.splitlines())
+    shutil.copytree(sv.example_logs(), tmp_path / "logs")
+    (tmp_path / "logged.yaml").write_text("cluster.election.initial_timeout: 100ms\n")
+    [job] = YAML(typ="safe").load(blocks(text, "yaml")[0])["jobs"].values()
+    [line] = (step["run"] for step in job["steps"] if "--junit" in step.get("run", ""))
+    # The example's logs are of slow nodes, which loop in a cold start.
+    assert "cold_start is missed" in run(line.removeprefix("splitvote "), 3)
+    assert (tmp_path / job["steps"][-1]["with"]["path"]).exists()
+
+
 def test_the_citation_and_the_changelog_are_of_this_version():
     assert f"\n## {sv.__version__}\n" in (ROOT / "CHANGELOG.md").read_text(encoding="utf-8")
     assert YAML(typ="safe").load(ROOT / "CITATION.cff")["version"] == sv.__version__

@@ -27,7 +27,7 @@ def test_several_values_for_a_flag_are_compared_in_every_format(run, tmp_path):
     assert {
         tuple(p["at"].values()): p["serving"]["median"]["value"] for p in points
     } == expected.to_dict()
-    assert run(f"{line} --plot a.png").count(" 100\n") == 8
+    assert run(f"{line} --plot a.png").count("%     100  ") == 8
     assert (tmp_path / "a.png").exists()
     assert len(pd.read_csv(io.StringIO(run("failover --nodes 3 --ping 2 --csv")))) == 1
 

@@ -10,7 +10,7 @@ from ..._config.keys import server_title, specs_on
 from ..._finding import Finding
 from ..._text import counted, duration, listed
 from ..._timers.settings import Settings
-from ...faults import Heal, Partition
+from ...faults import Freeze, Heal, Partition
 from ..cluster import COSTS, Cluster
 from ..distributions import Distribution, LogNormal, Samples, fits, median, median_range, p99
 from ..latency import link_medians
@@ -157,7 +157,7 @@ def _are_recorded_settings(settings: Settings) -> bool:
 
 def _is_recorded_failure(scenario: Scenario) -> bool:
     match scenario.failure:
-        case "crash" | "silent" | (Partition(silent=False),) | (Partition(silent=False), Heal()):
+        case str() | (Partition(),) | (Partition(silent=False), Heal()) | (Freeze(), Heal()):
             return True
     return False
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from ... import _core
 from ..._finding import Finding, Severity
-from ..._text import duration, listed, shown
+from ..._text import counted, duration, listed, shown
 from ...faults import Crash, Freeze, Loss, Partition
 from ..cluster import Cluster
 from ..distributions import median, p99
@@ -38,7 +38,7 @@ def causes(found: Failovers) -> list[Finding]:
     timeouts = [*probe_timeout(found), *failing_checks(found), *publish_timeout(found)]
     # A timeout that cannot be met also makes elections repeat, and then timers are no remedy.
     loops = [] if any(cause.severity == "error" for cause in timeouts) else loop(found)
-    delays = (stall, hasty_timers, slow_nodes, silent_wait, repeated_wait)
+    delays = (stall, hasty_timers, slow_nodes, silent_wait, repeated_wait, dropped)
     return [*no_quorum(found), *timeouts, *loops, *(f for rule in delays for f in rule(found))]
 
 
@@ -283,6 +283,26 @@ def repeated_wait(found: Failovers) -> Iterator[Finding]:
             "A longer cluster.election.initial_timeout makes that rarer, but slows every other "
             "failover.",
         )
+
+
+def dropped(found: Failovers) -> Iterator[Finding]:
+    """The leader removes nodes that are alive, which no time without a leader shows."""
+    # In "rejoin" that is the failure itself.
+    if found.failure == "rejoin" or (struck := found.dropped > 0).mean() < LEAST_SHARE:
+        return
+    counts = found.dropped[struck]
+    least, most = int(counts.min()), int(counts.max())
+    nodes = f"{f'{least:,} to ' * (least < most)}{counted(most, 'live node')}"
+    yield _seen_in(
+        struck,
+        "dropped",
+        "warning",
+        f"In {_share(struck)} the leader removes {nodes} from the cluster. A node is out of "
+        "service until it has joined again, which does not count as time without a leader.",
+        least=least,
+        most=most,
+        mean=float(found.dropped.mean()),
+    )
 
 
 def unfinished(found: Failovers) -> Iterator[Finding]:

@@ -91,8 +91,8 @@ def dataset(
         "base_failure": base._story() if base.is_script else base.failure,
         "base_down": str(base.down),
         "horizon": base.horizon,
-        # What plots show by default. After a named failure, `leaderless` would do as well.
-        "headline": max(scenarios, key=lambda scenario: scenario.is_script).headline,
+        # What plots show by default. That is `leaderless` if any point needs it.
+        "headline": min(scenario.headline for scenario in scenarios),
         "only_modelled": "; ".join(only_modelled(*scenarios)),
         "model_version": base.model_version,
         "splitvote_version": _core.VERSION,

@@ -7,6 +7,7 @@ use super::messages::{ClusterState, Effect, JoinRequest, Message, Stamp, Timer};
 use super::modes::Mode;
 use super::set::{Id, Members};
 use crate::failover::opensearch::events::EventKind;
+use crate::failover::opensearch::steps;
 
 /// A job for the applier thread. Its kind decides what the node does when the job ends.
 #[derive(Clone, Copy)]
@@ -90,6 +91,9 @@ impl Handler<'_, '_> {
         if matches!(job, Job::Join(..)) || !std::mem::take(&mut self.applier.is_behind) {
             // There is nothing new to apply, so the job ends at once.
             return self.set_timer(0, Timer::Applied);
+        }
+        if !matches!(job, Job::Leaderless) && !std::mem::replace(&mut self.has_applied, true) {
+            self.host.act(Effect::Process(steps::FIRST_APPLICATION));
         }
         let missing = match job {
             Job::Leaderless => Members::default(),

@@ -8,6 +8,7 @@ use super::set::{Id, Members};
 use super::{Buffers, Node};
 use crate::failover::opensearch::events::EventKind;
 use crate::failover::opensearch::observer::Observer;
+use crate::failover::opensearch::steps;
 
 /// A node together with the host that carries out its effects. It dereferences to the node, so that
 /// the protocol's code reads as the node's own methods.
@@ -42,6 +43,7 @@ impl Handler<'_, '_> {
         let buffers = Buffers::default();
         *self.node = Node::booted(self.id, self.config, stored, self.peers.len(), random, buffers);
         self.last_token = last_token;
+        self.host.act(Effect::Process(steps::FIRST_SEARCH));
         self.begin_candidacy();
     }
 

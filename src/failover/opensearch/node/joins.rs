@@ -68,7 +68,10 @@ impl Handler<'_, '_> {
     /// sender.
     pub(super) fn on_join(&mut self, from: Id, request: JoinRequest) {
         let validates = self.mode == Mode::Leader && self.accepted.coordination.term == self.term;
-        if !self.is_connected(from) {
+        if self.tasks.leaving.contains(from) {
+            // The sender tries again at its next search for peers.
+            self.send(from, Message::JoinReply(request));
+        } else if !self.is_connected(from) {
             self.unconnected_joins.push((from, request));
             self.connect(from);
         } else if validates || self.config.rules.pings_joiner && from != self.id {

@@ -105,6 +105,8 @@ pub struct Node<'a> {
     /// Whether it holds the whole of `accepted`, so that a diff against that would apply. After a
     /// restart it does not, since the members are not stored.
     has_base: bool,
+    /// Whether it has applied a leader's state since it booted.
+    has_applied: bool,
     found: NodeSet,
     /// Found peers that owe a response to a peers request.
     asked: NodeSet,
@@ -167,6 +169,7 @@ impl<'a> Node<'a> {
             mode: Mode::Candidate,
             max_term_seen: term,
             has_base: false,
+            has_applied: false,
             found: NodeSet::EMPTY,
             asked: NodeSet::EMPTY,
             probed: NodeSet::EMPTY,
@@ -197,7 +200,7 @@ impl<'a> Node<'a> {
         let mut node = Self::booted(id, config, (term, state.clone()), peer_count, random, buffers);
         node.peers.iter_mut().for_each(|peer| peer.is_connected = true);
         node.last_vote = Some(Vote { target: leader, term, accepted: (0, 0) });
-        (node.has_base, node.applier.names_leader) = (true, true);
+        (node.has_base, node.has_applied, node.applier.names_leader) = (true, true, true);
         node.mode = Mode::Follower(leader);
         if id == leader {
             (node.mode, node.votes, node.won) = (Mode::Leader, config.eligible, true);

@@ -39,6 +39,14 @@ impl Node<'_> {
         matches!(&self.tasks.work, Work::Publishing(publication) if !publication.is_own_done)
     }
 
+    /// The members of the state that it is publishing, if any.
+    pub fn publishes_to(&self) -> Option<&Members> {
+        match &self.tasks.work {
+            Work::Publishing(publication) => Some(&publication.state.members),
+            _ => None,
+        }
+    }
+
     /// Whether the node can read a published state: it is whole (no `base`), or is a diff against
     /// the state that the node holds.
     pub(super) fn can_read(&self, leader: Id, base: Option<Stamp>) -> bool {
@@ -55,6 +63,9 @@ impl Handler<'_, '_> {
         self.host.act(Effect::Process(steps::before_publishing(self.config.nodes)));
         self.note_with(EventKind::Publish, None, state.coordination.version);
         self.check_members(&state.members);
+        if self.config.rules.refuses_leaver {
+            self.tasks.leaving = self.accepted.members.without(&state.members);
+        }
         self.set_timer(self.setting(Setting::PublishTimeout), Timer::PublishTimeout(state.stamp()));
         let active = state.members.without(&self.faulty);
         // If the members not known to be faulty are no quorum, the leader sends nothing, and
@@ -103,10 +114,11 @@ impl Handler<'_, '_> {
             return PublishAnswer::Refused;
         }
         let in_full = self.accepted.coordination.term < term;
+        let warm_up = if self.has_base { 0 } else { steps::FIRST_WRITE };
         (self.accepted, self.has_base) = (state, true);
         self.note_with(EventKind::Accept, leader, version);
         let steps = steps::before_writing_state(in_full, self.config.nodes);
-        self.write(steps, in_full);
+        self.write(steps + warm_up, in_full);
         if leader != self.id {
             self.become_follower(leader);
         }

@@ -35,6 +35,8 @@ pub struct Tasks {
     batches: VecDeque<Batch>,
     /// Failed members that the leader has yet to remove.
     pub removals: Members,
+    /// The members that the task under way removes, from when it publishes its state.
+    pub leaving: Members,
     /// The nodes that operators have asked to exclude. Every eligible node is told, which stands
     /// for an operator who asks each new leader until one has done it.
     exclusions: NodeSet,
@@ -50,6 +52,7 @@ impl Tasks {
     /// deposed again and again falls ever further behind, which keeps an election loop going.
     pub fn drop_leaders_work(&mut self) {
         (self.removals, self.has_request) = (Members::default(), false);
+        self.leaving = Members::default();
     }
 }
 
@@ -185,6 +188,7 @@ impl Handler<'_, '_> {
     }
 
     pub(super) fn end_task(&mut self, joins: Joins) {
+        self.tasks.leaving = Members::default();
         self.answer_joins(joins);
         self.start_next_task();
     }

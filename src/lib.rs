@@ -16,6 +16,9 @@
 //! # Ok::<(), splitvote::Error>(())
 //! ```
 //!
+//! A [`Race`] has timers of any [`Law`]. [`SplitVote`] plays Raft's election with a latency that
+//! varies, and [`Wait`] says how long it takes until a round is uncontested.
+//!
 //! [`failover`] simulates whole elections, [`logs`] reads real ones, and [`prevote`] is the
 //! pre-voting state machine.
 //!
@@ -36,6 +39,7 @@ mod run;
 mod sampler;
 mod seed;
 mod text;
+mod wait;
 
 pub use error::{Error, Result};
 pub use estimate::{Estimate, Interval, exact_interval};
@@ -48,6 +52,8 @@ pub use model::delay::{
     delay_count, non_negative, random_delay, to_long, to_positive_long_at_most,
 };
 pub use model::java::JavaRandom;
+pub use model::law::Law;
+pub use model::race::{Race, Timers};
 pub use model::round::Round;
 pub use model::server::Server;
 pub use model::settings::{Setting, Settings};
@@ -55,8 +61,10 @@ pub use model::settings::{Setting, Settings};
 pub use num_rational::BigRational;
 pub use run::Run;
 pub use sampler::adversary::{Adversary, Game};
+pub use sampler::inverted::SplitVote;
 pub use sampler::kernel::simd_level;
 pub use sampler::{Generator, Sampler, Schedule, Weights};
+pub use wait::Wait;
 
 /// Runs the manual's example as a doctest.
 #[cfg(doctest)]

@@ -40,6 +40,15 @@ pub(crate) const CONDITIONAL_CANDIDATES: Limit = Limit::new(0, 1_000);
 pub(crate) const SEARCHED_CANDIDATES: Limit = Limit::new(1, 1_000);
 /// Candidates for `worst_case_bound` as a fraction, whose cost is cubic in their number.
 pub(crate) const WORST_CASE_CANDIDATES: Limit = Limit::new(0, 2_000);
+/// The times in a law's table, and the whole milliseconds at which a continuous law is tabulated.
+pub(crate) const LAW: Limit = Limit::new(1, 10_000_000);
+pub(crate) const TABULATED: Limit = Limit::new(1, 1 << 22);
+/// Candidates with laws of their own, each of which has tables.
+pub(crate) const LAWS: Limit = Limit::new(0, 1_000);
+/// The live servers of a sampled vote, in which each pair has a latency.
+pub(crate) const VOTERS: Limit = Limit::new(0, 200);
+/// Trials of a wait.
+pub(crate) const WAITS: Limit = Limit::new(1, 100_000_000);
 /// The nodes of a simulated cluster that are eligible to lead.
 pub(crate) const NODES: Limit = Limit::new(1, 100);
 pub(crate) const DATA_NODES: Limit = Limit::new(0, 5_000);

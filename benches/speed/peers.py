@@ -23,7 +23,7 @@ def numpy_hits(round_: sv.Round, delta: int, trials: int, rounds: int = 1) -> in
         size = min(CHUNK, trials - start)
         # Only the trials that are still contested play the next round.
         for _ in range(rounds):
-            size = _contested(_times(rng, round_.bounds, round_.offsets, size, dtype), delta)
+            size = contested(_times(rng, round_.bounds, round_.offsets, size, dtype), delta)
         hits += size
     return hits
 
@@ -36,11 +36,11 @@ def rough_numpy_hits(round_: sv.Round, delta: int, trials: int) -> int:
     for start in range(0, trials, 2 * CHUNK):
         size = min(2 * CHUNK, trials - start)
         quarters = bits.random_raw(-(-n * size // 4)).view(np.uint16)[: n * size]
-        hits += _contested(list(quarters.reshape(n, size)), margin)
+        hits += contested(list(quarters.reshape(n, size)), margin)
     return hits
 
 
-def _contested(times: list[NDArray[np.integer]], delta: int) -> int:
+def contested(times: list[NDArray[np.number]], delta: int) -> int:
     """Count the trials whose two earliest times are under `delta` apart. Overwrites `times`."""
     one, other, *rest = times
     first, second = np.minimum(one, other), np.maximum(one, other, out=other)

@@ -1,9 +1,9 @@
 """How often OpenSearch's election timers collide, and how long a cluster stays without a leader.
 
-For the timers, start with `Round`, `contested_probability`, `estimate_contested` and `sweep`. After
-an outage, pass the logs to `diagnose`. To plan for a real cluster, pass its `Evidence` to
-`predict`, `check` and `tune`. For an imagined one, start with `Cluster` and `simulate_failover`.
-`plot` draws results.
+For the timers, start with `Round` or `Race`, `contested_probability`, `estimate_contested` and
+`sweep`. After an outage, pass the logs to `diagnose`. To plan for a real cluster, pass its
+`Evidence` to `predict`, `check` and `tune`. For an imagined one, start with `Cluster` and
+`simulate_failover`. `plot` draws results.
 
 Times are milliseconds, and may also be given as text such as ``"10s"`` or as a ``timedelta``. A bad
 value raises ValueError and a wrong type TypeError, with a message that names the argument.
@@ -23,22 +23,28 @@ from ._estimate import Estimate, Interval
 from ._evidence.calibrate import calibrate
 from ._evidence.evidence import Evidence
 from ._failover.cluster import Cluster
-from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.headroom import headroom
 from ._failover.simulate import simulate_failover
 from ._failover.sweep import sweep_failover
 from ._finding import Finding
+from ._laws.distributions import LogNormal, Samples
 from ._logs.calibration import Calibration, Cost
 from ._logs.example import example_logs
 from ._logs.history import History
 from ._logs.read import read_logs
 from ._prediction.predict import predict
 from ._prediction.prediction import Prediction
-from ._sampling.estimators import estimate_all_contested, estimate_contested, simd_level
+from ._sampling.estimators import (
+    estimate_all_contested,
+    estimate_contested,
+    estimate_split_vote,
+    simd_level,
+)
 from ._sampling.rounds import RoundCount, rounds_until_uncontested
 from ._sampling.schedules import Adversary, BackOff
 from ._sampling.sweep import sweep
+from ._sampling.wait import Wait, time_until_uncontested
 from ._timers.bounds import (
     all_contested_bound,
     close_pair_bound,
@@ -55,6 +61,7 @@ from ._timers.delays import (
     to_positive_long_at_most,
 )
 from ._timers.exact import contested_probability, smallest_m_min, split_vote_probability
+from ._timers.race import Race
 from ._timers.round import Round
 from ._timers.settings import Settings
 from ._tuning.advice import Advice
@@ -81,11 +88,13 @@ __all__ = [
     "JavaRandom",
     "LogNormal",
     "Prediction",
+    "Race",
     "Report",
     "Round",
     "RoundCount",
     "Samples",
     "Settings",
+    "Wait",
     "all_contested_bound",
     "calibrate",
     "check",
@@ -96,6 +105,7 @@ __all__ = [
     "diagnose",
     "estimate_all_contested",
     "estimate_contested",
+    "estimate_split_vote",
     "example_logs",
     "faults",
     "headroom",
@@ -113,6 +123,7 @@ __all__ = [
     "split_vote_probability",
     "sweep",
     "sweep_failover",
+    "time_until_uncontested",
     "to_long",
     "to_positive_long_at_most",
     "tune",

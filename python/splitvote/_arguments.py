@@ -169,10 +169,21 @@ def whole_ms(name: str, value: object, limit: Limit) -> int:
 
 def ms(name: str, value: object) -> float:
     """A time from 0 to a day, in milliseconds that need not be whole."""
-    with_unit = _with_unit(name, value)
-    millis = real(name, value if with_unit is None else with_unit, _A_TIME)
+    millis = _millis(name, value)
     _core.check_time(name, millis)
     return millis
+
+
+def any_ms(name: str, value: object) -> float:
+    """As `ms`, but of any length."""
+    if not (millis := _millis(name, value)) >= 0:
+        raise ValueError(f"{name} must be a time of 0 or more, got {shown(value)}")
+    return millis
+
+
+def _millis(name: str, value: object) -> float:
+    with_unit = _with_unit(name, value)
+    return real(name, value if with_unit is None else with_unit, _A_TIME)
 
 
 def margin(value: object) -> int:

@@ -16,14 +16,15 @@ from . import _core
 from ._estimate import Estimate
 from ._evidence.calibrate import calibrate
 from ._failover.cluster import COSTS, Cluster
-from ._failover.distributions import LogNormal, Samples
 from ._failover.failovers import Failovers
 from ._failover.scenario import Scenario
 from ._finding import Finding, Line
+from ._laws.distributions import LogNormal, Samples
 from ._logs.calibration import LOGGERS, Calibration, Logged
 from ._logs.history import History, Outage
 from ._logs.read import NOT_A_LOG
 from ._sampling.rounds import RoundCount
+from ._sampling.schedules import BackOff
 from ._timers.exact import contested_probability
 from ._timers.settings import Settings
 from ._tuning.advice import Advice, Margins
@@ -109,6 +110,7 @@ def _calibration(old: Fields) -> Fields:
 MOVED: dict[str, Fields] = {
     "splitvote._failover.advice": {"Advice": Advice, "Margins": Margins},
     "splitvote._failover.cluster": {"LogNormal": LogNormal, "Samples": Samples},
+    "splitvote._failover.distributions": {"LogNormal": LogNormal, "Samples": Samples},
     "splitvote._failover.tune": {"tune": tune},
     "splitvote._logs.calibrate": {"calibrate": calibrate},
     "splitvote._logs.finding": {"Finding": _log_finding},
@@ -117,6 +119,7 @@ MOVED: dict[str, Fields] = {
 ADDED: dict[type, Fields] = {
     Settings: {"server": "opensearch 3.5"},
     Cluster: {"apply": COSTS["apply"], "data_nodes": 0, "zones": None, "full_write": 0.0},
+    BackOff: {"growth": None},
     Estimate: {"generator": None},
     RoundCount: {
         "generator": None,

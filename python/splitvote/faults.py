@@ -23,7 +23,7 @@ from typing import Final, TypeAlias
 
 from . import _core
 from ._arguments import Time, Whole, flag, is_several, ms, real, several, whole
-from ._failover.distributions import Distribution, DistributionLike, distribution, native
+from ._laws.distributions import Distribution, DistributionLike, distribution, native
 from ._text import encodable, shown
 from ._value import Value
 

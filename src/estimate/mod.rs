@@ -5,6 +5,7 @@ pub(crate) mod quantile;
 pub(crate) mod student;
 
 use std::fmt;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 pub use binomial::exact_interval;
@@ -19,7 +20,7 @@ use crate::sampler::Generator;
 use crate::sampler::conditional::{ISLANDS_AT_LEAST, LARGEST_ISLAND};
 
 /// The chance that a normal value lies more than one standard deviation above its mean.
-const ONE_SIGMA: f64 = 0.158_655_253_931_457_07;
+pub(crate) const ONE_SIGMA: f64 = 0.158_655_253_931_457_07;
 
 /// A Monte Carlo estimate of a probability or of a quantile.
 ///
@@ -53,9 +54,23 @@ impl PartialEq for Estimate {
 /// How an estimate was made, which decides the kind of its interval.
 #[derive(Clone, PartialEq)]
 enum Basis {
+    Own(Own),
     Hits(u64),
     Weights,
     Quantile { level: f64, sorted: Arc<[f64]> },
+}
+
+/// The two limits that each leave a given probability outside.
+pub(crate) type Limits = Arc<dyn Fn(f64) -> (f64, f64) + Send + Sync + RefUnwindSafe>;
+
+/// An estimator's own rule for its intervals.
+#[derive(Clone)]
+struct Own(Limits);
+
+impl PartialEq for Own {
+    fn eq(&self, other: &Self) -> bool {
+        self.0(ONE_SIGMA) == other.0(ONE_SIGMA)
+    }
 }
 
 /// A confidence interval, which includes both its ends.
@@ -132,6 +147,15 @@ impl Estimate {
         Self { value, standard_error, trials, basis: Basis::Weights, generator: None }
     }
 
+    pub(crate) fn with_limits(
+        value: f64,
+        standard_error: f64,
+        trials: u64,
+        limits: Limits,
+    ) -> Self {
+        Self { value, standard_error, trials, basis: Basis::Own(Own(limits)), generator: None }
+    }
+
     pub(crate) fn by(self, generator: Generator) -> Self {
         Self { generator: Some(generator), ..self }
     }
@@ -148,17 +172,20 @@ impl Estimate {
 
     /// A two-sided interval that holds the truth with a chance of `level`, such as 0.95.
     ///
-    /// It is exact (Clopper–Pearson) for counts, Student's for the conditional method, and
-    /// distribution-free for a quantile. It is an error if `level` is not above 0 and below 1.
+    /// It is exact (Clopper–Pearson) for counts, Student's for the conditional method and a wait,
+    /// and distribution-free for a quantile. It is an error if `level` is not above 0 and below 1.
     pub fn confidence_interval(&self, level: f64) -> Result<Interval> {
         require!(0.0 < level && level < 1.0, "level must be above 0 and below 1, got {level}");
-        let tail = (1.0 - level) / 2.0;
-        let (low, high) = match &self.basis {
+        self.limits((1.0 - level) / 2.0).map(|(low, high)| Interval { low, high })
+    }
+
+    pub(crate) fn limits(&self, tail: f64) -> Result<(f64, f64)> {
+        Ok(match &self.basis {
+            Basis::Own(Own(limits)) => limits(tail),
             &Basis::Hits(hits) => exact_interval(hits, self.trials, tail)?,
             Basis::Weights => weighted_interval(self.value, self.standard_error, self.trials, tail),
             Basis::Quantile { level, sorted } => quantile_interval(sorted, *level, tail)?,
-        };
-        Ok(Interval { low, high })
+        })
     }
 }
 

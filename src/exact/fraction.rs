@@ -9,9 +9,9 @@ use num_rational::BigRational;
 use num_traits::{One, Zero};
 
 use super::check_work;
+use super::contest::{Contest, Piece, Shares};
 use super::equal::EqualRounds;
 use super::powers::share_of_all;
-use super::race::{Piece, Race, Shares};
 use crate::error::Result;
 use crate::model::round::Round;
 use crate::run::{Run, Watch};
@@ -31,28 +31,28 @@ pub(super) fn crowded_fraction(
     rivals: usize,
     run: &mut Run,
 ) -> Result<BigRational> {
-    if let Some(crowded) = Race::foregone_with(&round.timers, delta, rivals) {
+    if let Some(crowded) = Contest::foregone_with(&round.timers, delta, rivals) {
         return Ok(BigInt::from(crowded).into());
     }
-    let race = Race::new(round.timers.iter().copied(), delta);
-    let pieces = race.pieces(0);
-    check_work(pieces.len(), race.runners.len(), 3, rivals)?;
+    let contest = Contest::new(round.timers.iter().copied(), delta);
+    let pieces = contest.pieces(0);
+    check_work(pieces.len(), contest.runners.len(), 3, rivals)?;
     let (n, first) = (round.candidates(), round.timers[0]);
     if rivals == 1 && round.timers.iter().all(|timer| *timer == first) {
         return Ok(EqualRounds::new(n).contested(first.bound, delta));
     }
     let (mut watch, mut crowded) = (run.watch(), BigInt::one() << (63 * n));
     for piece in pieces {
-        crowded -= sum_piece(&race, piece, rivals, &mut watch)?;
+        crowded -= sum_piece(&contest, piece, rivals, &mut watch)?;
     }
     Ok(share_of_all(crowded, n))
 }
 
 /// Sums [`uncrowded_at`] over a piece. There it is a polynomial g of degree below n, so n values
 /// determine it, and Newton's forward differences give the sum as Σₖ Δᵏg(0) C(len, k + 1).
-fn sum_piece(race: &Race, piece: Piece, rivals: usize, watch: &mut Watch) -> Result<BigInt> {
-    let points = piece.len.min(race.runners.len() as u64);
-    let at = |x| watch.check().map(|()| uncrowded_at(race, piece.start + i128::from(x), rivals));
+fn sum_piece(contest: &Contest, piece: Piece, rivals: usize, watch: &mut Watch) -> Result<BigInt> {
+    let points = piece.len.min(contest.runners.len() as u64);
+    let at = |x| watch.check().map(|()| uncrowded_at(contest, piece.start + i128::from(x), rivals));
     let mut differences = (0..points).map(at).collect::<Result<Vec<_>>>()?;
     let (mut sum, mut binomial) = (BigInt::zero(), BigInt::one());
     for k in 0..points {
@@ -66,13 +66,13 @@ fn sum_piece(race: &Race, piece: Piece, rivals: usize, watch: &mut Watch) -> Res
 
 /// The number of combinations of magnitudes in which the first firing is at `time`, and has fewer
 /// than `rivals` rivals.
-fn uncrowded_at(race: &Race, time: i128, rivals: usize) -> BigInt {
+fn uncrowded_at(contest: &Contest, time: i128, rivals: usize) -> BigInt {
     // Entry k counts the combinations with k rivals among the runners so far: in `before` if none
     // of them fires at `time`, and in `after` if one does. A second one at `time` is a rival.
     let (mut before, mut after) = (vec![BigInt::zero(); rivals], vec![BigInt::zero(); rivals]);
     before[0] = BigInt::one();
-    for runner in &race.runners {
-        let Shares { first, close, clear } = race.shares(runner, time);
+    for runner in &contest.runners {
+        let Shares { first, close, clear } = contest.shares(runner, time);
         // Downwards, so that entry k − 1 is still the old one.
         for k in (0..rivals).rev() {
             after[k] *= clear;

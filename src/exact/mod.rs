@@ -1,26 +1,28 @@
 //! The true probability that a round is contested, and the questions that build on it.
 //!
-//! The probability is a sum over the time of the first firing. [`race`] cuts those times into a few
+//! The probability is a sum over the time of the first firing. [`contest`] cuts those times into a few
 //! *pieces*, on each of which the summand is a polynomial and can be summed in closed form. So the
 //! cost does not depend on the size of the bounds.
 //!
-//! - [`race`] has the terms and the arithmetic that the others share. Start there.
+//! - [`contest`] has the terms and the arithmetic that the others share. Start there.
 //! - [`float`] and [`fraction`] do the sum in floating point and in exact integers. They use
 //!   different methods, so each checks the other.
 //! - [`split_vote`] sums Raft's split vote in the same two ways.
 //! - [`equal`] is a quicker way to the fraction for equal timers, and [`worst_case`] the bound that
 //!   such timers attain. Both rest on the sums in [`powers`].
+//! - [`race`] does the sums for timers of any law, time by time.
 //! - [`inverse`] searches for the least bound that meets a target probability.
 //! - [`rounds`] gives the distribution of the number of rounds until one is uncontested.
 
+pub(crate) mod contest;
 mod equal;
 mod float;
 mod fraction;
 mod inverse;
 mod powers;
-pub(crate) mod race;
+mod race;
 mod rounds;
-mod split_vote;
+pub(crate) mod split_vote;
 pub(crate) mod worst_case;
 
 pub use float::contested_probability;

@@ -1,9 +1,8 @@
 //! How many independent rounds it takes until one is uncontested.
 
-use super::float::{contested_probability, uncontested_probability};
 use crate::error::{Result, require};
 use crate::limits;
-use crate::model::round::Round;
+use crate::model::race::Timers;
 use crate::run::Run;
 
 /// The distribution of the number of the first uncontested round, counted from 1.
@@ -38,17 +37,18 @@ impl RoundsUntilUncontested {
     /// round repeats for as long as it takes.
     ///
     /// It is an error if there are no rounds or over 10,000, if one has too many candidates for
-    /// [`contested_probability`], or if `run` is interrupted.
-    pub fn new(rounds: &[Round], delta: u64, run: &mut Run) -> Result<Self> {
+    /// [`contested_probability`](crate::contested_probability), or if `run` is interrupted.
+    pub fn new<T: Clone + Into<Timers>>(rounds: &[T], delta: u64, run: &mut Run) -> Result<Self> {
         require!(!rounds.is_empty(), "schedule must hold at least one round, got none");
         limits::ROUNDS.check("the rounds of schedule", rounds.len() as u64)?;
         let (mut steps, mut reached, mut ended) = (Vec::new(), 1.0, 0.0);
         for round in rounds {
-            let contested = contested_probability(round, delta, run)?;
+            let round: Timers = round.clone().into();
+            let contested = round.contested_probability(delta, run)?;
             let uncontested = if contested < 0.5 {
                 1.0 - contested
             } else {
-                uncontested_probability(round, delta, run)?
+                round.uncontested_probability(delta, run)?
             };
             steps.push(Step { reached, ended, contested, uncontested });
             ended += reached * uncontested;

@@ -7,9 +7,9 @@ use std::ops::{Add, Mul};
 
 use num_rational::BigRational;
 
+use super::contest::Contest;
 use super::float::{Ways, contested_probability, sum};
 use super::fraction::crowded_fraction;
-use super::race::{Race, Shares};
 use crate::error::{Result, require};
 use crate::model::round::Round;
 use crate::run::Run;
@@ -35,15 +35,15 @@ pub fn split_vote_probability(
     servers: u64,
     run: &mut Run,
 ) -> Result<f64> {
-    let rivals = rivals_that_split(round, servers)?;
+    let rivals = rivals_that_split(round.candidates(), servers)?;
     // With a bare majority alive, any rival splits the vote, so a split is just a contest.
     if rivals == 1 {
         return contested_probability(round, delta, run);
     }
-    if let Some(split) = Race::foregone_with(&round.timers, delta, rivals) {
+    if let Some(split) = Contest::foregone_with(&round.timers, delta, rivals) {
         return Ok(split.into());
     }
-    sum(round, delta, Crowd::start(rivals), |crowd| crowd.0[rivals].after, run)
+    sum(round, delta, Crowd::start(rivals), Crowd::is_split, run)
 }
 
 /// [`split_vote_probability`] as an exact fraction. It returns the same errors, but reaches the
@@ -54,13 +54,13 @@ pub fn split_vote_fraction(
     servers: u64,
     run: &mut Run,
 ) -> Result<BigRational> {
-    crowded_fraction(round, delta, rivals_that_split(round, servers)?, run)
+    crowded_fraction(round, delta, rivals_that_split(round.candidates(), servers)?, run)
 }
 
 /// The fewest rivals that leave the first candidate short of a majority. It is 0 if the live
 /// servers are no majority to begin with.
-fn rivals_that_split(round: &Round, servers: u64) -> Result<usize> {
-    let alive = round.candidates() as u64;
+pub(crate) fn rivals_that_split(alive: usize, servers: u64) -> Result<usize> {
+    let alive = alive as u64;
     require!(
         servers >= alive.max(1),
         "servers counts the whole cluster, so it must be at least 1 and at least the {alive} live \
@@ -73,7 +73,7 @@ fn rivals_that_split(round: &Round, servers: u64) -> Result<usize> {
 /// none fires before time t and k are rivals. The last entry is for enough rivals to split the
 /// vote, or more.
 #[derive(Clone)]
-struct Crowd(Vec<Chances>);
+pub(super) struct Crowd(Vec<Chances>);
 
 #[derive(Clone, Copy, Default)]
 struct Chances {
@@ -84,7 +84,12 @@ struct Chances {
 }
 
 impl Crowd {
-    fn start(rivals: usize) -> Self {
+    /// The chance that one fires at t, and has enough rivals.
+    pub fn is_split(&self) -> f64 {
+        self.0[self.0.len() - 1].after
+    }
+
+    pub fn start(rivals: usize) -> Self {
         let mut entries = vec![Chances::default(); rivals + 1];
         entries[0].before = 1.0;
         Self(entries)
@@ -92,8 +97,7 @@ impl Crowd {
 }
 
 impl Ways for Crowd {
-    fn and(&self, shares: Shares) -> Self {
-        let [first, close, clear] = shares.chances();
+    fn and(&self, [first, close, clear]: [f64; 3]) -> Self {
         let (mut next, last) = (vec![Chances::default(); self.0.len()], self.0.len() - 1);
         for (k, &Chances { before, after }) in self.0.iter().enumerate() {
             next[k].before += before * clear;

@@ -77,6 +77,15 @@ impl DelayLaw {
         self.at_least(delay) - self.at_least(delay + 1)
     }
 
+    /// The delay of the magnitude at position `rank`, from 0, when all are sorted by their delays.
+    #[inline]
+    pub fn delay_at(&self, rank: u64) -> u64 {
+        1 + match rank.checked_sub(self.favoured * (self.each + 1)) {
+            None => rank / (self.each + 1),
+            Some(rest) => self.favoured + rest / self.each,
+        }
+    }
+
     /// A draw whose magnitude is at position `rank`, from 0, when all are sorted by their delays.
     /// `negative` chooses between the two draws of that magnitude.
     ///
@@ -109,6 +118,7 @@ mod tests {
                 let last = H - law.at_least(i128::from(delay) + 1) - 1;
                 for rank in [first, last] {
                     let draws = [false, true].map(|negative| law.draw_at(rank, negative));
+                    assert_eq!(law.delay_at(rank), delay);
                     assert_ne!(draws[0], draws[1]);
                     assert_eq!(draws.map(|x| random_delay(bound, x)), [Ok(delay), Ok(delay)]);
                 }

@@ -6,6 +6,7 @@
 //! are whole milliseconds.
 //!
 //! - [`delay`] turns a draw into a delay, and [`round`] turns delays into a gap.
+//! - [`race`] is a round whose timers each have any [`law`], which Lean does not cover.
 //! - [`bounds`] has the proved upper bounds on the probability of a contest.
 //! - [`settings`] has the server's settings and the back-off that they define. [`server`] names the
 //!   product and version, and [`time_value`] reads times as the server does.
@@ -16,6 +17,8 @@
 pub(crate) mod bounds;
 pub(crate) mod delay;
 pub(crate) mod java;
+pub(crate) mod law;
+pub(crate) mod race;
 pub(crate) mod round;
 pub mod server;
 pub mod settings;

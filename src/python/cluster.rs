@@ -74,6 +74,11 @@ impl Distribution {
         Ok(Self(failover::Distribution::samples(millis.as_slice()?)?))
     }
 
+    #[staticmethod]
+    fn law(law: &super::race::Law) -> Result<Self> {
+        failover::Distribution::law(law.0.clone()).map(Self)
+    }
+
     fn median(&self) -> f64 {
         self.0.median()
     }

@@ -9,6 +9,7 @@ mod logs;
 mod model;
 mod prevote;
 mod questions;
+mod race;
 mod sampler;
 mod tune;
 
@@ -27,6 +28,7 @@ fn _core(module: &Bound<PyModule>) -> PyResult<()> {
     questions::register(module)?;
     estimate::register(module)?;
     sampler::register(module)?;
+    race::register(module)?;
     prevote::register(module)?;
     cluster::register(module)?;
     failover::register(module)?;

@@ -32,6 +32,10 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
         FAULTS,
         FAILOVERS,
         HISTORY,
+        LAW,
+        LAWS,
+        TABULATED,
+        WAITS,
         PROBE_ROUND_TRIPS
     );
     module.add("SERVER", Server::default().to_string())?;

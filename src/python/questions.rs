@@ -3,7 +3,7 @@
 use num_rational::BigRational;
 use pyo3::prelude::*;
 
-use super::model::Round;
+use super::race::Timers;
 use super::{How, add_functions};
 use crate::error::Result;
 
@@ -43,8 +43,8 @@ struct RoundsUntilUncontested(crate::RoundsUntilUncontested);
 #[pymethods]
 impl RoundsUntilUncontested {
     #[new]
-    fn new(py: Python, rounds: Vec<PyRef<Round>>, delta: u64) -> Result<Self> {
-        let rounds: Vec<_> = rounds.iter().map(|round| round.0.clone()).collect();
+    fn new(py: Python, rounds: Vec<Timers>, delta: u64) -> Result<Self> {
+        let rounds: Vec<_> = rounds.iter().map(crate::Timers::from).collect();
         let found = |run: &mut crate::Run| crate::RoundsUntilUncontested::new(&rounds, delta, run);
         How::default().run(py, found).map(Self)
     }

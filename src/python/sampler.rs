@@ -4,7 +4,8 @@ use num_bigint::BigUint;
 use numpy::{PyReadonlyArray1, ToPyArray};
 use pyo3::prelude::*;
 
-use super::model::{Generator, Round, Settings};
+use super::model::{Generator, Settings};
+use super::race::Timers;
 use super::{How, add_functions, call_back};
 use crate::error::Result;
 use crate::sampler::conditional::{self, BATCH, SMALLEST};
@@ -22,8 +23,8 @@ pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
 }
 
 #[pyclass(frozen)]
-struct Schedule {
-    schedule: crate::Schedule,
+pub struct Schedule {
+    pub schedule: crate::Schedule,
     /// Whether it has an adversary written in Python. That runs on the caller's thread alone, so that
     /// Ctrl-C and its exceptions reach the caller.
     calls_python: bool,
@@ -32,25 +33,28 @@ struct Schedule {
 #[pymethods]
 impl Schedule {
     #[staticmethod]
-    fn repeat(round: &Round, rounds: usize) -> Result<Self> {
-        Ok(Self {
-            schedule: crate::Schedule::repeat(round.0.clone(), rounds)?,
-            calls_python: false,
-        })
+    fn repeat(round: Timers, rounds: usize) -> Result<Self> {
+        Ok(Self { schedule: crate::Schedule::repeat(&round, rounds)?, calls_python: false })
     }
 
     #[staticmethod]
-    fn sequence(rounds: Vec<PyRef<Round>>) -> Result<Self> {
-        let rounds = rounds.iter().map(|round| round.0.clone()).collect();
+    fn sequence(rounds: Vec<Timers>) -> Result<Self> {
+        let rounds = rounds.iter().collect();
         Ok(Self { schedule: crate::Schedule::sequence(rounds)?, calls_python: false })
     }
 
     #[staticmethod]
-    fn back_off(settings: &Settings, n: usize, rounds: usize) -> Result<Self> {
-        Ok(Self {
-            schedule: crate::Schedule::back_off(settings.0, n, rounds)?,
-            calls_python: false,
-        })
+    fn back_off(settings: &Settings, n: usize, growth: Option<f64>, rounds: usize) -> Result<Self> {
+        let schedule = match growth {
+            None => crate::Schedule::back_off(settings.0, n, rounds),
+            Some(growth) => crate::Schedule::exponential_back_off(settings.0, growth, n, rounds),
+        };
+        Ok(Self { schedule: schedule?, calls_python: false })
+    }
+
+    /// The bound of an attempt, if this is a back-off.
+    fn bound(&self, attempt: u64) -> Option<u64> {
+        self.schedule.as_back_off().map(|back_off| back_off.bound(attempt))
     }
 
     /// `start(trials)` returns an object with the methods of [`Game`].

@@ -6,9 +6,9 @@
 
 use crate::error::Result;
 use crate::limits;
-use crate::model::delay::to_long;
+use crate::model::delay::{reduce, to_long};
 use crate::model::round::{Timer, gap};
-use crate::model::settings::Settings;
+use crate::model::settings::{Setting, Settings};
 
 /// Sets each round's offsets and bounds, knowing only the draws of earlier rounds.
 ///
@@ -68,9 +68,26 @@ impl Choice {
 }
 
 /// The server's election scheduler as an adversary, on `n` nodes that start together.
-pub(super) struct BackOff {
+#[derive(Clone, Copy)]
+pub(crate) struct BackOff {
     pub settings: Settings,
     pub n: usize,
+    /// The factor from one attempt's bound to the next. None for the server's linear back-off.
+    pub growth: Option<f64>,
+}
+
+impl BackOff {
+    /// The bound on an attempt's random delay. It never falls from one attempt to the next.
+    pub fn bound(&self, attempt: u64) -> u64 {
+        let Some(growth) = self.growth else { return self.settings.max_delay(attempt) };
+        // Unlike `powf`, multiplying gives the same bits on every machine.
+        let (mut bound, mut factor) = (self.settings.get(Setting::InitialTimeout) as f64, growth);
+        for bit in 0..u64::BITS - attempt.leading_zeros() {
+            bound *= if attempt >> bit & 1 == 1 { factor } else { 1.0 };
+            factor *= factor;
+        }
+        (bound.round() as u64).min(self.settings.get(Setting::MaxTimeout))
+    }
 }
 
 /// The game of [`BackOff`]. A node schedules its next attempt when the last one fires, so that time
@@ -95,15 +112,15 @@ impl Game for Timeline<'_> {
             .iter_mut()
             .zip(&self.last_fired)
             .for_each(|(offset, fired)| *offset = fired + grace);
-        bounds.fill(settings.max_delay(self.attempt));
+        bounds.fill(self.back_off.bound(self.attempt));
         Ok(())
     }
 
     fn reveal(&mut self, draws: &[u64]) -> Result<()> {
-        let (settings, attempt) = (&self.back_off.settings, self.attempt);
+        let grace = self.back_off.settings.grace(self.attempt);
+        let bound = self.back_off.bound(self.attempt);
         for (fired, &draw) in self.last_fired.iter_mut().zip(draws) {
-            *fired +=
-                settings.attempt_delay(attempt, to_long(draw), settings.grace(attempt)) as i64;
+            *fired += (grace + reduce(to_long(draw), bound)) as i64;
         }
         self.attempt += 1;
         Ok(())

@@ -10,7 +10,7 @@ use std::ops::Range;
 use super::fast::{self, BackOffPlayer};
 use super::plain::Plain;
 use super::schedule::Kind;
-use super::{Generator, Sampler};
+use super::{Generator, Sampler, inverted};
 use crate::error::Result;
 use crate::run::{Batch, Run, Watch};
 
@@ -23,6 +23,11 @@ pub(super) fn count(
 ) -> Result<Vec<u64>> {
     if sampler.schedule.is_empty() {
         return Ok(vec![trials.end.saturating_sub(trials.start); margins.len()]);
+    }
+    if let Kind::Inverted(rounds) = &sampler.schedule.kind {
+        sampler.check_inverts()?;
+        let hits = |&delta| inverted::count_contested(sampler, rounds, delta, trials.clone(), run);
+        return margins.iter().map(hits).collect();
     }
     let mut sorted = margins.to_vec();
     sorted.sort_unstable();

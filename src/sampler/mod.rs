@@ -9,6 +9,7 @@ mod direct;
 mod divisor;
 mod draws;
 pub(crate) mod fast;
+pub(crate) mod inverted;
 pub(crate) mod kernel;
 mod pcg;
 mod plain;
@@ -18,6 +19,7 @@ use std::ops::Range;
 
 pub use conditional::Weights;
 pub use draws::Generator;
+pub(crate) use schedule::Kind;
 pub use schedule::Schedule;
 
 use crate::error::{Result, require};
@@ -42,7 +44,7 @@ impl Sampler {
     /// Ranges given to [`Self::count`] and [`Self::weigh`] must start at a multiple of this.
     pub const ALIGNMENT: u64 = 1 << 14;
 
-    /// Trials of `schedule`, which may be a single [`Round`], with the default [`Generator`].
+    /// Trials of `schedule`, which may be a single [`Round`] or [`Race`](crate::Race), with the default [`Generator`].
     pub fn new(schedule: impl Into<Schedule>, seed: u64) -> Result<Self> {
         let schedule = schedule.into();
         // Different bounds get unrelated draws, so that the points of a sweep are independent.
@@ -147,10 +149,23 @@ impl Sampler {
         Ok(())
     }
 
+    fn check_inverts(&self) -> Result<()> {
+        require!(
+            self.generator != Generator::Java,
+            "generator \"java\" is the server's own, and draws only the server's timers: use \"fast\" \
+             or \"pcg\""
+        );
+        Ok(())
+    }
+
     /// How many consecutive trials share one set of generators. There are enough to hide the cost of
     /// seeding those, and few enough to finish quickly and to stay in cache.
     fn batch_size(&self) -> u64 {
-        let draws = self.schedule.draws_held().max(1).next_power_of_two();
+        Self::batch_size_for(self.schedule.draws_held())
+    }
+
+    fn batch_size_for(draws: usize) -> u64 {
+        let draws = draws.max(1).next_power_of_two();
         ((1 << 20) / draws as u64).clamp(LANES as u64, Self::ALIGNMENT)
     }
 }

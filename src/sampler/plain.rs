@@ -1,4 +1,4 @@
-//! Plays any schedule with any generator, by the model's own definitions and one trial at a time.
+//! Plays the server's timers with any generator, by the model's own definitions and one trial at a time.
 //! It serves wherever the fast generator has no vector code.
 
 use super::Sampler;
@@ -40,6 +40,7 @@ impl Player for Plain {
                     let draws = draws.next(sampler, batch, k, n);
                     keep_contested(live, reach, |trial| round.gap(&draws[trial * n..]));
                 }
+                Kind::Inverted(_) => unreachable!("`inverted` plays those"),
                 &Kind::Adaptive { ref adversary, n, .. } => {
                     let game = match &mut game {
                         Some(game) => game,

@@ -3,6 +3,7 @@
 mod estimate;
 mod exact;
 mod failover;
+mod laws;
 mod prevote;
 mod questions;
 mod released;

@@ -30,6 +30,7 @@ OTHERS += [np.ma.array([1, 2], mask=[0, 1]), np.zeros(2, "i4,i4"), np.array([Tru
 HOSTILE = NUMBERS + OTHERS
 
 ROUND, CLUSTER, SETTINGS = sv.Round([9, 20]), sv.Cluster(3, 1), sv.Settings()
+RACE, WAIT = sv.Race([{1: 0.5, 9: 0.5}] * 2), sv.time_until_uncontested(ROUND, 2, 1, rng=1)
 FAILOVERS, SWEEP = sv.simulate_failover(CLUSTER, 8, rng=1), sv.sweep(2, [1, 2], 9, 10, rng=1)
 GRID = sv.sweep_failover(CLUSTER, {"disk": [1, 2], "apply": [1, 2]}, 8, rng=1)
 HISTORY = sv.read_logs(DATA / "logs/n3_d10_info")
@@ -89,9 +90,21 @@ CALLS = [
     (sv.estimate_contested, PRECISE | {"round": ROUND}),
     (sv.estimate_all_contested, SAMPLE | {"schedule": sv.BackOff(SETTINGS, 2), "rounds": 2}),
     (sv.estimate_all_contested, PRECISE | {"schedule": sv.BackOff(SETTINGS, 2), "rounds": 2}),
-    (sv.BackOff, {"settings": SETTINGS, "n": 2}),
+    (sv.BackOff, {"settings": SETTINGS, "n": 2, "growth": 2}),
+    (sv.BackOff(SETTINGS, 2, 2).max_delay, {"attempt": 1}),
+    (sv.Race, {"laws": [{1: 1}] * 2, "offsets": 1}),
+    (sv.contested_probability, {"round": RACE, "delta": 1}),
+    (sv.estimate_contested, SAMPLE | {"round": RACE}),
+    (sv.estimate_split_vote, {"round": RACE, "delta": 1, "servers": 3, "trials": 10, **RUN}),
+    (
+        sv.time_until_uncontested,
+        {"schedule": RACE, "delta": 1, "trials": 1, "max_rounds": 2, **RUN},
+    ),
+    (WAIT.sf, {"ms": 1}),
+    (WAIT.ppf, {"q": 0.5}),
     (sv.Adversary, {"n": 2, "choose": len}),
     (sv.sweep, SAMPLE | BOUND | {"rounds": 1, "offsets": 0}),
+    (sv.sweep, BOUND | {"trials": 10, "stagger": 1, "servers": 5}),
     (sv.sweep, PRECISE | BOUND | {"rounds": 2, "offsets": 1}),
     (sv.LogNormal, {"median": 1, "p99": 2, "median_range": (0, 3), "fits": [(1, 2)]}),
     (sv.Samples, {"values": [1]}),

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from .._config.keys import specs_on
 from .._failover.cluster import COSTS, Cluster
-from .._failover.distributions import fits, median, median_range
 from .._failover.findings.causes import vital_zones
 from .._failover.wording import room
 from .._finding import Finding
+from .._laws.distributions import fits, median, median_range
 from .._text import counted, listed
 from .result import Row
 

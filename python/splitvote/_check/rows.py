@@ -11,12 +11,12 @@ from typing import TYPE_CHECKING, Any
 from .. import _core
 from .._evidence.subject import is_contradicted, late_in_logs
 from .._failover.cluster import COSTS, Cluster
-from .._failover.distributions import fits
 from .._failover.failovers import Failovers
 from .._failover.quantile import Quantile
 from .._failover.scenario import FailureLike, Scenario
 from .._failover.wording import AFTER, level_name
 from .._finding import Finding, of_kind
+from .._laws.distributions import fits
 from .._logs.calibration import Calibration
 from .._text import apart, counted, duration, listed, shown
 from ..faults import LEADER, Freeze, Heal

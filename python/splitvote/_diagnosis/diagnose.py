@@ -13,8 +13,8 @@ from .._evidence.evidence import Evidence, config_sources, timeouts_of
 from .._evidence.subject import is_contradicted
 from .._execution import Execution
 from .._failover.assemble import Files, checked, warn_of_overrides
-from .._failover.distributions import DistributionLike
 from .._finding import Finding, of_kind
+from .._laws.distributions import DistributionLike
 from .._logs.calibration import Calibration
 from .._logs.causes import TUNABLE
 from .._logs.history import History

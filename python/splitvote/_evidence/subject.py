@@ -11,11 +11,11 @@ from .. import _core
 from .._arguments import Misuse, is_several, several
 from .._config.origin import Origin
 from .._failover.cluster import Cluster
-from .._failover.distributions import median
 from .._failover.failovers import Failovers
 from .._failover.scenario import FailureLike
 from .._failover.wording import AFTER
 from .._finding import Finding, of_kind
+from .._laws.distributions import median
 from .._logs.calibration import Calibration
 from .._text import counted, duration, listed
 from .._warn import warn

@@ -12,10 +12,10 @@ from .. import _core
 from .._arguments import Whole, instance, several, whole, wrong_type
 from .._config.origin import Size
 from .._config.source import Source
+from .._laws.distributions import Distribution, DistributionLike, LogNormal, distribution, native
 from .._text import encodable
 from .._timers.settings import Settings
 from .._value import Value
-from .distributions import Distribution, DistributionLike, LogNormal, distribution, native
 from .latency import Matrix, checked_latency, zone_matrix
 
 DEFAULT_SETTINGS = Settings()
@@ -30,11 +30,11 @@ COSTS: dict[str, Distribution] = {
 class Cluster(Value):
     """The nodes of a cluster, and what their work costs.
 
-    A latency or cost is a time (in ms, or such as ``"25ms"``), a `LogNormal`, or `Samples` (or just
-    a list of samples). Every node draws from the same costs: to give one its own, use
-    `faults.Slow`. The default costs are fitted to recordings of small, idle clusters. So a `disk`,
-    `compute` or `apply` that you leave out is a guess, which its ``median_range`` shows.
-    `calibrate` finds those from logs.
+    A latency or cost is a time (in ms, or such as ``"25ms"``), a `LogNormal`, `Samples` (or just a
+    list of samples), or a frozen SciPy distribution of ms. Every node draws from the same costs: to
+    give one its own, use `faults.Slow`. The default costs are fitted to recordings of small, idle
+    clusters. So a `disk`, `compute` or `apply` that you leave out is a guess, which its
+    ``median_range`` shows. `calibrate` finds those from logs.
 
     Args:
         nodes: How many are cluster-manager-eligible, the lost leader included; up to 100.

@@ -10,8 +10,8 @@ import numpy as np
 
 from .. import _core
 from .._arguments import is_several, several
+from .._laws.distributions import MOST_SAMPLES, Distribution, distribution, median
 from .._text import shown
-from .distributions import MOST_SAMPLES, Distribution, distribution, median
 
 Matrix: TypeAlias = tuple[tuple[Distribution, ...], ...]
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from .. import _core
 from .._config.keys import SPECS, server_title
+from .._laws.distributions import LogNormal, Samples
+from .._laws.table import Table
 from .._text import counted, duration, interval, listed
 from .._timers.settings import Settings
 from .cluster import Cluster
-from .distributions import LogNormal, Samples
 from .latency import link_medians
 
 # The servers whose real failovers are in docs/validation.md.
@@ -33,7 +34,7 @@ def describe(cluster: Cluster) -> str:
         nodes += f" in {counted(len(set(cluster.zones)), 'zone')}"
     if min(links) < max(links):
         return f"{nodes}, {span(min(links), max(links))} one way"
-    typical = "a median of " if isinstance(cluster.latency, LogNormal | Samples) else ""
+    typical = "a median of " if isinstance(cluster.latency, LogNormal | Samples | Table) else ""
     return f"{nodes}, {typical}{duration(links[0])} one way"
 
 

@@ -9,10 +9,10 @@ from typing import Literal, NamedTuple
 
 from .._answer import Answer
 from .._failover.cluster import COSTS, Cluster
-from .._failover.distributions import LogNormal, fits
 from .._failover.scenario import FAILURES, FailureName, Scenario
 from .._failover.wording import AFTER
 from .._finding import Finding
+from .._laws.distributions import LogNormal, fits
 from .._text import counted, listed
 from .._value import Value
 

@@ -11,10 +11,10 @@ from .._arguments import Whole
 from .._config.keys import server_title
 from .._execution import Execution
 from .._failover.cluster import COSTS, Cluster
-from .._failover.distributions import LogNormal, fits, median
 from .._failover.latency import link_medians
 from .._failover.wording import span
 from .._finding import Finding, of_kind
+from .._laws.distributions import LogNormal, fits, median
 from .._text import counted, duration
 from .calibration import Calibration, Comparison, Cost, Logged
 from .causes import causes, timers_matter

@@ -19,6 +19,7 @@ from .._logs.calibration import Calibration
 from .._logs.history import History
 from .._prediction.prediction import Prediction
 from .._sampling.rounds import RoundCount
+from .._sampling.wait import Wait
 from .._tuning.advice import Advice
 from . import (
     advice,
@@ -32,6 +33,7 @@ from . import (
     prediction,
     report,
     rounds,
+    wait,
 )
 from .layout import Section, Style
 
@@ -59,6 +61,7 @@ VIEWS = {
     Prediction: prediction,
     Report: report,
     RoundCount: rounds,
+    Wait: wait,
 }
 
 

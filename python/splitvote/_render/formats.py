@@ -11,8 +11,9 @@ from xml.etree import ElementTree
 
 import numpy as np
 
-from .._failover.distributions import LogNormal
 from .._finding import Finding
+from .._laws.distributions import LogNormal
+from .._laws.table import Table
 from ..faults import Fault
 from . import finding
 
@@ -22,7 +23,7 @@ def plain(value: Any) -> Any:
     match value:
         case Finding():
             return plain(finding.data(value))
-        case Fault():
+        case Fault() | Table():
             return repr(value)
         case LogNormal():
             given = {"median_range": value.median_range, "fits": value.fits}

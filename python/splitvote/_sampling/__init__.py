@@ -5,7 +5,7 @@ draws. An *experiment* is a schedule with a number of rounds, a method, a genera
 *point* is an experiment at one margin. A *tally* is a point's integer totals over a range of
 trials; the tallies of disjoint ranges add up. `_timers` defines rounds and margins.
 
-- `estimators`, `rounds` and `sweep` have the public functions.
+- `estimators`, `rounds`, `wait` and `sweep` have the public functions.
 - `schedules` and `experiment` say what is sampled, and `grid` lays out a sweep's points.
 - `plan` says when to stop, and `study` runs the points until then, through `_execution`.
 - `survival` samples the curve that `rounds` gives for a back-off or an adversary.

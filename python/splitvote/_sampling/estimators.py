@@ -1,27 +1,31 @@
-"""The public functions that estimate one probability: of a contested round, or several in a row."""
+"""The public functions that estimate one probability: of contested rounds, or a split vote."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor
 from typing import Literal
 
 from .. import _core
 from .._arguments import (
+    UINT64,
     Rng,
     Time,
     Whole,
+    any_ms,
     choice,
-    instance,
     margin,
     seed_from,
     whole,
 )
 from .._estimate import Estimate
 from .._execution import DaskClient, Execution
+from .._laws.distributions import LawLike, LogNormal, Samples, constant, law
+from .._laws.table import Table
 from .._timers.generators import GENERATORS, GeneratorName
+from .._timers.race import Race, timers
 from .._timers.round import Round
-from .experiment import METHODS, Experiment, Method
+from .experiment import METHODS, Experiment, Method, Vote
 from .plan import Plan
 from .schedules import Adversary, BackOff, Schedule, schedule_from
 from .study import Study
@@ -46,7 +50,7 @@ def simd_level() -> Literal["avx512", "avx2", "neon", "scalar"]:
 
 
 def estimate_contested(
-    round: Round,
+    round: Round | Race,
     delta: Time,
     trials: Whole | None = None,
     *,
@@ -62,7 +66,7 @@ def estimate_contested(
     """Estimate the probability that no candidate fires at least `delta` before every other.
 
     Args:
-        round: The candidates' timers.
+        round: The candidates' timers, as a `Round` or a `Race`.
         delta: The margin by which the first timer must lead, in whole ms or as a time such as
             ``"1s"``.
         trials: How many to sample. By default a million, or fewer where the conditional method
@@ -72,7 +76,7 @@ def estimate_contested(
         method: "direct" counts contested trials. "conditional" is for probabilities below about
             1e-5.
         generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
-            check it against. "java" is the server's own.
+            check it against. "java" is the server's own, and is not for a `Race`.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
         max_trials: The budget for `rel_error`. By default, some seconds of work for "fast".
         threads: By default every core, or one for each task of an executor. No result depends on
@@ -101,7 +105,7 @@ def estimate_contested(
                  generator='fast')
     """
     return estimate_all_contested(
-        instance("round", round, Round),
+        timers("round", round),
         delta,
         1,
         trials,
@@ -117,7 +121,7 @@ def estimate_contested(
 
 
 def estimate_all_contested(
-    schedule: Round | Sequence[Round] | BackOff | Adversary,
+    schedule: Round | Race | Sequence[Round | Race] | BackOff | Adversary,
     delta: Time,
     rounds: Whole | None = None,
     trials: Whole | None = None,
@@ -134,7 +138,8 @@ def estimate_all_contested(
     """Estimate the probability that the first `rounds` rounds of `schedule` are all contested.
 
     Args:
-        schedule: A `Round` to repeat, a sequence of them, a `BackOff` or an `Adversary`.
+        schedule: A `Round` or a `Race` to repeat, a sequence of them, a `BackOff` or an
+            `Adversary`.
         delta: The margin by which the first timer must lead, in whole ms or as a time such as
             ``"1s"``.
         rounds: How many in a row, up to 10,000. Only for a sequence may it be left out, and is then
@@ -146,7 +151,7 @@ def estimate_all_contested(
         method: "direct" counts contested trials. "conditional" is for probabilities below about
             1e-5.
         generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
-            check it against. "java" is the server's own.
+            check it against. "java" is the server's own, and is not for a `Race`.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
         max_trials: The budget for `rel_error`. By default, some seconds of work for "fast".
         threads: By default every core, or one for each task of an executor. No result depends on
@@ -180,10 +185,87 @@ def estimate_all_contested(
         choice("generator", generator, GENERATORS),
     )
     experiment = Experiment(*_schedule(schedule, rounds), method, generator, seed_from(rng))
+    return _estimate(experiment, delta, plan, threads, executor, progress)
+
+
+def estimate_split_vote(
+    round: Round | Race,
+    delta: Time | LawLike,
+    servers: Whole,
+    trials: Whole | None = None,
+    *,
+    rng: Rng = None,
+    generator: Literal["fast", "pcg"] = "fast",
+    rel_error: float | None = None,
+    max_trials: Whole | None = None,
+    threads: Whole | None = None,
+    executor: Executor | DaskClient | None = None,
+    progress: bool | None = None,
+) -> Estimate:
+    """Estimate the probability that a Raft election splits its vote, by playing it.
+
+    Each server votes for the first request that has reached it when its own timer fires. If none
+    has, it stands itself. The vote splits if no candidate gets a majority of all `servers`. For a
+    constant latency, `split_vote_probability` has the exact answer.
+
+    Args:
+        round: The timers of the live servers, up to 200, as a `Round` or a `Race`.
+        delta: The one-way latency, which is not rounded: a time in ms or such as ``"1s"``, or a law
+            as for `Race`. A law is drawn anew for each message.
+        servers: The size of the whole cluster, the dead included.
+        trials: How many to sample. By default a million.
+        rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
+            one.
+        generator: "fast" is the default. "pcg" has the same law, and is the plain, slow code to
+            check it against.
+        rel_error: Sample until the 95% interval lies within this share of the estimate.
+        max_trials: The budget for `rel_error`. By default, about a second of work.
+        threads: By default every core, or one for each task of an executor. No result depends on
+            it.
+        executor: A ``concurrent.futures`` executor or a Dask ``Client`` to run on.
+        progress: Whether to show a bar. By default, long calls show one in a terminal or notebook.
+
+    Returns:
+        The estimate, with its error, its counts and the seed and generator that repeat it.
+
+    Raises:
+        ValueError: If a number is out of range, the law is not valid, `round` has more timers than
+            there are servers, or both `trials` and `rel_error` are given.
+
+    Warns:
+        RuntimeWarning: If `max_trials` ran out before `rel_error` was reached, or the run's pace
+            shows that it will take over five minutes.
+
+    Examples:
+        >>> import splitvote as sv
+        >>> jitter = sv.LogNormal(median=150, p99=300)
+        >>> f"{sv.estimate_split_vote(sv.Round.equal(4, '1s'), jitter, servers=5, rng=1):.2f}"
+        '0.20'
+    """
+    plan, live = Plan.of(trials, rel_error, max_trials), timers("round", round)
+    is_law = hasattr(delta, "cdf") or isinstance(delta, LogNormal | Mapping | Samples | Table)
+    latency = law("delta", delta, "both") if is_law else constant("delta", any_ms("delta", delta))
+    vote = Vote(whole("servers", servers, UINT64), latency)
+    source = choice("generator", generator, GENERATORS), seed_from(rng)
+    experiment = Experiment(live, 1, "direct", *source, vote)
+    experiment.check()
+    return _estimate(experiment, 0, plan, threads, executor, progress)
+
+
+def _estimate(
+    experiment: Experiment,
+    delta: int,
+    plan: Plan,
+    threads: Whole | None,
+    executor: Executor | DaskClient | None,
+    progress: bool | None,
+) -> Estimate:
     with Execution(threads, executor, progress, "trials", plan.pace(experiment)) as execution:
         [point] = Study([experiment], [delta], plan).run(execution)
     counts = point.trials, point.hits
-    return Estimate(*point.estimate(), *counts, experiment.seed, point.precise, generator)
+    return Estimate(
+        *point.estimate(), *counts, experiment.seed, point.precise, experiment.generator
+    )
 
 
 def _schedule(schedule: object, rounds: Whole | None) -> tuple[Schedule, int]:

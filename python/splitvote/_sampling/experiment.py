@@ -5,11 +5,14 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, NamedTuple, TypeAlias, get_args
 
 from .. import _core
 from .._execution import How
+from .._laws.distributions import constant
+from .._laws.table import Table
 from .._timers.generators import GENERATORS, GeneratorName
+from .._timers.race import Race, Timers
 from .._timers.round import Round
 from .._value import Value
 from .schedules import Adversary, BackOff, Schedule, native_schedule
@@ -23,6 +26,14 @@ METHODS: tuple[Method, ...] = get_args(Method)
 Tally: TypeAlias = tuple[int, ...]
 
 
+class Vote(NamedTuple):
+    """Makes the hits those trials in which Raft's vote splits, and the margin its latency."""
+
+    servers: int
+    # The latency, if it is a law. The margin then plays no part.
+    latency: Table | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Experiment(Value):
     """All that decides the trials, apart from the margin. It is compared and hashed by identity."""
@@ -32,6 +43,9 @@ class Experiment(Value):
     method: Method
     generator: GeneratorName
     seed: int
+    vote: Vote | None = None
+    # Tells it from the other experiments of a sweep that have its n and m_min.
+    label: str = ""
 
     def check(self) -> None:
         """Raises any error that sampling would raise at its start, by running an empty range."""
@@ -45,15 +59,16 @@ class Experiment(Value):
     @property
     def draws(self) -> int:
         """The most draws in a trial, or 1 if there are none."""
-        return max(self.n * self.rounds, 1)
+        latencies = math.comb(self.n, 2) if self.vote else 0
+        return max((self.n + latencies) * self.rounds, 1)
 
     @property
     def is_adaptive(self) -> bool:
         return isinstance(self.schedule, BackOff | Adversary)
 
     def is_fixed_up_to(self, bound: int) -> bool:
-        """Whether the rounds are fixed, with no back-off or adversary, and no bound is larger."""
-        return self._largest_bound <= bound
+        """Whether the rounds are fixed ones of the server's timers, and no bound is larger."""
+        return self._largest_bound <= bound and not self.vote
 
     @cached_property
     def cost(self) -> int:
@@ -69,14 +84,14 @@ class Experiment(Value):
 
     @cached_property
     def _largest_bound(self) -> float:
-        """Infinite for a back-off or an adversary, so that neither counts as fixed."""
+        """Infinite for all but a `Round`, so that nothing else counts as fixed."""
         return max(
             (max(s.bounds, default=0) if isinstance(s, Round) else math.inf for s in self._shapes),
             default=0,
         )
 
     @property
-    def _shapes(self) -> tuple[Round | BackOff | Adversary, ...]:
+    def _shapes(self) -> tuple[Timers | BackOff | Adversary, ...]:
         """The schedule as a tuple of things that each have an `n`."""
         return self.schedule if isinstance(self.schedule, tuple) else (self.schedule,)
 
@@ -100,11 +115,22 @@ class Pass:
 
     @property
     def cost(self) -> int:
-        return self.experiment.cost
+        # A vote takes a pass of its own for each latency.
+        return self.experiment.cost * (len(self.deltas) if self.experiment.vote else 1)
 
     def run(self, trials: range, how: How) -> list[Tally]:
-        sampler = self.experiment._native, *self.experiment.source
         span = trials.start, trials.stop
+        if self.experiment.vote:
+            return [
+                (self._splits(self.experiment.vote, delta, span, how),) for delta in self.deltas
+            ]
+        sampler = self.experiment._native, *self.experiment.source
         if self.experiment.method == "direct":
             return [(hits,) for hits in _core.count(*sampler, self.deltas, span, how)]
         return [_core.weigh(*sampler, delta, span, how) for delta in self.deltas]
+
+    def _splits(self, vote: Vote, delta: int, span: tuple[int, int], how: How) -> int:
+        timers, latency = self.experiment.schedule, vote.latency or constant("delta", delta)
+        assert isinstance(timers, Round | Race)
+        election = timers._native, latency._native, vote.servers, self.experiment.rounds
+        return _core.count_splits(election, *self.experiment.source, span, how)

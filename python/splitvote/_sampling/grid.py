@@ -1,14 +1,16 @@
-"""Checks the axes and offsets of `sweep`, and makes the round for each `n` and `m_min`."""
+"""Checks the axes and offsets of `sweep`, and makes the round for each point."""
 
 from __future__ import annotations
 
+import itertools
 import json
+import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from .. import _core
-from .._arguments import INT64, Time, is_several, margin, several, whole, whole_ms
+from .._arguments import INT64, UINT64, Time, is_several, several, whole, whole_ms
 from .._axes import MOST_POINTS, axis, check_size, in_whole_ms, in_whole_steps, rounded
 from .._text import shown
 from .._timers.round import Round, offsets_from
@@ -19,57 +21,98 @@ Offsets: TypeAlias = Time | Iterable[Time] | Callable[[int], Iterable[Time]] | N
 MOST_TIMERS = 2 * 10**7
 
 
+class Setup(NamedTuple):
+    """All that a point has besides its margin."""
+
+    round: Round
+    rounds: int
+    # None unless the vote is played.
+    servers: int | None
+    # Names its values on the further axes, and its servers.
+    label: str
+
+
 @dataclass(frozen=True)
 class Grid:
     n: tuple[int, ...]
     delta: tuple[int, ...]
     m_min: tuple[int, ...]
-    # The candidates' offsets, for each n.
+    # The values of "stagger", "servers" and "rounds", in that order. Each has at least one, which
+    # may be None.
+    more: dict[str, tuple[Any, ...]]
+    # Those of them that were given as a collection, and so are axes of the dataset.
+    further: tuple[str, ...]
+    # The candidates' offsets for each n, if no stagger gives them.
     offsets: dict[int, tuple[int, ...]]
-    # The milliseconds between consecutive candidates, if the offsets were given that way.
-    stagger: int | None
 
     @classmethod
-    def of(cls, n: object, delta: object, m_min: object, offsets: Offsets) -> Grid:
-        ns = axis("n", in_whole_steps(n), lambda value: whole("n", value, (1, _core.CANDIDATES[1])))
-        deltas = axis("delta", in_whole_ms("delta", delta), margin)
-        bounds = axis(
-            "m_min",
-            in_whole_ms("m_min", m_min),
-            lambda value: whole_ms("m_min", value, _core.BOUND),
-        )
-        check_size({"n": len(ns), "delta": len(deltas), "m_min": len(bounds)}, MOST_POINTS)
-        timers = sum(ns) * len(bounds)
+    def of(cls, n: object, delta: object, m_min: object, offsets: Offsets, **more: object) -> Grid:
+        def counts(name: str, values: object, limit: tuple[int, int]) -> tuple[int, ...]:
+            return axis(name, in_whole_steps(values), lambda value: whole(name, value, limit))
+
+        def times(name: str, values: object, limit: tuple[int, int]) -> tuple[int, ...]:
+            return axis(name, in_whole_ms(name, values), lambda value: whole_ms(name, value, limit))
+
+        ns = counts("n", n, (1, _core.CANDIDATES[1]))
+        deltas, bounds = times("delta", delta, UINT64), times("m_min", m_min, _core.BOUND)
+        # Such text is the JSON in an earlier result's attribute `offsets`. Other text is a time.
+        if isinstance(offsets, str) and offsets.startswith("{"):
+            offsets = _recorded(offsets)
+        is_listed = callable(offsets) or is_several(offsets)
+        stagger, servers = more["stagger"], more["servers"]
+        if offsets is not None and stagger is not None:
+            raise ValueError("pass offsets or stagger, not both")
+        name = "offsets" if stagger is None else "stagger"
+        stagger = next(given for given in (stagger, offsets, 0) if given is not None)
+        values: dict[str, tuple[Any, ...]] = {
+            "stagger": (None,) if is_listed else times(name, stagger, INT64),
+            "servers": (None,)
+            if servers is None
+            else counts("servers", servers, (max(ns), INT64[1])),
+            "rounds": counts("rounds", more["rounds"], (1, _core.ROUNDS[1])),
+        }
+        sizes = {"n": ns, "delta": deltas, "m_min": bounds} | values
+        check_size({name: len(axis) for name, axis in sizes.items()}, MOST_POINTS)
+        timers = sum(ns) * len(bounds) * math.prod(map(len, values.values()))
         if timers > MOST_TIMERS:
             raise ValueError(
                 f"n and m_min make {timers:,} candidates in all; the limit is {MOST_TIMERS:,}"
             )
-        stagger = None
-        # Such text is the JSON in an earlier result's attribute `offsets`. Other text is a time.
-        if isinstance(offsets, str) and offsets.startswith("{"):
-            offsets = _recorded(offsets)
+        by_n = {}
         if callable(offsets):
             by_n = {size: _in_whole_ms(offsets(size)) for size in ns}
-        elif is_several(offsets):
+        elif is_listed:
             by_n = dict.fromkeys(ns, _in_whole_ms(offsets))
-        else:
-            [given_stagger] = in_whole_ms("offsets", 0 if offsets is None else offsets)
-            stagger = whole_ms("offsets", given_stagger, INT64)
-            by_n = {size: offsets_from(i * stagger for i in range(size)) for size in ns}
         for size, given in by_n.items():
             if len(given) != size:
                 raise ValueError(
                     f"offsets must have {size} entries for n = {size}, got {len(given)}"
                 )
-        return cls(ns, deltas, bounds, by_n, stagger)
+        further = tuple(name for name in values if is_several(more[name]))
+        return cls(ns, deltas, bounds, values, further, by_n)
 
-    def recorded_offsets(self) -> int | str:
-        """The offsets as an attribute that netCDF can store, and that `of` takes back."""
-        return json.dumps(self.offsets) if self.stagger is None else self.stagger
+    def fixed(self) -> dict[str, Any]:
+        """The arguments that hold at every point, as netCDF can store them and `of` takes them."""
+        single = {name: own[0] for name, own in self.more.items() if name not in self.further}
+        if "stagger" in single:
+            stagger = single.pop("stagger")
+            single["offsets"] = json.dumps(self.offsets) if stagger is None else stagger
+        return {name: value for name, value in single.items() if value is not None}
 
-    def rounds(self) -> list[Round]:
-        """One for each n and m_min, with m_min changing fastest."""
-        return [Round([bound] * n, self.offsets[n]) for n in self.n for bound in self.m_min]
+    def offsets_of(self, n: int, stagger: int | None) -> tuple[int, ...]:
+        return self.offsets[n] if stagger is None else offsets_from(i * stagger for i in range(n))
+
+    def setups(self) -> list[Setup]:
+        """One for each n, m_min, stagger, servers and rounds, with the last changing fastest."""
+        found = []
+        for n, bound, stagger in itertools.product(self.n, self.m_min, self.more["stagger"]):
+            timers = Round([bound] * n, self.offsets_of(n, stagger))
+            for servers, rounds in itertools.product(self.more["servers"], self.more["rounds"]):
+                values = {"stagger": stagger, "servers": servers, "rounds": rounds}
+                named = [name for name in values if name in self.further or name == "servers"]
+                label = "".join(f" {x}={values[x]}" for x in named if values[x] is not None)
+                found.append(Setup(timers, rounds, servers, label))
+        return found
 
 
 def _in_whole_ms(offsets: object) -> tuple[int, ...]:

@@ -23,6 +23,7 @@ from .._estimate import Estimate, Mean
 from .._execution import DaskClient, Execution
 from .._pace import Pace
 from .._timers.generators import GENERATORS, GeneratorName
+from .._timers.race import Race, Timers
 from .._timers.round import Round
 from .._value import Value
 from .._warn import warn
@@ -62,7 +63,7 @@ class RoundCount(Printable, Value):
         array([0.43 , 0.245, 0.14 ])
     """
 
-    schedule: tuple[Round, ...] | BackOff | Adversary
+    schedule: tuple[Timers, ...] | BackOff | Adversary
     delta: int
     trials: int | None
     seed: int | None
@@ -278,7 +279,7 @@ def _rounds(k: object) -> Argument:
 
 
 def rounds_until_uncontested(
-    schedule: Round | Sequence[Round] | BackOff | Adversary,
+    schedule: Round | Race | Sequence[Round | Race] | BackOff | Adversary,
     delta: Time,
     trials: Whole = DEFAULT_TRIALS,
     *,
@@ -291,12 +292,12 @@ def rounds_until_uncontested(
 ) -> RoundCount:
     """The distribution of the number of rounds up to and including the first uncontested one.
 
-    It is exact for a `Round` or a sequence of them, whose rounds are independent. A `BackOff` or an
-    `Adversary` is sampled, and only then do the arguments from `trials` on matter.
+    It is exact for a `Round`, a `Race` or a sequence of them, whose rounds are independent. A
+    `BackOff` or an `Adversary` is sampled, and only then do the arguments from `trials` on matter.
 
     Args:
-        schedule: A `Round` to repeat, a sequence of them, a `BackOff` or an `Adversary`. The last
-            round of a sequence repeats for as long as it takes.
+        schedule: A `Round` or a `Race` to repeat, a sequence of them, a `BackOff` or an
+            `Adversary`. The last round of a sequence repeats for as long as it takes.
         delta: The margin by which the first timer must lead, in whole ms or as a time such as
             ``"1s"``.
         trials: How many to sample.
@@ -338,7 +339,7 @@ def rounds_until_uncontested(
     execution = Execution(
         threads, executor, progress, "trials", Pace("Ask for fewer trials.", batch=Pass.alignment)
     )
-    if isinstance(given, Round | tuple):
+    if isinstance(given, Round | Race | tuple):
         exact = RoundCount(given if isinstance(given, tuple) else (given,), delta, None, None, ())
         _ = exact._native  # so that too large a round raises here, and not later in `pmf` or `sf`
         return exact

@@ -13,15 +13,18 @@ from numpy.typing import ArrayLike, NDArray
 
 from .. import _core
 from .._arguments import (
+    UINT64,
     Integer,
     Whole,
     instance,
     is_several,
+    real,
     several,
     whole,
     whole_array,
     wrong_type,
 )
+from .._timers.race import Race, Timers, timers
 from .._timers.round import Round
 from .._timers.settings import Settings
 from .._value import Value, read_only
@@ -29,19 +32,22 @@ from .._value import Value, read_only
 Choose: TypeAlias = Callable[[NDArray[np.uint64]], tuple[ArrayLike, ArrayLike]]
 
 
-@dataclass(frozen=True, init=False)
+@dataclass(frozen=True, init=False, repr=False)
 class BackOff(Value):
     """A schedule of rounds that follows the server's own back-off, on nodes that start together.
 
     Round k is every node's attempt k, offset by that node's previous firing plus `duration`. Pass
-    it to `estimate_all_contested` or `rounds_until_uncontested`.
+    it to `estimate_all_contested`, `rounds_until_uncontested` or `time_until_uncontested`.
 
     Args:
         settings: The election settings of all the nodes.
         n: The number of nodes, up to 100,000.
+        growth: For an exponential back-off, such as 2. Attempt k then has the bound
+            `initial_timeout` × growth**k, to the nearest ms and up to `max_timeout`. By default
+            each attempt adds `back_off_time`, as on the server.
 
     Raises:
-        ValueError: If `n` is out of range.
+        ValueError: If `n` is out of range, or `growth` is below 1.
 
     Examples:
         >>> import splitvote as sv
@@ -52,10 +58,38 @@ class BackOff(Value):
 
     settings: Settings
     n: int
+    growth: float | None
 
-    def __init__(self, settings: Settings, n: Whole) -> None:
+    def __init__(self, settings: Settings, n: Whole, growth: float | None = None) -> None:
         settings = instance("settings", settings, Settings)
         self._set(settings=settings, n=whole("n", n, _core.CANDIDATES))
+        self._set(growth=None if growth is None else real("growth", growth))
+        native_schedule(self, 0)  # checks the growth
+
+    def __repr__(self) -> str:
+        growth = "" if self.growth is None else f", growth={self.growth}"
+        return f"BackOff(settings={self.settings!r}, n={self.n}{growth})"
+
+    def max_delay(self, attempt: Whole) -> int:
+        """The bound on an attempt's random delay, which is `Settings.max_delay` without `growth`.
+
+        Args:
+            attempt: Counted from 0.
+
+        Returns:
+            The bound, in ms.
+
+        Raises:
+            ValueError: If `attempt` is negative.
+
+        Examples:
+            >>> import splitvote as sv
+            >>> [sv.BackOff(sv.Settings(), 3, growth=2).max_delay(k) for k in (0, 3, 9)]
+            [100, 800, 10000]
+        """
+        bound = native_schedule(self, 0).bound(whole("attempt", attempt, UINT64))
+        assert bound is not None
+        return bound
 
 
 @dataclass(frozen=True, init=False)
@@ -93,18 +127,18 @@ class Adversary(Value):
         self._set(n=whole("n", n, _core.CANDIDATES), choose=choose)
 
 
-Schedule: TypeAlias = Round | tuple[Round, ...] | BackOff | Adversary
+Schedule: TypeAlias = Timers | tuple[Timers, ...] | BackOff | Adversary
 
 
 def schedule_from(given: object) -> Schedule:
-    if isinstance(given, Round | BackOff | Adversary):
+    if isinstance(given, Round | Race | BackOff | Adversary):
         return given
     if not is_several(given):
         raise wrong_type(
-            "schedule", "a Round, a sequence of them, a BackOff or an Adversary", given
+            "schedule", "a Round or a Race, a sequence of them, a BackOff or an Adversary", given
         )
     listed = several(
-        "schedule", given, lambda r: instance("each round of schedule", r, Round), _core.ROUNDS[1]
+        "schedule", given, lambda r: timers("each round of schedule", r), _core.ROUNDS[1]
     )
     if not listed:
         raise ValueError("schedule must hold at least one round, got none")
@@ -116,10 +150,10 @@ def native_schedule(
 ) -> _core.Schedule:
     """The schedule for the core. An adversary notes each round's least bound in `least_bounds`."""
     match schedule:
-        case Round():
+        case Round() | Race():
             return _core.Schedule.repeat(schedule._native, rounds)
-        case BackOff(settings, n):
-            return _core.Schedule.back_off(settings._native, n, rounds)
+        case BackOff(settings, n, growth):
+            return _core.Schedule.back_off(settings._native, n, growth, rounds)
         case Adversary(n):
             return _core.Schedule.adversary(partial(Game, schedule, least_bounds), n, rounds)
         case listed:

@@ -110,7 +110,7 @@ class Study:
             execution.run(list(self._next_work()), self._receive)
             advanced = [point for point, trials in before if point.trials > trials]
             if not advanced:
-                _warn_if_short(everything, rel_error)
+                _warn_if_short(everything, rel_error, is_vote=any(e.vote for e in self._points))
                 return
             _judge(advanced, rel_error)
             execution.expected = sum(
@@ -180,10 +180,10 @@ def _judge(points: Sequence[Point], rel_error: float) -> None:
         point.needed = point.trials * factor
 
 
-def _warn_if_short(points: Sequence[Point], rel_error: float) -> None:
+def _warn_if_short(points: Sequence[Point], rel_error: float, *, is_vote: bool) -> None:
     short = [point for point in points if not point.finished]
     if short:
-        remedy = "" if short[0].hits is None else ', or use method="conditional"'
+        remedy = "" if short[0].hits is None or is_vote else ', or use method="conditional"'
         warn(
             f"the precision rel_error={rel_error:g} was not reached{_where(short, points)} within "
             f"the budget of {max(point.trials for point in short):,} trials: raise max_trials"

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from .. import _core
-from .._arguments import Rng, Time, Whole, choice, seed_from, whole
+from .._arguments import Rng, Time, Whole, choice, seed_from
 from .._checkpoint import Checkpoint
 from .._deferred import xarray
 from .._execution import DaskClient, Execution
@@ -19,10 +19,9 @@ from .._pace import Pace
 from .._progress import Progress
 from .._timers.bounds import contested_bound, linear_bound, power
 from .._timers.generators import GENERATORS, GeneratorName
-from .._timers.round import Round
 from .._warn import warn
-from .experiment import Experiment, Method
-from .grid import Grid, Offsets
+from .experiment import Experiment, Method, Vote
+from .grid import Grid, Offsets, Setup
 from .plan import Plan
 from .study import Point, Study, summarise
 from .tallies import LAYOUT
@@ -32,15 +31,19 @@ if TYPE_CHECKING:
 
 SweepMethod: TypeAlias = Literal[Method, "exact"]
 SWEEP_METHODS: tuple[SweepMethod, ...] = get_args(SweepMethod)
+AN_AXIS = "as an axis"
 DESCRIPTIONS = {
     "n": "candidates",
     "delta": "margin δ",
     "m_min": "timer bound Mmin",
+    "stagger": "time between starts",
+    "servers": "servers in all",
+    "rounds": "rounds in a row",
     "estimate": "estimated probability",
     "low": "lower end of the 95% interval",
     "high": "upper end of the 95% interval",
     "stderr": "standard error",
-    "hits": "contested trials",
+    "hits": "trials with the event",
     "trials": "trials",
     "exact": "exact probability",
     "contested_bound": "machine-checked bound",
@@ -58,8 +61,10 @@ def sweep(
     rng: Rng = None,
     method: SweepMethod = "direct",
     generator: GeneratorName | None = None,
-    rounds: Whole = 1,
+    rounds: Whole | Iterable[Whole] = 1,
     offsets: Offsets = None,
+    stagger: Time | Iterable[Time] | None = None,
+    servers: Whole | Iterable[Whole] | None = None,
     rel_error: float | None = None,
     max_trials: Whole | None = None,
     threads: Whole | None = None,
@@ -72,7 +77,7 @@ def sweep(
     A point is ``Round.equal(n, m_min)``, and gets the estimate that `estimate_contested` gives it
     for the same seed. An axis is a value, a range, a list or an array. Times are rounded to whole
     ms, so they may come from ``numpy.linspace``, ``numpy.geomspace`` or a slider. Values that then
-    repeat are dropped.
+    repeat are dropped. `rounds`, `stagger` and `servers` are further axes if they are collections.
 
     Args:
         n: The numbers of candidates.
@@ -90,6 +95,9 @@ def sweep(
         offsets: The ms between the starts of consecutive candidates, a function from n to n
             offsets, or the attribute ``offsets`` of an earlier result. By default all start
             together.
+        stagger: The ms between the starts of consecutive candidates, in place of `offsets`.
+        servers: Sweep Raft's split vote instead, as `estimate_split_vote` plays it: `n` of this
+            many servers are alive, and `delta` is the latency. The result then has no bounds.
         rel_error: Sample until the 95% interval lies within this share of the estimate.
         max_trials: The budget for `rel_error`. By default, some seconds of work for "fast".
         threads: By default every core, or one for each task of an executor. No result depends on
@@ -123,7 +131,7 @@ def sweep(
         >>> point.estimate.item(), round(point.exact.item(), 6)
         (0.048799, 0.04877)
     """
-    grid = Grid.of(n, delta, m_min, offsets)
+    grid = Grid.of(n, delta, m_min, offsets, stagger=stagger, servers=servers, rounds=rounds)
     if isinstance(trials, int) and trials == 0:
         raise ValueError('trials must be at least 1, got 0: to sample nothing, use method "exact"')
     plan = Plan.of(trials, rel_error, max_trials)
@@ -131,40 +139,39 @@ def sweep(
     unchosen = [
         name for name, given in {"seed": rng, "generator": generator}.items() if given is None
     ]
-    generator = choice("generator", "fast" if generator is None else generator, GENERATORS)
-    rounds, seed = whole("rounds", rounds, (1, _core.ROUNDS[1])), seed_from(rng)
-    layouts = grid.rounds()
-    largest = max(layouts, key=lambda layout: layout.n)
-    costliest = Experiment(
-        largest, rounds, "direct" if method == "exact" else method, generator, seed
-    )
+    source = choice("generator", "fast" if generator is None else generator, GENERATORS)
+    seed, setups = seed_from(rng), grid.setups()
+    if servers is not None and method == "conditional":
+        raise ValueError('method must be "direct" or "exact" for split votes, got "conditional"')
+
+    def experiment(setup: Setup) -> Experiment:
+        vote = None if setup.servers is None else Vote(setup.servers)
+        how = "direct" if method == "exact" else method, source, seed
+        return Experiment(setup.round, setup.rounds, *how, vote, setup.label)
+
+    costliest = experiment(max(setups, key=lambda s: (s.round.n, s.rounds, s.round.bounds[0])))
     execution = Execution(threads, executor, progress, "trials", plan.pace(costliest))
 
-    about = {"offsets": grid.recorded_offsets(), "splitvote_version": _core.VERSION}
+    fixed = grid.fixed()
+    about = {**fixed, "splitvote_version": _core.VERSION}
     if method == "exact":
-        references = _references(grid, layouts, rounds, progress)
-        return _dataset(grid, references, {"method": method, "rounds": rounds, **about})
+        references = _references(grid, setups, progress)
+        return _dataset(grid, references, {"method": method, **about})
 
     # Raise any error about the arguments here, before a file is made or a trial is run.
     costliest.check()
-    references = _references(grid, layouts, rounds, progress)
+    references = _references(grid, setups, progress)
 
-    model = {"seed": seed, "method": method, "generator": generator, "rounds": rounds}
+    model = {"seed": seed, "method": method, "generator": source}
     with execution, ExitStack() as stack:
         store = None
         if checkpoint is not None:
             store = stack.enter_context(closing(Checkpoint(checkpoint, LAYOUT)))
-            placed: dict[str, object] = {f"offsets for n = {k}": v for k, v in grid.offsets.items()}
-            if grid.stagger is not None:
-                placed["offsets"] = grid.stagger
-            agreed = store.agree_on(model | placed, unchosen)
-            seed, generator = (
-                agreed["seed"],
-                choice("the checkpoint's generator", agreed["generator"], GENERATORS),
-            )
-            model |= {"seed": seed, "generator": generator}
-        experiments = [Experiment(layout, rounds, method, generator, seed) for layout in layouts]
-        points = Study(experiments, grid.delta, plan, store).run(execution)
+            agreed = store.agree_on(model | _placed(grid), unchosen)
+            seed = agreed["seed"]
+            source = choice("the checkpoint's generator", agreed["generator"], GENERATORS)
+            model |= {"seed": seed, "generator": source}
+        points = Study(list(map(experiment, setups)), grid.delta, plan, store).run(execution)
 
     stopping = {"rel_error": plan.rel_error, "max_trials": plan.trials}
     if rel_error is None:
@@ -179,27 +186,47 @@ def sweep(
     return _dataset(grid, _observations(points) | references, attributes)
 
 
-def _references(
-    grid: Grid, layouts: Sequence[Round], rounds: int, progress: bool | None
-) -> dict[str, ArrayLike]:
+def _placed(grid: Grid) -> dict[str, object]:
+    """What a checkpoint records of the rounds and offsets. Rows name their values on an axis."""
+    rounds = {"rounds": grid.fixed().get("rounds", AN_AXIS)}
+    if "stagger" in grid.further:
+        # Listed offsets are recorded for each n alone, so this too must be, to conflict with them.
+        return rounds | {"offsets": AN_AXIS} | {f"offsets for n = {n}": AN_AXIS for n in grid.n}
+    [stagger] = grid.more["stagger"]
+    each = {f"offsets for n = {n}": grid.offsets_of(n, stagger) for n in grid.n}
+    return rounds | each | ({} if stagger is None else {"offsets": stagger})
+
+
+def _references(grid: Grid, setups: Sequence[Setup], progress: bool | None) -> dict[str, ArrayLike]:
     """The exact values and the bounds. Rounds are independent, so K of them give a Kth power."""
-    exact = np.empty((len(layouts), len(grid.delta)))
+    singles = setups[:: len(grid.more["rounds"])]
+    exact = np.empty((len(singles), len(grid.delta)))
     # This is usually instant, so even with progress=True it gets a bar only if it proves slow.
     with closing(Progress(None if progress else progress, "exact values")) as bar:
         bar.total, pace = exact.size, Pace("Ask for fewer points or candidates.", "exact values")
         places = {n: place for place, n in enumerate(sorted(grid.n, reverse=True), 1)}
         # The largest n goes first, so that a round that is too large is refused at once.
-        for row, layout in sorted(enumerate(layouts), key=lambda entry: -entry[1].n):
+        for row, (timers, _, servers, _) in sorted(enumerate(singles), key=lambda x: -x[1].round.n):
             # Smaller rounds may be far quicker, so the pace says nothing of them.
-            as_large = places[layout.n] * len(grid.m_min) * len(grid.delta)
+            as_large, native = places[timers.n] * exact.size // len(grid.n), timers._native
             for column, delta in enumerate(grid.delta):
-                exact[row, column] = layout._native.probability(delta)
+                exact[row, column] = (
+                    native.split_probability(delta, servers)
+                    if servers
+                    else native.probability(delta)
+                )
                 bar.finish(1)
                 pace.check(bar.finished, as_large)
-    n, m_min, deltas = np.ix_(*(np.array(a, np.uint64) for a in (grid.n, grid.m_min, grid.delta)))
-    bounds = [bound(n, deltas, m_min).ravel() for bound in (contested_bound, linear_bound)]
-    powers = power(np.array([exact.ravel(), *bounds]), rounds)
-    return dict(zip(["exact", "contested_bound", "linear_bound"], powers, strict=True))
+    found = {"exact": exact}
+    if not singles[0].servers:
+        n, m_min = np.array([(s.round.n, s.round.bounds[0]) for s in singles], np.uint64).T[
+            ..., None
+        ]
+        deltas = np.array(grid.delta, np.uint64)
+        found |= {f.__name__: f(n, deltas, m_min) for f in (contested_bound, linear_bound)}
+    stacked = np.array(list(found.values()))
+    powers = np.stack([power(stacked, rounds) for rounds in grid.more["rounds"]], axis=2)
+    return dict(zip(found, powers, strict=True))
 
 
 def _observations(points: Sequence[Point]) -> dict[str, ArrayLike]:
@@ -222,12 +249,13 @@ def _observations(points: Sequence[Point]) -> dict[str, ArrayLike]:
 def _dataset(
     grid: Grid, variables: Mapping[str, ArrayLike], attributes: Mapping[str, Any]
 ) -> xarray.Dataset:
-    axes = {"n": grid.n, "delta": grid.delta, "m_min": grid.m_min}
-    # The values arrive with delta changing fastest, and are transposed to (n, delta, m_min).
-    shape = len(grid.n), len(grid.m_min), len(grid.delta)
+    further = {name: grid.more[name] for name in grid.further}
+    axes = {"n": grid.n, "delta": grid.delta, "m_min": grid.m_min} | further
+    # The values arrive with delta changing fastest, and it is moved to second place.
+    shape = [len(axis) for axis in (grid.n, grid.m_min, *further.values(), grid.delta)]
     dataset = xarray.Dataset(
         {
-            name: (tuple(axes), np.reshape(values, shape).transpose(0, 2, 1).copy())
+            name: (tuple(axes), np.moveaxis(np.reshape(values, shape), -1, 1).copy())
             for name, values in variables.items()
         },
         {
@@ -238,6 +266,6 @@ def _dataset(
     )
     for name, variable in dataset.variables.items():
         variable.attrs["long_name"] = DESCRIPTIONS[str(name)]
-        if name in ("delta", "m_min"):
+        if name in ("delta", "m_min", "stagger"):
             variable.attrs["units"] = "ms"
     return dataset

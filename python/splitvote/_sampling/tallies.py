@@ -25,7 +25,7 @@ WHOLE_BATCHES = " in whole batches"
 def key(experiment: Experiment, delta: int, trials: range) -> Row:
     """The columns that name a point."""
     assert isinstance(experiment.schedule, Round)
-    margin = str(delta)
+    margin = f"{delta}{experiment.label}"
     # An older file may hold such a run under the bare margin, made without whole batches. Those
     # tallies are too noisy to be added to these, so the suffix keeps the two apart.
     if experiment.method == "conditional" and _core.plays_whole_batches(

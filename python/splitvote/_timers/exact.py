@@ -19,7 +19,6 @@ from .._arguments import (
     Whole,
     choice,
     flag,
-    instance,
     is_several,
     margin,
     probability,
@@ -27,6 +26,7 @@ from .._arguments import (
     wrong_type,
 )
 from .._arrays import Argument, Floats, Many, each
+from .race import Race, Timers, timers
 from .round import Round
 
 Criterion: TypeAlias = Literal["exact", "contested_bound", "linear_bound"]
@@ -35,11 +35,11 @@ CRITERIA: dict[Criterion, _core.Criterion] = {
     "contested_bound": _core.Criterion.contested_bound,
     "linear_bound": _core.Criterion.linear_bound,
 }
-Rounds: TypeAlias = Round | Many
+Rounds: TypeAlias = Timers | Many
 
 
 @overload
-def contested_probability(round: Round, delta: Time, exact: Literal[False] = False) -> float: ...
+def contested_probability(round: Timers, delta: Time, exact: Literal[False] = False) -> float: ...
 @overload
 def contested_probability(round: Round, delta: Time, exact: Literal[True]) -> Fraction: ...
 @overload
@@ -55,12 +55,12 @@ def contested_probability(
 ) -> float | Fraction | NDArray[Any]:
     """The true probability that no candidate fires at least `delta` before every other.
 
-    Nothing is sampled, and the cost does not depend on the size of the bounds.
+    Nothing is sampled. For a `Round`, the cost does not depend on the size of the bounds.
 
     Args:
-        round: The candidates' timers, or a list of such rounds.
+        round: The candidates' timers, as a `Round` or a `Race`, or a list of those.
         delta: The margin, in whole ms or as a time such as ``"1s"``, or an array of margins.
-        exact: Whether to return a `Fraction`, which is slower for many candidates.
+        exact: Whether to return a `Fraction`, which needs a `Round` and is slower.
 
     Returns:
         A float with a relative error under 1e-11, or a `Fraction`. Arrays broadcast, and give an
@@ -77,19 +77,21 @@ def contested_probability(
         >>> sv.contested_probability(sv.Round.equal(5, "10s"), delta=[10, 100]).round(5)
         array([0.00474, 0.04877])
     """
-    if not (isinstance(round, Round) or is_several(round)):  # as in (n, delta, m_min) for a bound
-        raise wrong_type("round", "a Round, such as Round.equal(n, m_min)", round)
+    if not (
+        isinstance(round, Round | Race) or is_several(round)
+    ):  # as in (n, delta, m_min) for a bound
+        raise wrong_type("round", "a Round, such as Round.equal(n, m_min), or a Race", round)
     exact = flag("exact", exact)
-    compute = _core.Round.fraction if exact else _core.Round.probability
+    compute = _core.Round.fraction if exact else _probability
     # A shortcut for single values, where the checks in `each` cost more than the computation.
     if isinstance(round, Round) and type(delta) is int:
         return compute(round._native, margin(delta))
-    return each(compute, *_contest(round, delta), dtype=object if exact else float)
+    return each(compute, *_contest(round, delta, exact), dtype=object if exact else float)
 
 
 @overload
 def split_vote_probability(
-    round: Round, delta: Time, servers: Whole, exact: Literal[False] = False
+    round: Timers, delta: Time, servers: Whole, exact: Literal[False] = False
 ) -> float: ...
 @overload
 def split_vote_probability(
@@ -109,10 +111,11 @@ def split_vote_probability(
     round. With no majority alive nobody can win, and the answer is 1.
 
     Args:
-        round: The timers of the live servers, or a list of such rounds.
-        delta: The one-way latency, in whole ms or as a time such as ``"1s"``.
+        round: The timers of the live servers, as a `Round` or a `Race`, or a list of those.
+        delta: The one-way latency, in whole ms or as a time such as ``"1s"``. For one that varies,
+            use `estimate_split_vote`.
         servers: The size of the whole cluster, the dead included.
-        exact: Whether to return a `Fraction`.
+        exact: Whether to return a `Fraction`, which needs a `Round`.
 
     Returns:
         A float or a `Fraction`. Arrays broadcast, and give an array.
@@ -128,9 +131,9 @@ def split_vote_probability(
         array([0.052, 0.181])
     """
     exact = flag("exact", exact)
-    compute = _core.Round.split_fraction if exact else _core.Round.split_probability
+    compute = _core.Round.split_fraction if exact else _split_probability
     size = Argument("servers", servers, partial(whole, "servers", limit=UINT64))
-    return each(compute, *_contest(round, delta), size, dtype=object if exact else float)
+    return each(compute, *_contest(round, delta, exact), size, dtype=object if exact else float)
 
 
 @overload
@@ -183,6 +186,18 @@ def smallest_m_min(
     return found if isinstance(found, int) or (found >= 2**63).any() else found.astype(np.int64)
 
 
-def _contest(round: object, delta: object) -> tuple[Argument, Argument]:
-    rounds = Argument("round", round, lambda r: instance("round", r, Round)._native, object)
-    return rounds, Argument("delta", delta, margin)
+def _probability(native: _core.Round | _core.Race, delta: int) -> float:
+    return native.probability(delta)
+
+
+def _split_probability(native: _core.Round | _core.Race, delta: int, servers: int) -> float:
+    return native.split_probability(delta, servers)
+
+
+def _contest(round: object, delta: object, exact: bool) -> tuple[Argument, Argument]:
+    def native(given: object) -> _core.Round | _core.Race:
+        if exact and isinstance(given, Race):
+            raise ValueError("exact=True needs a Round: a Race holds its probabilities as floats")
+        return timers("round", given)._native
+
+    return Argument("round", round, native, object), Argument("delta", delta, margin)

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, NamedTuple
 from .. import _core
 from .._core import Verdict
 from .._failover.cluster import COSTS
-from .._failover.distributions import fits, median, median_range
 from .._failover.failovers import Failovers
 from .._failover.findings.causes import causes, leader_stayed
 from .._failover.latency import link_medians
 from .._failover.wording import AFTER, level_name, now, room, span
 from .._finding import Finding, Severity, of_kind
+from .._laws.distributions import fits, median, median_range
 from .._text import apart, duration, listed
 from .advice import NOTICEABLE, Margins
 

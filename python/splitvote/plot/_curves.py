@@ -17,6 +17,7 @@ from ._legend import key, legend
 from ._series import series_looks
 from ._slices import (
     SYMBOLS,
+    USUAL,
     Names,
     Slices,
     axis_label,
@@ -24,6 +25,7 @@ from ._slices import (
     chosen,
     event_name,
     hue_axes,
+    is_of_votes,
     others,
     with_offsets,
 )
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
     from xarray import DataArray, Dataset
 
-AxisName: TypeAlias = Literal["delta", "m_min", "n"]
+AxisName: TypeAlias = Literal["delta", "m_min", "n", "rounds", "stagger", "servers"]
 Bound: TypeAlias = Literal["contested_bound", "linear_bound", "worst_case_bound"]
 Curve: TypeAlias = Literal["estimate", "exact", Bound]
 
@@ -77,8 +79,8 @@ def contention(
 
     Args:
         ds: From `sweep`, whole or sliced.
-        x: The horizontal axis: "delta" or "m_min", which are in ms, or "n". By default, the one
-            with the most values, of those that `hue` and `panels` leave.
+        x: The horizontal axis: "delta" or "m_min", which are in ms, "n", or a further axis of
+            `ds`. By default, the one with the most values that `hue` and `panels` leave.
         ax: Where to draw, if there is only one panel. By default, on a new figure.
         curves: Any of "estimate", "exact", "contested_bound", "linear_bound" and
             "worst_case_bound". By default all that `ds` has, and the last where it is not "exact".
@@ -136,8 +138,8 @@ def tightness(
 
     Args:
         ds: From `sweep`, whole or sliced.
-        x: The horizontal axis: "delta" or "m_min", which are in ms, or "n". By default, the one
-            with the most values, of those that `hue` and `panels` leave.
+        x: The horizontal axis: "delta" or "m_min", which are in ms, "n", or a further axis of
+            `ds`. By default, the one with the most values that `hue` and `panels` leave.
         ax: Where to draw, if there is only one panel. By default, on a new figure.
         curves: Any of "contested_bound", "linear_bound" and "worst_case_bound". By default the
             first two, and the last where it is not the exact probability.
@@ -243,16 +245,21 @@ def _prepared(
 
 def _worst_case(ds: Dataset) -> DataArray | None:
     """The worst case at each point, or None if the user has dropped or rescaled what it needs."""
-    if not {*SYMBOLS, "exact", "linear_bound"} <= set(ds.variables):
+    if not {*USUAL, "exact", "linear_bound"} <= set(ds.variables):
         return None
-    if any(ds[name].dtype.kind not in "iu" for name in SYMBOLS):
+    if any(ds[name].dtype.kind not in "iu" for name in USUAL):
         return None
-    grid, rounds = (ds["n"], ds["delta"], ds["m_min"]), int(ds.attrs.get("rounds", 1))
+    grid = ds["n"], ds["delta"], ds["m_min"]
+    rounds = ds["rounds"] if "rounds" in ds.coords else int(ds.attrs.get("rounds", 1))
     with np.errstate(all="ignore"):
         linear, worst = (
             xarray.DataArray(bound(*grid)) ** rounds for bound in (linear_bound, worst_case_bound)
         )
-        return None if (abs(ds["linear_bound"] / linear - 1) > 1e-9).any() else worst
+        return (
+            None
+            if (abs(ds["linear_bound"] / linear - 1) > 1e-9).any()
+            else worst.broadcast_like(ds["exact"])
+        )
 
 
 def _labels(shown: Sequence[str], is_worst: bool) -> dict[str, str]:
@@ -265,6 +272,8 @@ def _curves_shown(
     curves: Names, allowed: Collection[str], ds: Dataset, is_worst: bool
 ) -> list[str]:
     optional = {"estimate", "exact", "worst_case_bound"}
+    if is_of_votes(ds) and "exact" in allowed:
+        optional |= set(BOUNDS)
     left_out = (optional - set(ds)) | ({"worst_case_bound"} if is_worst else set())
     usual = [name for name in allowed if name not in left_out]
     names = chosen("curves", usual if curves is None else curves, allowed)

@@ -10,7 +10,7 @@ from .._arguments import choice
 from .._deferred import matplotlib, xarray
 from ._cells import Cells
 from ._legend import key, legend
-from ._slices import Slices, checked, event_name
+from ._slices import Slices, checked, event_name, is_of_votes
 
 Variable: TypeAlias = Literal["estimate", "exact", "low", "high", "contested_bound", "linear_bound"]
 VARIABLES: dict[Variable, str] = {
@@ -52,10 +52,13 @@ def heatmap(
     variable, along = choice("variable", variable, VARIABLES), ["m_min", "delta"]
     if variable == "estimate" and getattr(ds, "attrs", {}).get("method") == "exact":
         variable = "exact"
-    ds = checked(ds, along, sorted({variable, "contested_bound"}), "sweep")
+    bounds = set() if is_of_votes(ds) else {"contested_bound"}
+    ds = checked(ds, along, sorted({variable, *bounds}), "sweep")
     label = f"{event_name(ds)}, {VARIABLES[variable]}"
     cells = Cells(Slices.of(ds, along, []), ax)
     cells.paint([np.minimum(piece[variable].values, 1e100) for piece in cells.pieces], label)
+    if not bounds:
+        return cells.panels[0]
     vacuous = [piece["contested_bound"].values > 1 for piece in cells.pieces]
     look = cells.outline(vacuous)
     if any(inside.any() and not inside.all() for inside in vacuous):

@@ -14,6 +14,7 @@ from .._deferred import matplotlib
 from .._sampling.rounds import RoundCount
 from .._sampling.schedules import Adversary, BackOff
 from .._timers.bounds import contested_bound, worst_case_bound
+from .._timers.round import Round
 from ._canvas import canvas, inches, wrapped
 from ._curves import (
     AS_BAD_AS_WORST,
@@ -182,10 +183,13 @@ def _shapes(found: RoundCount, last: int, m_min: int | None) -> list[tuple[int, 
     match found.schedule:
         case Adversary(n):
             return [] if m_min is None else [(n, m_min)]
-        case BackOff(settings, n):
-            return [(n, settings.max_delay(attempt)) for attempt in range(last)]
+        case BackOff() as back_off:
+            return [(back_off.n, back_off.max_delay(attempt)) for attempt in range(last)]
         case listed:
-            return [(each.n, min(each.bounds, default=0)) for each in listed[:last]]
+            # The theorems say nothing of a `Race`.
+            rounds = [each for each in listed[:last] if isinstance(each, Round)]
+            shapes = [(each.n, min(each.bounds, default=0)) for each in rounds]
+            return shapes if len(rounds) == len(listed[:last]) else []
 
 
 def _bounds(found: RoundCount, last: int, m_min: int | None) -> dict[str, Floats]:

@@ -22,8 +22,11 @@ if TYPE_CHECKING:
 
 Names: TypeAlias = str | Sequence[str] | None
 
+# The axes of `sweep`, of which every dataset has the first three.
 SYMBOLS = {"n": "$n$", "delta": r"$\delta$", "m_min": r"$M_\mathrm{min}$"}
-WORDS = {"n": "candidates", "delta": "margin", "m_min": "timer bound"}
+SYMBOLS |= {"rounds": "$K$", "stagger": "stagger", "servers": "servers"}
+WORDS = {"n": "candidates", "delta": "margin", "m_min": "timer bound", "rounds": "rounds"}
+USUAL = ("n", "delta", "m_min")
 MOST_PANELS = 24
 # The most colours that are drawn with a legend, and with a colour bar, which needs a numeric hue.
 MOST_NAMED, MOST_GRADED = 12, 100
@@ -102,11 +105,11 @@ def checked(ds: Dataset, along: Sequence[str], variables: Sequence[str], maker: 
     if missing := [name for name in [*along, *variables] if name not in ds.variables]:
         raise ValueError(f"ds must come from {maker}, but it has no {', '.join(missing)}")
     if maker == "sweep" and (unknown := [str(name) for name in ds.dims if name not in SYMBOLS]):
-        raise ValueError(f"ds may vary over n, delta and m_min only: select one {unknown[0]}")
+        raise ValueError(f"ds may vary only over the axes of a sweep: select one {unknown[0]}")
     if empty := [str(name) for name, size in ds.sizes.items() if not size]:
         raise ValueError(f"ds has no points: its {empty[0]} axis is empty")
-    ds = ds[list(variables)]
-    ds = ds.expand_dims([name for name in SYMBOLS if name in ds.coords and name not in ds.dims])
+    ds, restored = ds[list(variables)], SYMBOLS if maker == "sweep" else USUAL
+    ds = ds.expand_dims([name for name in restored if name in ds.coords and name not in ds.dims])
     return ds.sortby([name for name in ds.dims if ds[name].dtype.kind in "iuf"])
 
 
@@ -140,7 +143,7 @@ def is_graded(ds: Dataset, hue: Sequence[str]) -> bool:
 
 
 def axis_label(ds: Dataset, name: str) -> str:
-    words = f"{WORDS[name]} {SYMBOLS[name]}" if name in SYMBOLS else _in_words(name)
+    words = f"{WORDS[name]} {SYMBOLS[name]}" if name in WORDS else _in_words(name)
     return words + (f" ({unit})" if (unit := _unit(ds, name)) else "")
 
 
@@ -153,9 +156,19 @@ def coordinate(value: Any, long: float = np.inf) -> str:
     )
 
 
+def is_of_votes(ds: Dataset) -> bool:
+    """Whether it is a sweep of split votes, which has no bounds."""
+    return any("servers" in getattr(ds, place, ()) for place in ("coords", "attrs"))
+
+
 def event_name(ds: Dataset) -> str:
-    rounds = int(ds.attrs.get("rounds", 1))
-    return with_offsets(ds, "P(contested)" if rounds == 1 else f"P({rounds} rounds all contested)")
+    rounds = "K" if "rounds" in ds.coords else int(ds.attrs.get("rounds", 1))
+    if is_of_votes(ds):
+        name = "P(split vote)" if rounds == 1 else f"P({rounds} votes all split)"
+        name += f" of {ds.attrs['servers']} servers" if "servers" in ds.attrs else ""
+    else:
+        name = "P(contested)" if rounds == 1 else f"P({rounds} rounds all contested)"
+    return with_offsets(ds, name)
 
 
 def with_offsets(ds: Dataset, label: str) -> str:

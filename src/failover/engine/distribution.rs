@@ -10,6 +10,7 @@ use super::clock::{self, Time};
 use super::dealer::Deck;
 use crate::error::{Result, require};
 use crate::estimate::quantile::quantile;
+use crate::model::law::Law;
 
 /// A day: the most for a latency or a cost.
 pub(crate) const LONGEST: f64 = 86_400_000.0;
@@ -29,7 +30,7 @@ static NORMAL_QUANTILES: LazyLock<[f64; CELLS + 1]> =
 #[derive(Clone)]
 pub struct Distribution {
     shape: Shape,
-    /// Multiplies every draw. It is the median, except for samples.
+    /// Multiplies every draw. It is the median, except for samples and laws.
     scale: f64,
     doubt: Option<Arc<Doubt>>,
     /// A table of ready-made draws, which is built when it is first needed.
@@ -56,9 +57,17 @@ enum Shape {
     /// Holds the time in the engine's own units, which spares a conversion for every message.
     Constant(Time),
     /// Holds the quantiles of a log-normal whose median is 1.
-    LogNormal { sigma: f64, quantiles: Arc<[f64; CELLS + 1]> },
+    LogNormal {
+        sigma: f64,
+        quantiles: Arc<[f64; CELLS + 1]>,
+    },
     /// Holds the measurements, with their nearest-rank median and the longest of them.
-    Samples { times: Arc<[f64]>, median: f64, longest: f64 },
+    Samples {
+        times: Arc<[f64]>,
+        median: f64,
+        longest: f64,
+    },
+    Law(Law),
 }
 
 /// Leaves out the tables, which would drown everything else.
@@ -70,6 +79,7 @@ impl fmt::Debug for Shape {
             Self::Samples { times, median, .. } => {
                 write!(f, "{} samples around {median}", times.len())
             }
+            Self::Law(law) => law.fmt(f),
         }
     }
 }
@@ -115,6 +125,12 @@ impl Distribution {
         let median = quantile(&mut millis.to_vec(), 0.5);
         let longest = millis.iter().copied().fold(0.0, f64::max);
         Ok(Self::of(Shape::Samples { times: millis.into(), median, longest }, 1.0))
+    }
+
+    /// Any law. It is an error if its p99 is over a day.
+    pub fn law(law: Law) -> Result<Self> {
+        check_time("the p99 of a law", law.quantile(0.99))?;
+        Ok(Self::of(Shape::Law(law), 1.0))
     }
 
     /// Marks a cost as a guess, whose median may lie anywhere from `low` to `high`. Only
@@ -185,6 +201,7 @@ impl Distribution {
     pub(crate) fn median(&self) -> f64 {
         match &self.shape {
             Shape::Samples { median, .. } => self.scale * median,
+            Shape::Law(law) => self.scale * law.quantile(0.5),
             _ => self.scale,
         }
     }
@@ -195,6 +212,7 @@ impl Distribution {
                 Shape::Constant(_) => 1.0,
                 Shape::LogNormal { sigma, .. } => (sigma * normal_quantile(0.99)).exp(),
                 Shape::Samples { times, .. } => quantile(&mut times.to_vec(), 0.99),
+                Shape::Law(law) => law.quantile(0.99),
             }
     }
 
@@ -205,15 +223,16 @@ impl Distribution {
                 Shape::Constant(_) => 1.0,
                 Shape::LogNormal { sigma, .. } => (4.0 * sigma).exp(),
                 Shape::Samples { longest, .. } => longest,
+                Shape::Law(ref law) => law.quantile(1.0 - 1.0 / 30_000.0),
             }
     }
 
-    /// The table of ready-made draws. Samples have none, since they are such a table already.
+    /// The table of ready-made draws. Samples and laws have none, since they are tables already.
     pub(super) fn deck(&self) -> Option<&Deck> {
         let sigma = match self.shape {
             Shape::Constant(_) => 0.0,
             Shape::LogNormal { sigma, .. } => sigma,
-            Shape::Samples { .. } => return None,
+            Shape::Samples { .. } | Shape::Law(_) => return None,
         };
         let quantile = |level| self.scale * (sigma * normal_quantile(level)).exp();
         Some(self.deck.get_or_init(|| Deck::new(quantile)))
@@ -233,6 +252,7 @@ impl Distribution {
             * match &self.shape {
                 Shape::Constant(_) => 1.0,
                 Shape::Samples { times, .. } => times[rng.random_range(0..times.len())],
+                Shape::Law(law) => law.at(rng.next_u64()),
                 Shape::LogNormal { sigma, quantiles } => {
                     log_normal(*sigma, quantiles, rng.next_u64())
                 }

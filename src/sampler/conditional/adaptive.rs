@@ -14,7 +14,7 @@ use super::is_long;
 use super::island::Island;
 use super::strata::pick_from_every_stratum;
 use crate::error::Result;
-use crate::exact::race::Race;
+use crate::exact::contest::Contest;
 use crate::run::Watch;
 use crate::sampler::adversary::{Adversary, Choice};
 
@@ -67,14 +67,14 @@ impl Adaptive<'_> {
                     *weight *= contests(TRIES);
                     continue;
                 }
-                let race = Race::new(choice.timers(trial), self.delta);
-                let (time, factor) = pick_from_every_stratum(&race, rng);
+                let contest = Contest::new(choice.timers(trial), self.delta);
+                let (time, factor) = pick_from_every_stratum(&contest, rng);
                 *weight *= factor;
                 if *weight == 0.0 {
                     // The trial adds nothing any more, but the adversary still expects its draws.
                     draws.fill_with(|| rng.next_u64());
                 } else if round < self.rounds {
-                    contested_draws(&race, time, draws, rng);
+                    contested_draws(&contest, time, draws, rng);
                 }
             }
             let mut parents: Vec<usize> = (0..trials).collect();

@@ -3,12 +3,12 @@
 //!
 //! A forward pass computes the [`Standing`] before each runner is added. A backward pass starts
 //! from "contested", and for each runner chooses where it fires and the state that the earlier
-//! runners must then be in. This is forward filtering with backward sampling. `exact/race.rs`
+//! runners must then be in. This is forward filtering with backward sampling. `exact/contest.rs`
 //! defines runners and their shares.
 
 use rand::{Rng, RngExt};
 
-use crate::exact::race::{Race, Standing};
+use crate::exact::contest::{Contest, Standing};
 use crate::model::H;
 
 /// One way for the runners so far to stand: a field of [`Standing`].
@@ -44,16 +44,21 @@ impl State {
 }
 
 /// Samples `draws` from their exact conditional distribution. A contest at `time` must be possible.
-pub(super) fn contested_draws(race: &Race, time: i128, draws: &mut [u64], rng: &mut impl Rng) {
+pub(crate) fn contested_draws(
+    contest: &Contest,
+    time: i128,
+    draws: &mut [u64],
+    rng: &mut impl Rng,
+) {
     let before = |standing: &mut Standing, runner| {
-        Some(std::mem::replace(standing, standing.with(race.shares(runner, time))))
+        Some(std::mem::replace(standing, standing.with(contest.shares(runner, time).chances())))
     };
-    let standings: Vec<Standing> = race.runners.iter().scan(Standing::START, before).collect();
+    let standings: Vec<Standing> = contest.runners.iter().scan(Standing::START, before).collect();
 
     let mut state = State::Contested;
-    for ((runner, standing), draw) in race.runners.iter().zip(&standings).zip(draws).rev() {
+    for ((runner, standing), draw) in contest.runners.iter().zip(&standings).zip(draws).rev() {
         // With the runner's magnitudes sorted by delay, the position at which each share begins.
-        let edges = [time, time + 1, time + race.delta].map(|time| H - runner.from(time));
+        let edges = [time, time + 1, time + contest.delta].map(|time| H - runner.from(time));
         let edge = |part: usize| edges.get(part).copied().unwrap_or(H);
         let (mut ranks, mut total) = (0..H, 0.0);
         for &(origin, from, to) in state.origins() {

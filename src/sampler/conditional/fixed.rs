@@ -9,7 +9,7 @@ use super::is_long;
 use super::island::Island;
 use super::strata::{for_each_stratum, probe};
 use crate::error::Result;
-use crate::exact::race::{Piece, Race};
+use crate::exact::contest::{Contest, Piece};
 use crate::model::round::Round;
 use crate::run::Watch;
 
@@ -34,8 +34,8 @@ pub(super) fn play(
 /// How one round's contested probability is estimated. The name is that of importance sampling,
 /// where a proposal is the distribution that samples are taken from.
 pub(super) enum Proposal {
-    /// The round is always contested (true) or never (false), so nothing is sampled.
-    Foregone(bool),
+    /// The probability is known, so nothing is sampled.
+    Known(f64),
     /// From independent probes.
     Scattered(Strata),
     /// From one probe in each of several equal parts of the range 0 to 1, so that their errors
@@ -45,13 +45,13 @@ pub(super) enum Proposal {
 
 impl Proposal {
     pub fn new(round: &Round, delta: u64, rounds: usize, watch: &mut Watch) -> Result<Self> {
-        if let Some(contested) = Race::foregone(&round.timers, delta) {
-            return Ok(Self::Foregone(contested));
+        if let Some(contested) = Contest::foregone(&round.timers, delta) {
+            return Ok(Self::Known(contested.into()));
         }
-        let race = Race::new(round.timers.iter().copied(), delta);
-        let contests = Strata::new(race, Outcome::Contested, rounds, watch)?;
+        let contest = Contest::new(round.timers.iter().copied(), delta);
+        let contests = Strata::new(contest, Outcome::Contested, rounds, watch)?;
         Ok(if contests.strata.is_empty() {
-            Self::Foregone(false)
+            Self::Known(0.0)
         } else if !is_long(rounds) {
             Self::Scattered(contests)
         } else if contests.rough_total <= 0.5 {
@@ -59,13 +59,13 @@ impl Proposal {
         } else {
             // The error is proportional to the probability that is estimated. A contest is likely
             // here, so estimate the chance of none and subtract it from 1.
-            Self::Spread(Strata::new(contests.race, Outcome::Uncontested, rounds, watch)?)
+            Self::Spread(Strata::new(contests.contest, Outcome::Uncontested, rounds, watch)?)
         })
     }
 
     fn estimate(&self, probes: usize, rng: &mut impl Rng) -> f64 {
         match self {
-            Self::Foregone(contested) => f64::from(*contested),
+            Self::Known(probability) => *probability,
             Self::Scattered(strata) => {
                 (0..probes).map(|_| strata.weight_anywhere(rng)).sum::<f64>() / probes as f64
             }
@@ -89,10 +89,10 @@ enum Outcome {
 
 impl Outcome {
     /// The probability that the first firing is at `time`, with this outcome.
-    fn at(self, race: &Race, time: i128) -> f64 {
+    fn at(self, contest: &Contest, time: i128) -> f64 {
         match self {
-            Self::Contested => race.contested_at(time),
-            Self::Uncontested => race.standing_at(time).lone,
+            Self::Contested => contest.contested_at(time),
+            Self::Uncontested => contest.standing_at(time).lone,
         }
     }
 }
@@ -103,7 +103,7 @@ impl Outcome {
 /// A uniform point picks a stratum, and a probe of it divided by its width is an unbiased estimate
 /// of that probability.
 pub(super) struct Strata {
-    race: Race,
+    contest: Contest,
     outcome: Outcome,
     /// Each stratum, with the point from 0 to 1 at which it ends.
     strata: Vec<(Piece, f64)>,
@@ -113,16 +113,17 @@ pub(super) struct Strata {
 }
 
 impl Strata {
-    fn new(race: Race, outcome: Outcome, rounds: usize, watch: &mut Watch) -> Result<Self> {
+    fn new(contest: Contest, outcome: Outcome, rounds: usize, watch: &mut Watch) -> Result<Self> {
         let mut pieces = Vec::new();
-        for_each_stratum(&race, |stratum| pieces.push(stratum));
+        for_each_stratum(&contest, |stratum| pieces.push(stratum));
         let mut strata = Vec::new();
         for stratum @ Piece { start, len } in pieces {
             watch.check()?;
             // Simpson's rule gives the stratum's rough probability. The summand is built from
             // non-negative linear factors, so if it is 0 at all three points it is 0 throughout,
             // and dropping the stratum loses nothing.
-            let [a, b, c] = [0, len / 2, len - 1].map(|x| outcome.at(&race, start + i128::from(x)));
+            let [a, b, c] =
+                [0, len / 2, len - 1].map(|x| outcome.at(&contest, start + i128::from(x)));
             if a + b + c > 0.0 {
                 strata.push((stratum, len as f64 * (a + 4.0 * b + c) / 6.0));
             }
@@ -137,7 +138,7 @@ impl Strata {
             reached += (1.0 - even) * *mass / rough_total + even / count;
             *mass = reached;
         }
-        Ok(Self { race, outcome, strata, rough_total })
+        Ok(Self { contest, outcome, strata, rough_total })
     }
 
     /// The stratum that holds `point`, with where it starts and how wide it is.
@@ -152,7 +153,7 @@ impl Strata {
     /// The weight of one independent probe. It is only for [`Outcome::Contested`].
     fn weight_anywhere(&self, rng: &mut impl Rng) -> f64 {
         let (stratum, _, width) = self.locate(rng.random());
-        probe(&self.race, stratum, rng).1 / width
+        probe(&self.contest, stratum, rng).1 / width
     }
 
     /// The weight at `point`, from 0 to 1, which picks both the stratum and the time within it.
@@ -164,6 +165,6 @@ impl Strata {
         let (stratum, start, width) = self.locate(point);
         let len = stratum.len as f64;
         let step = (((point - start) / width * len) as u64).min(stratum.len - 1);
-        len * self.outcome.at(&self.race, stratum.start + i128::from(step)) / width
+        len * self.outcome.at(&self.contest, stratum.start + i128::from(step)) / width
     }
 }

@@ -8,7 +8,7 @@
 //! [`tail`] uses the same islands to follow an adaptive schedule round by round.
 
 mod adaptive;
-mod completion;
+pub(crate) mod completion;
 mod fixed;
 mod island;
 mod runner_up;
@@ -74,6 +74,12 @@ pub(super) fn weigh(
             proposals.push(Proposal::new(round, delta, schedule.rounds, &mut run.watch())?);
         }
     }
+    if let Kind::Inverted(rounds) = &schedule.kind {
+        // A table has few enough times to add them all up, which leaves nothing to sample.
+        for timers in rounds {
+            proposals.push(Proposal::Known(timers.contested_probability(delta, run)?));
+        }
+    }
     let play = |total: &mut Weights, batch: Batch, watch: &mut Watch| {
         let rng = &mut sampler.seed.child(batch.index).generator();
         let len = played(batch.len as u64) as usize;
@@ -81,7 +87,9 @@ pub(super) fn weigh(
         let island = |start| Island::new(start..len.min(start + size));
         let mut islands: Vec<_> = (0..len).step_by(size).map(island).collect();
         match &schedule.kind {
-            Kind::Fixed(_) => fixed::play(&proposals, schedule.rounds, &mut islands, rng, watch)?,
+            Kind::Fixed(_) | Kind::Inverted(_) => {
+                fixed::play(&proposals, schedule.rounds, &mut islands, rng, watch)?
+            }
             Kind::Adaptive { adversary, n, .. } => {
                 let game =
                     Adaptive { adversary: &**adversary, n: *n, rounds: schedule.rounds, delta };

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use rand::{Rng, RngExt};
 
-use crate::exact::race::UNIT;
+use crate::exact::contest::UNIT;
 use crate::model::H;
 use crate::model::delay::DelayLaw;
 use crate::model::round::Timer;

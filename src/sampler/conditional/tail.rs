@@ -14,7 +14,7 @@ use super::weights::SMALLEST;
 use super::{Weights, runner_up};
 use crate::error::{Result, require};
 use crate::estimate::Estimate;
-use crate::exact::race::Race;
+use crate::exact::contest::Contest;
 use crate::run::{Batch, Run, Watch};
 use crate::sampler::Sampler;
 use crate::sampler::adversary::{Adversary, Choice};
@@ -44,8 +44,7 @@ pub(crate) fn estimate(
     sampler.check_ideal_draws()?;
     require!((0.0..=1.0).contains(&last), "a probability must be from 0 to 1, got {last}");
     let (mut found, mut totals, mut trials) = (Vec::new(), Vec::new(), 0..FIRST_TRIALS);
-    let most_draws =
-        MOST_DRAWS / if sampler.schedule.back_off_settings().is_some() { 1 } else { 10 };
+    let most_draws = MOST_DRAWS / if sampler.schedule.as_back_off().is_some() { 1 } else { 10 };
     loop {
         let affordable = most_draws / (trials.end * (n as u64).max(1));
         let rounds = sampler.schedule.rounds.min(affordable as usize);
@@ -183,10 +182,10 @@ impl Filter<'_> {
             _ if self.delta == 0 => 0.0,
             Method::RunnerUp => runner_up::contest(choice.timers(trial), self.delta, draws, rng),
             Method::Strata => {
-                let race = Race::new(choice.timers(trial), self.delta);
-                let (time, weight) = pick_from_every_stratum(&race, rng);
+                let contest = Contest::new(choice.timers(trial), self.delta);
+                let (time, weight) = pick_from_every_stratum(&contest, rng);
                 if weight > 0.0 {
-                    contested_draws(&race, time, draws, rng);
+                    contested_draws(&contest, time, draws, rng);
                 }
                 weight
             }

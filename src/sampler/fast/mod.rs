@@ -48,3 +48,4 @@ pub(super) use count::classes;
 pub(crate) use play::heads_only;
 pub(super) use ranks::Ranks;
 pub(super) use sample::sample;
+pub(super) use streams::Stream;

@@ -122,7 +122,7 @@ fn each_delay_owns_as_many_ranks_as_the_server_gives_it_draws() {
             assert_eq!(Ok(2 * u128::from(ranks.end - ranks.start)), delay_count(bound, delay));
             assert_eq!(
                 [ranks.start, ranks.end - 1].map(|r| plain_time(timer, r)),
-                [delay.into(); 2]
+                [i128::from(delay); 2]
             );
         }
     }

@@ -39,7 +39,7 @@ def flags(parser):
 def members(path, kind):
     made_by_us = kind in (sv.Advice, sv.Failovers, sv.prevote.Refusal, sv.faults.Fault)
     made_by_us |= kind in (sv.History, sv.Finding, sv.Calibration, sv.Cost, sv.RoundCount)
-    made_by_us |= kind in (sv.Check, sv.Prediction, sv.Report)
+    made_by_us |= kind in (sv.Check, sv.Prediction, sv.Report, sv.Wait)
     yield path if made_by_us else path + signature(kind)
     fields = (
         [field.name for field in dataclasses.fields(kind)] if dataclasses.is_dataclass(kind) else []

@@ -97,6 +97,7 @@ def choices():
         round_.sample: (1,),
         sv.estimate_contested: (round_, 1),
         sv.estimate_all_contested: (round_, 1, 1),
+        sv.estimate_split_vote: (round_, 1, 2),
         sv.rounds_until_uncontested: (round_, 1),
         sv.smallest_m_min: (2, 1, 0.5),
         sv.sweep: (2, 1, 9),

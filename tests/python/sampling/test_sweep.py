@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 import xarray
+from matplotlib.text import Text
 
 import splitvote as sv
 
@@ -114,3 +115,34 @@ def test_a_point_too_small_to_estimate_is_nan_and_the_others_are_kept(stopping):
     assert kept.estimate == sv.sweep(2, 10**5, 10**6, **given).estimate.item()
     with pytest.raises(ValueError, match="below 1e-290"):
         sv.estimate_all_contested(sv.Round.equal(2, 10**6), 1, **given)
+
+
+def test_rounds_and_a_stagger_are_axes_whose_points_are_those_of_single_sweeps(tmp_path):
+    grid = {"n": [2, 3], "delta": [5, 20], "m_min": [50, 70, 90], "trials": 1000, "rng": 1}
+    more = {"rounds": [1, 3], "stagger": [0, 10, "1s"]}
+    ds = sv.sweep(**grid, **more, checkpoint=tmp_path / "axes.db")
+    assert ds.estimate.dims == ("n", "delta", "m_min", "stagger", "rounds")
+    for rounds, stagger in [(1, 0), (3, 10), (1, 1000)]:
+        point = ds.sel(rounds=rounds, stagger=stagger, drop=True)
+        assert point.equals(sv.sweep(**grid, rounds=rounds, offsets=stagger))
+    assert sv.sweep(**grid, **more, checkpoint=tmp_path / "axes.db").identical(ds)
+    with pytest.raises(ValueError, match="was made with"):
+        sv.sweep(**grid, checkpoint=tmp_path / "axes.db")
+    ax = sv.plot.contention(ds.sel(n=3, m_min=50, delta=20), "rounds", hue="stagger")
+    assert "K rounds" in " ".join(text.get_text() for text in ax.figure.findobj(Text))
+
+
+def test_split_votes_are_swept_beside_their_exact_values(tmp_path):
+    grid = {"n": [3, 4], "delta": [10, 20], "m_min": 100, "rng": 1}
+    sv.sweep(**grid, checkpoint=tmp_path / "both.db")  # whose rows must not be taken for votes
+    ds = sv.sweep(**grid, servers=5, checkpoint=tmp_path / "both.db")
+    point = ds.sel(n=4, delta=20, m_min=100)
+    assert point.exact == sv.split_vote_probability(sv.Round.equal(4, 100), 20, 5)
+    assert point.hits == sv.estimate_split_vote(sv.Round.equal(4, 100), 20, 5, rng=1).hits
+    several = sv.sweep(**grid, servers=[4, 5, 7], rounds=[1, 2])
+    assert (abs(several.estimate - several.exact) <= 4.5 * several.stderr).all()
+    assert ("contested_bound" in ds, ds.attrs["servers"]) == (False, 5)
+    assert "split vote" in sv.plot.contention(ds.sel(n=4)).get_ylabel()
+    assert sv.plot.heatmap(ds).has_data()
+    with pytest.raises(ValueError, match="servers must be from 4"):
+        sv.sweep(**grid, servers=3)

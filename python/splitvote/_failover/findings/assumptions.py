@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING
 from ... import _core
 from ..._config.keys import server_title, specs_on
 from ..._finding import Finding
+from ..._laws.distributions import Distribution, LogNormal, Samples, fits, median, median_range, p99
+from ..._laws.table import Table
 from ..._text import counted, duration, listed
 from ..._timers.settings import Settings
 from ...faults import Freeze, Heal, Partition
 from ..cluster import COSTS, Cluster
-from ..distributions import Distribution, LogNormal, Samples, fits, median, median_range, p99
 from ..latency import link_medians
 from ..scenario import Scenario
 from ..wording import RECORDED_SERVERS, span
@@ -174,6 +175,8 @@ def _cost(name: str, cost: Distribution) -> str:
     if isinstance(cost, Samples):
         ends = span(cost.values.min(), cost.values.max())
         return f"{name} drawn from {counted(len(cost.values), 'sample')} of {ends} on every node"
+    if isinstance(cost, Table):
+        return f"{name} {cost.label}, with a median of {duration(median(cost))}"
     if fits(cost) and (limits := median_range(cost)):
         within = span(*limits) if limits[0] else f"up to {duration(limits[1])}"
         return f"{name} {duration(median(cost))} (from the logs, {within})"

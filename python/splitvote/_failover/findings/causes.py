@@ -9,10 +9,10 @@ import numpy as np
 
 from ... import _core
 from ..._finding import Finding, Severity
+from ..._laws.distributions import median, p99
 from ..._text import counted, duration, listed, shown
 from ...faults import Crash, Freeze, Loss, Partition
 from ..cluster import Cluster
-from ..distributions import median, p99
 from ..latency import link_medians
 from ..scenario import Scenario
 from ..wording import now, some_nodes

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from ..._finding import Finding
+from ..._laws.distributions import Distribution, median
 from ..._text import duration
 from ...faults import Slow, native_names
-from ..distributions import Distribution, median
 from ..scenario import Scenario
 from ..wording import now, some_nodes
 

@@ -11,10 +11,11 @@ from typing import Any
 from ..._arguments import UINT64, instance, whole, whole_ms, wrong_type
 from ..._axes import axis, check_size, in_whole_ms, in_whole_steps
 from ..._config.keys import SPECS, server_name
+from ..._laws.distributions import LogNormal, distribution
+from ..._laws.table import Table
 from ..._text import duration, encodable, shown
 from ..assemble import OF_SETTINGS
 from ..cluster import COSTS, Cluster
-from ..distributions import LogNormal, distribution
 from ..scenario import Scenario
 
 MOST_POINTS = 10**5
@@ -91,7 +92,7 @@ def _plain(name: str, value: Any) -> Hashable:
         return server_name(value)
     if name in TIMES and not isinstance(value, list | tuple) and getattr(value, "ndim", 0) == 0:
         time = distribution(name, value)
-        if isinstance(time, float | LogNormal):
+        if isinstance(time, float | LogNormal | Table):
             return time
     if name in ("leader", "failure") and isinstance(value, str | None):
         return value

@@ -11,9 +11,10 @@ from typing import Any
 from ... import faults
 from ..._checkpoint import Row
 from ..._config.keys import SPECS
+from ..._laws.distributions import LogNormal, Samples
+from ..._laws.table import Table
 from ..._timers.settings import Settings
 from ..cluster import COSTS, Cluster
-from ..distributions import LogNormal, Samples
 from ..scenario import Scenario
 
 # For each class, its name in the text and the attributes that go into it. A `LogNormal`'s
@@ -36,6 +37,7 @@ STORED: dict[type, tuple[str, tuple[str, ...]]] = {
     Settings: ("Settings", (*SPECS, "server")),
     LogNormal: ("LogNormal", ("median", "p99", "fits")),
     Samples: ("Samples", ("values",)),
+    Table: ("Table", ("digest",)),
     faults.Crash: ("Crash", ("at", "who")),
     faults.Freeze: ("Freeze", ("at", "who")),
     faults.Start: ("Start", ("at", "who")),

@@ -69,8 +69,8 @@ impl BackOffPlayer {
     /// and with times that stay within [`TIMES`].
     pub fn suits(sampler: &Sampler) -> bool {
         let schedule = &sampler.schedule;
-        schedule.back_off_settings().is_some_and(|settings| {
-            let largest = settings.max_delay(schedule.rounds as u64);
+        schedule.as_back_off().is_some_and(|back_off| {
+            let largest = back_off.bound(schedule.rounds as u64);
             largest <= LARGEST_BOUND
                 && largest * (schedule.rounds as u64) < TIMES.len() as u64
                 && schedule.candidates() > 1
@@ -155,12 +155,12 @@ impl Player for BackOffPlayer {
         watch: &mut Watch,
     ) -> Result<()> {
         let (schedule, reach) = (&sampler.schedule, tally.reach().try_into().unwrap_or(u32::MAX));
-        let settings = schedule.back_off_settings().expect("`suits` was checked");
+        let back_off = schedule.as_back_off().expect("`suits` was checked");
         self.start(batch.len, schedule.candidates());
         for k in 0..schedule.rounds {
             watch.check()?;
             let ranks = &Ranks::new(sampler.seed, batch.index, k);
-            let (bound, is_last) = (settings.max_delay(k as u64), k + 1 == schedule.rounds);
+            let (bound, is_last) = (back_off.bound(k as u64), k + 1 == schedule.rounds);
             let live = dispatch!(sampler.kernel,
             simd => self.round(vector::InVectors::new(simd, bound), ranks, reach, is_last),
             otherwise => self.round(scalar::OneByOne::new(bound), ranks, reach, is_last));

@@ -32,7 +32,7 @@ fn counts_equal_those_of_the_back_off_as_an_adversary() {
             let by_round = sampler.count_by_round(margins[0], 0..trials, run).unwrap();
             (sampler.count(&margins, 0..trials, run).unwrap(), by_round)
         };
-        let plain = Schedule::adversary(BackOff { settings, n }, n, rounds).unwrap();
+        let plain = Schedule::adversary(BackOff { settings, n, growth: None }, n, rounds).unwrap();
         let expected = counts(plain, Kernel::Portable);
         for kernel in Kernel::available() {
             let found = counts(Schedule::back_off(settings, n, rounds).unwrap(), kernel);

@@ -1,19 +1,21 @@
-"""The distribution of a latency or a local cost."""
+"""The distribution of a timer, a latency or a local cost."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from .. import _core
-from .._arguments import Time, is_several, ms, several
+from .._arguments import Time, any_ms, is_several, ms, real, several, wrong_type
 from .._text import shown
 from .._value import Value, read_only
+from . import curves
+from .table import Table
 
 MOST_SAMPLES = 10**7
 MOST_FITS = 1000
@@ -21,7 +23,7 @@ MOST_FITS = 1000
 
 @dataclass(frozen=True, init=False, repr=False)
 class LogNormal(Value):
-    """A latency or cost that varies log-normally.
+    """A timer, latency or cost that varies log-normally.
 
     Args:
         median: Its median, in ms or as a time such as ``"1s"``.
@@ -83,7 +85,7 @@ def _fit(pair: Any) -> tuple[float, ...]:
 
 @dataclass(frozen=True, init=False, repr=False)
 class Samples(Value):
-    """A latency or cost that is drawn from your own measurements, each equally likely.
+    """A timer, latency or cost that is drawn from your own measurements, each equally likely.
 
     Args:
         values: Up to ten million times, in ms or such as ``"1s"``.
@@ -116,8 +118,15 @@ class Samples(Value):
         return _core.Distribution.samples(self.values)
 
 
-Distribution: TypeAlias = float | LogNormal | Samples
-DistributionLike: TypeAlias = Time | LogNormal | Samples | Iterable[Time]
+class SciPyLike(Protocol):
+    """A distribution of SciPy's, described without importing it."""
+
+    def cdf(self, x: Any, /) -> Any: ...
+
+
+Distribution: TypeAlias = float | LogNormal | Samples | Table
+DistributionLike: TypeAlias = Time | LogNormal | Samples | SciPyLike | Table | Iterable[Time]
+LawLike: TypeAlias = LogNormal | Samples | SciPyLike | Table | Mapping[Any, float]
 
 
 def median(time: Distribution) -> float:
@@ -140,9 +149,9 @@ def fits(time: object) -> tuple[tuple[float, float], ...]:
 
 
 def native(time: Distribution) -> _core.Distribution:
-    return (
-        time._native if isinstance(time, LogNormal | Samples) else _core.Distribution.constant(time)
-    )
+    if isinstance(time, Table):
+        return _core.Distribution.law(time._native)
+    return _core.Distribution.constant(time) if isinstance(time, float | int) else time._native
 
 
 def _measurements(name: str, values: Any) -> NDArray[np.float64]:
@@ -161,7 +170,42 @@ def _measurements(name: str, values: Any) -> NDArray[np.float64]:
 
 
 def distribution(name: str, value: object) -> Distribution:
-    """Checks a latency or cost: a time becomes a constant in ms, and a list becomes `Samples`."""
-    if isinstance(value, LogNormal | Samples):
+    """Checks a latency or cost: a time becomes a constant in ms, a list becomes `Samples`, and a
+    distribution of SciPy's a `Table`."""
+    if isinstance(value, LogNormal | Samples | Table):
         return value
+    if curve := curves.of_scipy(value):
+        table = curves.tabulate(name, curve, "quantiles")
+        ms(f"the p99 of {name}", float(curve.ppf(0.99)))
+        return table
     return Samples(_measurements(name, value)) if is_several(value) else ms(name, value)
+
+
+def law(name: str, value: object, points: curves.Points) -> Table:
+    """Checks the law of a timer or a vote's latency. A continuous one is taken at the `points`."""
+    if isinstance(value, Table):
+        return value
+    if isinstance(value, LogNormal) and value.p99 > value.median:
+        return curves.tabulate(
+            name, curves.log_normal(repr(value), value.median, value.p99), points
+        )
+    if isinstance(value, LogNormal):
+        return constant(name, value.median)
+    if isinstance(value, Samples):
+        times, counts = np.unique(value.values, return_counts=True)
+        return Table.of(name, repr(value), times, counts / counts.sum())
+    if isinstance(value, Mapping):
+        most = _core.LAW[1]
+        times = np.array(
+            several(name, list(value), lambda t: any_ms(f"each time in {name}", t), most)
+        )
+        chances = np.array([real(f"each probability in {name}", p) for p in value.values()])
+        return Table.of(name, shown(value), times, chances)
+    if curve := curves.of_scipy(value):
+        return curves.tabulate(name, curve, points)
+    allowed = "a SciPy distribution, a LogNormal, Samples, or a dict from times to probabilities"
+    raise wrong_type("each of laws" if name == "laws" else name, allowed, value)
+
+
+def constant(name: str, time: float) -> Table:
+    return Table.of(name, f"{{{time:g}: 1}}", np.array([float(time)]), np.ones(1))

@@ -1,32 +1,26 @@
 //! Whether a round is contested: whether its first two firings are less than δ apart.
 
-use std::sync::Arc;
-
-use super::cells::{self, Keys, LAST, WIDE, WIDTH_BITS, look_up};
-use super::{Heat, mask};
+use super::Heat;
+use super::cells::{Keys, LAST, grade, time};
 use crate::error::Result;
 use crate::model::race::Timers;
-use crate::sampler::kernel::{LANES, Row, ShortRow};
+use crate::sampler::kernel::{LANES, ShortRow, Shorts};
 
 pub struct Contest<'a> {
     timers: &'a Timers,
     delta: f64,
-    keys: Vec<Arc<Keys>>,
+    keys: Keys,
     /// The fewest units that are δ or more.
-    reach: i32,
+    reach: u16,
 }
 
 impl<'a> Contest<'a> {
     pub fn new(timers: &'a Timers, delta: u64) -> Result<Self> {
         let delta = delta as f64;
         timers.check(delta)?;
-        let (keys, unit) = cells::of_timers(timers, 0.0);
-        Ok(Self {
-            timers,
-            delta,
-            keys,
-            reach: (delta / unit).ceil().min(f64::from(4 * LAST)) as i32,
-        })
+        let (keys, unit) = Keys::of_timers(timers, 0.0);
+        let reach = (delta / unit).ceil().min(f64::from(3 * LAST)) as u16;
+        Ok(Self { timers, delta, keys, reach })
     }
 }
 
@@ -36,30 +30,32 @@ impl Heat for Contest<'_> {
     }
 
     #[inline(always)]
-    fn screen(&self, heads: &[ShortRow], _: &mut Vec<Row<u32>>) -> [u64; 2] {
-        if heads.len() < 2 {
-            return [if heads.is_empty() { u64::MAX } else { 0 }, 0];
+    fn screen<S: Shorts>(&self, s: S, heads: &[ShortRow], keys: &mut Vec<ShortRow>) -> [u64; 2] {
+        let n = self.keys.len();
+        if n < 2 || self.reach == 0 {
+            return [if n == 0 { u64::MAX } else { 0 }, 0];
         }
-        let ([mut first, mut second], mut found) = ([[i32::MAX; LANES]; 2], [0; LANES]);
-        for (keys, heads) in self.keys.iter().zip(heads) {
-            look_up(keys, heads, &mut found);
-            for lane in 0..LANES {
-                let key = found[lane] as i32;
-                second[lane] = second[lane].min(first[lane].max(key));
-                first[lane] = first[lane].min(key);
+        keys.resize(n, ShortRow::ZERO);
+        for (own, keys) in keys.iter_mut().enumerate() {
+            self.keys.look_up(s, own, &heads[own], keys);
+        }
+        let [mut least, mut most] = [ShortRow::ZERO; 2];
+        for v in 0..LANES / S::SHORTS {
+            let [mut first, mut second] = [s.repeat(u16::MAX); 2];
+            for keys in keys.iter() {
+                let key = s.load(keys, v);
+                second = s.lesser(second, s.greater(first, key));
+                first = s.lesser(first, key);
             }
-        }
-        let [mut sure, mut open] = [[0; LANES]; 2];
-        for lane in 0..LANES {
             // Each of the two earliest firings is at or after its key's time, by no more than the
             // wider of these two keys.
-            let width = (first[lane] & WIDE as i32).max(second[lane] & WIDE as i32);
-            let gap = (second[lane] >> WIDTH_BITS) - (first[lane] >> WIDTH_BITS);
-            let (is_below, is_above) = (gap + width < self.reach, gap - width >= self.reach);
-            sure[lane] = u8::from(is_below);
-            open[lane] = u8::from((width == WIDE as i32) | !(is_below | is_above));
+            let width = self.keys.width(s, s.greater(grade(s, first), grade(s, second)));
+            let gap = s.saturating_sub(time(s, second), time(s, first));
+            s.store(&mut least, v, s.saturating_sub(gap, width));
+            s.store(&mut most, v, s.saturating_add(gap, width));
         }
-        [mask(&sure), mask(&open)]
+        let sure = s.at_most(&most, self.reach - 1);
+        [sure, s.at_most(&least, self.reach - 1) & !sure]
     }
 
     fn settle(&self, rank: impl Fn(usize) -> u64, _: &mut Vec<(f64, u32)>) -> bool {

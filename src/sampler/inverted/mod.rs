@@ -2,9 +2,9 @@
 //!
 //! Each random time gets a uniform *rank*, as in the fast generator. The top bits of its *head* pick
 //! one of a few thousand `cells`, whose *key* says about when that is, and how far off that may be.
-//! Nearly every trial is decided from its keys, in loops over the lanes of a row that the compiler
-//! vectorises. The others are *open*, and are settled from their whole ranks. So the keys change no
-//! count, and may be tuned freely.
+//! Nearly every trial is decided from its keys, in vectors of 16-bit lanes. The others are
+//! *open*, and are settled from their whole ranks. So the keys change no count, and may be tuned
+//! freely.
 //!
 //! - `contest` plays a round for its gap, and `vote` plays Raft's election.
 //! - Trials are alike and independent, so only their number is carried from round to round. The
@@ -20,7 +20,7 @@ pub use vote::SplitVote;
 
 use super::draws::Draws;
 use super::fast::{Ranks, Stream};
-use super::kernel::{LANES, Row, ShortRow, dispatch};
+use super::kernel::{LANES, ShortRow, Shorts, dispatch};
 use super::{Generator, Sampler};
 use crate::error::Result;
 use crate::model::race::Timers;
@@ -34,7 +34,7 @@ trait Heat: Sync {
 
     /// Plays a row of trials from the `heads` of each slot. Returns two masks of its lanes: the sure
     /// hits, and the open trials.
-    fn screen(&self, heads: &[ShortRow], scratch: &mut Vec<Row<u32>>) -> [u64; 2];
+    fn screen<S: Shorts>(&self, s: S, heads: &[ShortRow], scratch: &mut Vec<ShortRow>) -> [u64; 2];
 
     /// Plays one trial from the `rank` of each slot.
     fn settle(&self, rank: impl Fn(usize) -> u64, scratch: &mut Vec<(f64, u32)>) -> bool;
@@ -44,7 +44,7 @@ trait Heat: Sync {
 #[derive(Default)]
 struct Player {
     heads: Vec<ShortRow>,
-    rows: Vec<Row<u32>>,
+    rows: Vec<ShortRow>,
     times: Vec<(f64, u32)>,
     draws: Draws,
     hits: u64,
@@ -103,7 +103,7 @@ impl Player {
         for first in (0..batch.len).step_by(LANES) {
             let [sure, open] = dispatch!(sampler.kernel, simd => {
                 stream.fill(simd, heads);
-                heat.screen(heads, rows)
+                heat.screen(simd, heads, rows)
             });
             let wanted = u64::MAX >> LANES.saturating_sub(batch.len - first);
             hits += (sure & !open & wanted).count_ones() as usize;
@@ -124,15 +124,6 @@ impl Player {
         let is_hit = |trial| heat.settle(|slot| draws[trial * slots + slot], &mut self.times);
         (0..batch.len).map(is_hit).filter(|&is_hit| is_hit).count()
     }
-}
-
-/// A bit for each lane, from flags that are 0 or 1.
-#[inline(always)]
-fn mask(flags: &Row<u8>) -> u64 {
-    // This product moves the flag in byte i to bit i of its top byte.
-    let gather = |flags| u64::from_le_bytes(flags).wrapping_mul(0x0102_0408_1020_4080) >> 56;
-    let eights = flags.as_chunks().0.iter().enumerate();
-    eights.fold(0, |bits, (index, &flags)| bits | gather(flags) << (8 * index))
 }
 
 #[cfg(test)]

@@ -12,7 +12,7 @@ impl<H: Heat> Heat for Unscreened<H> {
         self.0.slots()
     }
 
-    fn screen(&self, _: &[ShortRow], _: &mut Vec<Row<u32>>) -> [u64; 2] {
+    fn screen<S: Shorts>(&self, _: S, _: &[ShortRow], _: &mut Vec<ShortRow>) -> [u64; 2] {
         [0, u64::MAX]
     }
 
@@ -42,6 +42,7 @@ fn fields() -> Vec<Timers> {
         race(&vec![few; 6], &[0, 0, 1, 1, 10, 1 << 40]),
         Round::equal(4, 20).unwrap().into(),
         Round::new(&[1 << 40, 1 << 39, 1 << 40], &[0, 5, -9]).unwrap().into(),
+        Round::new(&[30_000, 29_000, 31_000], &[0, 70, 0]).unwrap().into(),
         Round::equal(1, 5).unwrap().into(),
         Round::equal(0, 5).unwrap().into(),
     ]

@@ -6,10 +6,9 @@
 //! pair of places in that order, whichever servers hold them.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use super::cells::{self, Keys, Spans, WIDE, WIDTH_BITS, look_up};
-use super::{Heat, count, mask};
+use super::cells::{Keys, LAST, Spans, grade, time};
+use super::{Heat, count};
 use crate::error::{Result, require};
 use crate::estimate::Estimate;
 use crate::exact::split_vote::rivals_that_split;
@@ -17,12 +16,12 @@ use crate::limits;
 use crate::model::law::Law;
 use crate::model::race::Timers;
 use crate::run::Run;
-use crate::sampler::kernel::{LANES, Row, ShortRow};
+use crate::sampler::kernel::{LANES, ShortRow, Shorts};
 use crate::sampler::schedule::Kind;
 use crate::sampler::{Generator, Sampler, Schedule};
 
-/// The arrival of a request that is never sent, in units.
-const NEVER: i32 = 1 << 29;
+/// When a request that is never sent leaves and arrives, in units.
+const NEVER: u16 = u16::MAX;
 /// The most by which cutting the latency's law may change the probability.
 const MOST_CUT_ERROR: f64 = 1e-6;
 
@@ -97,8 +96,14 @@ impl SplitVote {
         let Kind::Inverted(rounds) = &self.sampler.schedule.kind else { unreachable!() };
         let (timers, latency) = (&rounds[0], &self.latency);
         let spans = Spans::new(|rank| latency.at(rank));
-        let (keys, unit) = cells::of_timers(timers, spans.least_unit(0.0));
-        Vote { timers, latency, majority: self.majority, keys, links: spans.keys(0.0, unit) }
+        let (keys, unit) = Keys::of_timers(timers, spans.least_unit(0.0));
+        Vote {
+            timers,
+            latency,
+            majority: self.majority,
+            keys,
+            links: Keys::new(&[spans], 0.0, unit),
+        }
     }
 }
 
@@ -106,11 +111,31 @@ pub(super) struct Vote<'a> {
     timers: &'a Timers,
     latency: &'a Law,
     majority: u32,
-    keys: Vec<Arc<Keys>>,
-    links: Arc<Keys>,
+    keys: Keys,
+    links: Keys,
 }
 
 impl Vote<'_> {
+    /// Fills `places` with the keys of the timers, in ascending order in each lane.
+    #[inline(always)]
+    fn sort_timers<S: Shorts>(&self, s: S, heads: &[ShortRow], places: &mut [ShortRow]) {
+        for (own, keys) in places.iter_mut().enumerate() {
+            self.keys.look_up(s, own, &heads[own], keys);
+        }
+        // An insertion sort without branches.
+        for own in 1..places.len() {
+            for v in 0..LANES / S::SHORTS {
+                let mut key = s.load(&places[own], v);
+                for earlier in &mut places[..own] {
+                    let other = s.load(earlier, v);
+                    s.store(earlier, v, s.lesser(key, other));
+                    key = s.greater(key, other);
+                }
+                s.store(&mut places[own], v, key);
+            }
+        }
+    }
+
     /// The slot of the request from the server at one place in the order to that at a later one.
     #[inline(always)]
     fn slot(&self, from: usize, to: usize) -> usize {
@@ -124,75 +149,75 @@ impl Heat for Vote<'_> {
     }
 
     #[inline(always)]
-    fn screen(&self, heads: &[ShortRow], scratch: &mut Vec<Row<u32>>) -> [u64; 2] {
-        let n = self.keys.len();
-        scratch.resize(2 * n, [0; LANES]);
-        // `votes` is 0 for a server that is no candidate.
-        let (times, votes) = bytemuck::cast_slice_mut::<_, Row<i32>>(scratch).split_at_mut(n);
-        let (mut found, mut timer_width) = ([0; LANES], [0; LANES]);
-        for (own, keys) in self.keys.iter().enumerate() {
-            look_up(keys, &heads[own], &mut found);
-            let mut time = [0; LANES];
-            for lane in 0..LANES {
-                timer_width[lane] = timer_width[lane].max((found[lane] & WIDE) as i32);
-                time[lane] = (found[lane] >> WIDTH_BITS) as i32;
-            }
-            // An insertion sort without branches.
-            for earlier in &mut times[..own] {
-                for lane in 0..LANES {
-                    let (a, b) = (earlier[lane], time[lane]);
-                    (earlier[lane], time[lane]) = (a.min(b), a.max(b));
-                }
-            }
-            times[own] = time;
-        }
+    fn screen<S: Shorts>(&self, s: S, heads: &[ShortRow], scratch: &mut Vec<ShortRow>) -> [u64; 2] {
+        let (n, vectors) = (self.keys.len(), LANES / S::SHORTS);
+        let [zero, one, never] = [s.repeat(0), s.repeat(1), s.repeat(NEVER)];
+        scratch.resize(3 * n, ShortRow::ZERO);
+        // A place has its timer's key until its turn, and from then on the time of its requests.
+        let (places, rest) = scratch.split_at_mut(n);
+        let (votes, arrivals) = rest.split_at_mut(n);
+        self.sort_timers(s, heads, places);
+        // The highest grades of the places so far, of those up to a candidate, and of the requests.
+        let [mut so_far, mut of_timers, mut of_links] = [ShortRow::ZERO; 3];
         // No vote was nearer than `closest` to going otherwise.
-        let (mut link_width, mut closest, mut candidates) = ([0; LANES], [NEVER; LANES], 0);
+        let (mut closest, mut candidates) = (ShortRow([NEVER; LANES]), 0);
         for to in 0..n {
-            let ([mut best, mut next], mut choice) = ([[NEVER; LANES]; 2], [0; LANES]);
-            for from in 0..candidates {
-                look_up(&self.links, &heads[self.slot(from, to)], &mut found);
-                let (times, votes) = (&times[from], &votes[from]);
-                for lane in 0..LANES {
-                    let is_sent = votes[lane] > 0;
-                    let arrival = times[lane] + (found[lane] >> WIDTH_BITS) as i32;
-                    let arrival = if is_sent { arrival } else { NEVER };
-                    let width = if is_sent { (found[lane] & WIDE) as i32 } else { 0 };
-                    link_width[lane] = link_width[lane].max(width);
-                    choice[lane] = if arrival < best[lane] { from as i32 } else { choice[lane] };
-                    next[lane] = next[lane].min(best[lane].max(arrival));
-                    best[lane] = best[lane].min(arrival);
+            for (from, found) in arrivals[..candidates].iter_mut().enumerate() {
+                self.links.look_up(s, 0, &heads[self.slot(from, to)], found);
+            }
+            for v in 0..vectors {
+                let (mut best, mut next, mut links) = (never, never, s.load(&of_links, v));
+                for (sent, arrival) in places.iter().zip(&mut arrivals[..candidates]) {
+                    let (sent, key) = (s.load(sent, v), s.load(arrival, v));
+                    // This is at least any grade if nothing was sent, and otherwise 0.
+                    let unsent = s.saturating_sub(sent, s.repeat(LAST));
+                    links = s.greater(links, s.saturating_sub(grade(s, key), unsent));
+                    let at = s.saturating_add(sent, time(s, key));
+                    (best, next) = (s.lesser(best, at), s.lesser(next, s.greater(best, at)));
+                    s.store(arrival, v, at);
                 }
+                s.store(&mut of_links, v, links);
+                let key = s.load(&places[to], v);
+                let fires = time(s, key);
+                let [late, early] = [s.saturating_sub(best, fires), s.saturating_sub(fires, best)];
+                let lead = s.lesser(early, s.saturating_sub(next, best));
+                let distance = s.saturating_add(s.saturating_sub(late, one), lead);
+                let distance = s.lesser(distance, s.load(&closest, v));
+                s.store(&mut closest, v, distance);
+
+                let stands = s.lesser(late, one);
+                let mut vote = s.saturating_sub(one, stands);
+                let silent = s.mul_low(vote, never);
+                for (votes, arrival) in votes.iter_mut().zip(&arrivals[..candidates]) {
+                    let won = s.saturating_sub(vote, s.saturating_sub(s.load(arrival, v), best));
+                    vote = s.saturating_sub(vote, won);
+                    s.store(votes, v, s.saturating_add(s.load(votes, v), won));
+                }
+                s.store(&mut votes[to], v, stands);
+                s.store(&mut places[to], v, s.greater(fires, silent));
+                // A server that votes would also do so if it fired later, so its width is no matter.
+                let highest = s.greater(s.load(&so_far, v), grade(s, key));
+                s.store(&mut so_far, v, highest);
+                let timers = s.greater(s.load(&of_timers, v), s.saturating_sub(highest, silent));
+                s.store(&mut of_timers, v, timers);
             }
-            let (mut stands, mut any) = ([0; LANES], 0);
-            for lane in 0..LANES {
-                let lead = times[to][lane] - best[lane];
-                let distance = if lead < 0 { -lead - 1 } else { lead.min(next[lane] - best[lane]) };
-                closest[lane] = closest[lane].min(distance);
-                stands[lane] = i32::from(lead < 0);
-                choice[lane] = if lead < 0 { -1 } else { choice[lane] };
-                any |= stands[lane];
-            }
-            for (from, votes) in (0..).zip(&mut votes[..candidates]) {
-                (0..LANES).for_each(|lane| votes[lane] += i32::from(choice[lane] == from));
-            }
-            votes[to] = stands;
             // In a large cluster only the first few stand, so the later ones' requests are skipped.
-            candidates = if any > 0 { to + 1 } else { candidates };
+            candidates = if s.at_most(&votes[to], 0) == u64::MAX { candidates } else { to + 1 };
         }
-        let mut most = [0; LANES];
-        for votes in &votes[..candidates] {
-            (0..LANES).for_each(|lane| most[lane] = most[lane].max(votes[lane]));
-        }
-        let [mut sure, mut open] = [[0; LANES]; 2];
-        for lane in 0..LANES {
-            let (timer, link) = (timer_width[lane], link_width[lane]);
-            sure[lane] = u8::from((most[lane] as u32) < self.majority);
+        let [mut most, mut doubt] = [ShortRow::ZERO; 2];
+        for v in 0..vectors {
+            let mut count = zero;
+            for votes in &votes[..candidates] {
+                count = s.greater(count, s.load(votes, v));
+            }
+            s.store(&mut most, v, count);
+            let timers = self.keys.width(s, s.load(&of_timers, v));
+            let error = s.saturating_add(timers, self.links.width(s, s.load(&of_links, v)));
             // At a distance of exactly the error, two arrivals may tie, so that is open too.
-            let is_near = (closest[lane] <= timer + link) & (timer + link > 0);
-            open[lane] = u8::from(is_near | (timer.max(link) == WIDE as i32));
+            let reach = s.saturating_add(error, s.lesser(error, one));
+            s.store(&mut doubt, v, s.saturating_sub(reach, s.load(&closest, v)));
         }
-        [mask(&sure), mask(&open)]
+        [s.at_most(&most, (self.majority - 1).min(NEVER.into()) as u16), !s.at_most(&doubt, 0)]
     }
 
     fn settle(&self, rank: impl Fn(usize) -> u64, servers: &mut Vec<(f64, u32)>) -> bool {

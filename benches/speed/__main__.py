@@ -32,6 +32,7 @@ SECTIONS = {
     "dask": distributed.run,
     "failover": failover.run,
     "tune": failover.tune,
+    "check": failover.check,
     "logs": logs.run,
     "scaling": scaling.run,
     "interrupt": interrupt.run,

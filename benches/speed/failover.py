@@ -1,4 +1,4 @@
-"""The simulator beside a bare SimPy loop, and how long `tune` takes."""
+"""The simulator beside a bare SimPy loop, and how long `tune` and `check` take."""
 
 import time
 from collections.abc import Iterator
@@ -61,3 +61,25 @@ def tune() -> None:
         tails = (advice.findings[0].numbers[side] for side in ("before", "after"))
         now, advised = (span(millis / 1000) for millis in tails)
         row(name, now, "keep" if advice.keep_current else advised, span(taken))
+
+
+def check() -> None:
+    known = {"compute": 10, "disk": 3, "apply": 5}
+    fit = sv.calibrate(sv.read_logs(sv.example_logs()), sv.Cluster(3, 1), rng=1).cluster
+    fitted = {name: getattr(fit, name) for name in ("compute", "disk", "apply", "processing")}
+    large = partial(sv.Cluster.in_zones, {"a": 3, "b": 3, "c": 3}, 0.3, 2, data_nodes=100)
+    patient = sv.Settings(initial_timeout="10s", duration="5s")
+    clusters = {
+        "3 nodes, known costs": sv.Cluster(3, 1, **known),
+        "5 nodes, guessed costs": sv.Cluster(5, 1),
+        "Large, known costs": large(**known),
+        "Large, guessed costs": large(),
+        "Large, looping": large(**known | {"compute": 1000}),
+        "Large, timers of 10 s, guessed costs": large(settings=patient),
+        "Large, timers of 10 s, costs from logs": large(settings=patient, **fitted),
+    }
+    header("Cluster", "Verdict", "Time")
+    for name, cluster in clusters.items():
+        start = time.perf_counter()
+        found = sv.check(cluster, {"crash": "30s", "silent": "130s"}, rng=1, progress=False)
+        row(name, found.verdict, span(time.perf_counter() - start))

@@ -212,8 +212,9 @@ def several(
     """
     if not is_several(values) or isinstance(values, Mapping | Set if ordered else Mapping):
         raise wrong_type(name, "a sequence", values)
-    # A range is left to `islice`, since `len` overflows on a very long one.
-    known_long = isinstance(values, Sized) and not isinstance(values, range) and len(values) > most
+    if isinstance(values, range):
+        values = values[: most + 1]  # since `len` overflows on a very long one
+    known_long = isinstance(values, Sized) and len(values) > most
     taken = [] if known_long else list(itertools.islice(values, most + 1))
     if known_long or len(taken) > most:
         raise ValueError(f"{name} must have at most {most:,} entries")

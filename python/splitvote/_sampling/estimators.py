@@ -246,8 +246,8 @@ def estimate_split_vote(
     is_law = hasattr(delta, "cdf") or isinstance(delta, LogNormal | Mapping | Samples | Table)
     latency = law("delta", delta, "both") if is_law else constant("delta", any_ms("delta", delta))
     vote = Vote(whole("servers", servers, UINT64), latency)
-    source = choice("generator", generator, GENERATORS), seed_from(rng)
-    experiment = Experiment(live, 1, "direct", *source, vote)
+    generator = choice("generator", generator, ("fast", "pcg"))
+    experiment = Experiment(live, 1, "direct", generator, seed_from(rng), vote)
     experiment.check()
     return _estimate(experiment, 0, plan, threads, executor, progress)
 

@@ -54,23 +54,27 @@ class Grid:
             return axis(name, in_whole_ms(name, values), lambda value: whole_ms(name, value, limit))
 
         ns = counts("n", n, (1, _core.CANDIDATES[1]))
-        deltas, bounds = times("delta", delta, UINT64), times("m_min", m_min, _core.BOUND)
+        stagger, servers = more["stagger"], more["servers"]
+        # A vote is played in floats, which hold only shorter times exactly.
+        longest = UINT64[1] if servers is None else int(_core.LONGEST_IN_LAW)
+        deltas = times("delta", delta, (0, longest))
+        bounds = times("m_min", m_min, (1, min(_core.BOUND[1], longest)))
+        apart = min(INT64[1], longest) // max(max(ns) - 1, 1)
         # Such text is the JSON in an earlier result's attribute `offsets`. Other text is a time.
         if isinstance(offsets, str) and offsets.startswith("{"):
             offsets = _recorded(offsets)
         is_listed = callable(offsets) or is_several(offsets)
-        stagger, servers = more["stagger"], more["servers"]
         if offsets is not None and stagger is not None:
             raise ValueError("pass offsets or stagger, not both")
         name = "offsets" if stagger is None else "stagger"
         stagger = next(given for given in (stagger, offsets, 0) if given is not None)
         values: dict[str, tuple[Any, ...]] = {
-            "stagger": (None,) if is_listed else times(name, stagger, INT64),
-            "servers": (None,)
-            if servers is None
-            else counts("servers", servers, (max(ns), INT64[1])),
+            "stagger": (None,) if is_listed else times(name, stagger, (-apart, apart)),
+            "servers": (None,) if servers is None else counts("servers", servers, (1, INT64[1])),
             "rounds": counts("rounds", more["rounds"], (1, _core.ROUNDS[1])),
         }
+        if servers is not None and max(ns) > (fewest := min(values["servers"])):
+            raise ValueError(f"n must be at most servers, got n = {max(ns)} of {fewest} servers")
         sizes = {"n": ns, "delta": deltas, "m_min": bounds} | values
         check_size({name: len(axis) for name, axis in sizes.items()}, MOST_POINTS)
         timers = sum(ns) * len(bounds) * math.prod(map(len, values.values()))
@@ -120,7 +124,7 @@ def _in_whole_ms(offsets: object) -> tuple[int, ...]:
 
 
 def _recorded(text: str) -> Callable[[int], Iterable[Time]]:
-    """Turns the JSON from `Grid.recorded_offsets` back into a function from n to its offsets."""
+    """Turns the JSON from `Grid.fixed` back into a function from n to its offsets."""
     try:
         records: dict[str, list[int]] = json.loads(text)
     except (ValueError, RecursionError):

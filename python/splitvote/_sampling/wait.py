@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Literal, TypeAlias, overload
+from typing import Any, Literal, TypeAlias, overload
 
 import numpy as np
 
@@ -22,9 +22,6 @@ from .._value import Value
 from .._warn import warn
 from .rounds import DEFAULT_MAX_ROUNDS, DEFAULT_TRIALS
 from .schedules import Adversary, BackOff, native_schedule, schedule_from
-
-if TYPE_CHECKING:
-    from .._core import _Curve
 
 Question: TypeAlias = Literal["sf", "cdf", "ppf", "mean"]
 
@@ -53,7 +50,8 @@ class Wait(Printable, Value):
     delta: int
     trials: int
     seed: int
-    _curve: _Curve
+    # As the core's `sample_wait` gives it.
+    _curve: Any
 
     @overload
     def sf(self, ms: Time) -> Estimate: ...

@@ -79,8 +79,8 @@ def contention(
 
     Args:
         ds: From `sweep`, whole or sliced.
-        x: The horizontal axis: "delta" or "m_min", which are in ms, "n", or a further axis of
-            `ds`. By default, the one with the most values that `hue` and `panels` leave.
+        x: The horizontal axis: "delta", "m_min" or "stagger", which are in ms, or "n", "rounds"
+            or "servers". By default, the one with the most values that `hue` and `panels` leave.
         ax: Where to draw, if there is only one panel. By default, on a new figure.
         curves: Any of "estimate", "exact", "contested_bound", "linear_bound" and
             "worst_case_bound". By default all that `ds` has, and the last where it is not "exact".
@@ -138,8 +138,8 @@ def tightness(
 
     Args:
         ds: From `sweep`, whole or sliced.
-        x: The horizontal axis: "delta" or "m_min", which are in ms, "n", or a further axis of
-            `ds`. By default, the one with the most values that `hue` and `panels` leave.
+        x: The horizontal axis: "delta", "m_min" or "stagger", which are in ms, or "n", "rounds"
+            or "servers". By default, the one with the most values that `hue` and `panels` leave.
         ax: Where to draw, if there is only one panel. By default, on a new figure.
         curves: Any of "contested_bound", "linear_bound" and "worst_case_bound". By default the
             first two, and the last where it is not the exact probability.

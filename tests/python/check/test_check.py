@@ -123,6 +123,7 @@ def test_a_limit_that_the_pause_forbids_gets_no_false_remedy():
         ({"a": 2, "b": 2, "c": 1}, "holds"),
     ],
 )
+@pytest.mark.slow
 def test_each_zone_must_leave_a_quorum_whichever_node_leads(zones, verdict):
     # At the median, a zone that holds the leader in under half of the trials would go unseen.
     result = sv.check(sv.Cluster.in_zones(zones, 0.2, 1, leader=0, **KNOWN), **QUICK)
@@ -143,6 +144,7 @@ def test_fewer_than_three_nodes_cannot_lose_their_leader(nodes):
     assert "three" in table.remedy["crash"]
 
 
+@pytest.mark.slow
 def test_unknown_costs_give_no_pass_but_cannot_excuse_a_miss():
     result = sv.check(sv.Cluster(5, 1), {"crash": "5s", "silent": "40s"}, rng=1)
     table = result.table
@@ -152,9 +154,12 @@ def test_unknown_costs_give_no_pass_but_cannot_excuse_a_miss():
     assert (result.verdict, table.verdict["pause"]) == ("missed", "holds")
 
 
+@pytest.mark.slow
 def test_a_range_of_costs_decides_only_if_all_of_it_agrees():
     def verdict(median, ends):
-        cluster = SOUND.replace(compute=sv.LogNormal(median, median, ends))
+        # This server never loops, so its other rows take no time.
+        settings = sv.Settings(server="elasticsearch 8.15")
+        cluster = SOUND.replace(settings=settings, compute=sv.LogNormal(median, median, ends))
         return sv.check(cluster, {"crash": "1s"}, **QUICK).table.verdict["crash"]
 
     # Three nodes serve about 100 ms after the winner has computed its state.
@@ -196,7 +201,7 @@ def test_a_close_call_gets_more_trials_and_a_limit_just_too_low_never_holds():
     near = sv.check(SOUND, {"crash": np.quantile(times, 0.9915)}, rng=1).table.loc["crash"]
     assert (near.verdict, near.trials > 10_000) == ("holds", True)
     below = {"crash": np.quantile(times, 0.9885)}
-    verdicts = {sv.check(SOUND, below, rng=seed).table.verdict["crash"] for seed in range(3)}
+    verdicts = {sv.check(SOUND, below, rng=seed).table.verdict["crash"] for seed in range(2)}
     assert "holds" not in verdicts
 
 

@@ -271,4 +271,6 @@ def test_a_checkpoints_key_has_every_field_that_decides_a_trial():
         sv.faults.Fault
     }
     for kind, (_, stored) in STORED.items():
-        assert {field.name for field in dataclasses.fields(kind)} - {"median_range"} == set(stored)
+        fields = {field.name for field in dataclasses.fields(kind)} - {"median_range"}
+        # A table's digest covers all its numbers.
+        assert set(stored) == ({"digest"} if "chances" in fields else fields)

@@ -203,3 +203,12 @@ def test_the_first_pickles_of_causes_and_reports_open_and_so_do_older_histories(
     assert [each["file"] for each in older.to_dict()["skipped"]] == list(older.skipped)
     assert "No leader" not in sv.plot.timeline(older.trace()).get_title()
     assert "elections among" in repr(older)
+
+
+def test_the_first_pickles_of_checks_races_and_waits_open():
+    check, race, wait, failovers = pickle.loads((DATA / "stored/designs_v1.pickle").read_bytes())
+    assert (check.table.verdict["silent"], "<failure " in check.to_junit()) == ("missed", True)
+    assert "silent is missed" in repr(check)
+    assert sv.contested_probability(race, 10) == 0.5
+    assert (wait.schedule.growth, wait.ppf(0.5).confidence_interval().high < 200) == (2, True)
+    assert (repr(failovers.cluster.latency), *set(failovers.dropped)) == ("randint(1, 3)", 1)

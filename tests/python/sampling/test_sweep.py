@@ -144,5 +144,5 @@ def test_split_votes_are_swept_beside_their_exact_values(tmp_path):
     assert ("contested_bound" in ds, ds.attrs["servers"]) == (False, 5)
     assert "split vote" in sv.plot.contention(ds.sel(n=4)).get_ylabel()
     assert sv.plot.heatmap(ds).has_data()
-    with pytest.raises(ValueError, match="servers must be from 4"):
+    with pytest.raises(ValueError, match="n must be at most servers"):
         sv.sweep(**grid, servers=3)

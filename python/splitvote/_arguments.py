@@ -188,6 +188,11 @@ def _millis(name: str, value: object) -> float:
 
 def margin(value: object) -> int:
     """The argument `delta`: by how many whole milliseconds the first timer must lead."""
+    if hasattr(value, "cdf"):
+        raise TypeError(
+            "delta must be a time here. It may be a law in estimate_contested, "
+            "estimate_all_contested and estimate_split_vote"
+        )
     return whole_ms("delta", value, UINT64)
 
 

@@ -157,11 +157,12 @@ impl Wait {
     }
 
     pub(crate) fn given_up(&self) -> String {
+        let left = self.0.unfinished;
         format!(
             "the wait is known only up to {}, since all of max_rounds rounds are contested with a \
-             probability of {:.2e}",
+             probability of {}",
             duration(self.0.known, 3),
-            self.0.unfinished
+            if left < 0.01 { format!("{left:.1e}") } else { format!("{left:.2}") }
         )
     }
 }

@@ -51,7 +51,7 @@ def simd_level() -> Literal["avx512", "avx2", "neon", "scalar"]:
 
 def estimate_contested(
     round: Round | Race,
-    delta: Time,
+    delta: Time | LawLike,
     trials: Whole | None = None,
     *,
     rng: Rng = None,
@@ -68,7 +68,7 @@ def estimate_contested(
     Args:
         round: The candidates' timers, as a `Round` or a `Race`.
         delta: The margin by which the first timer must lead, in whole ms or as a time such as
-            ``"1s"``.
+            ``"1s"``. A law, as for `Race`, is drawn anew for each of the others.
         trials: How many to sample. By default a million, or fewer where the conditional method
             would take more than a second or two.
         rng: A seed, or anything else that ``numpy.random.default_rng`` takes. By default, a fresh
@@ -122,7 +122,7 @@ def estimate_contested(
 
 def estimate_all_contested(
     schedule: Round | Race | Sequence[Round | Race] | BackOff | Adversary,
-    delta: Time,
+    delta: Time | LawLike,
     rounds: Whole | None = None,
     trials: Whole | None = None,
     *,
@@ -141,7 +141,7 @@ def estimate_all_contested(
         schedule: A `Round` or a `Race` to repeat, a sequence of them, a `BackOff` or an
             `Adversary`.
         delta: The margin by which the first timer must lead, in whole ms or as a time such as
-            ``"1s"``.
+            ``"1s"``. For a single `Round` or `Race`, a law is drawn anew for each of the others.
         rounds: How many in a row, up to 10,000. Only for a sequence may it be left out, and is then
             its length.
         trials: How many to sample. By default a million, or fewer where the conditional method
@@ -179,13 +179,21 @@ def estimate_all_contested(
         >>> f"{rare:.1e}"
         '1.4e-09'
     """
-    plan, delta = Plan.of(trials, rel_error, max_trials), margin(delta)
-    method, generator = (
-        choice("method", method, METHODS),
+    plan, method = Plan.of(trials, rel_error, max_trials), choice("method", method, METHODS)
+    generator, (given, count) = (
         choice("generator", generator, GENERATORS),
+        _schedule(schedule, rounds),
     )
-    experiment = Experiment(*_schedule(schedule, rounds), method, generator, seed_from(rng))
-    return _estimate(experiment, delta, plan, threads, executor, progress)
+    if not _is_law(delta):
+        experiment = Experiment(given, count, method, generator, seed_from(rng))
+        return _estimate(experiment, margin(delta), plan, threads, executor, progress)
+    if method != "direct" or not isinstance(given, Round | Race):
+        raise ValueError('delta may be a law only for one Round or Race, with the method "direct"')
+    # The first timer leads all the others just if it wins a vote that must be unanimous.
+    vote = Vote(max(2 * given.n - 1, 1), law("delta", delta, "both"))
+    experiment = Experiment(given, count, method, generator, seed_from(rng), vote)
+    experiment.check()
+    return _estimate(experiment, 0, plan, threads, executor, progress)
 
 
 def estimate_split_vote(
@@ -243,13 +251,18 @@ def estimate_split_vote(
         '0.20'
     """
     plan, live = Plan.of(trials, rel_error, max_trials), timers("round", round)
-    is_law = hasattr(delta, "cdf") or isinstance(delta, LogNormal | Mapping | Samples | Table)
-    latency = law("delta", delta, "both") if is_law else constant("delta", any_ms("delta", delta))
+    latency = (
+        law("delta", delta, "both") if _is_law(delta) else constant("delta", any_ms("delta", delta))
+    )
     vote = Vote(whole("servers", servers, UINT64), latency)
     generator = choice("generator", generator, ("fast", "pcg"))
     experiment = Experiment(live, 1, "direct", generator, seed_from(rng), vote)
     experiment.check()
     return _estimate(experiment, 0, plan, threads, executor, progress)
+
+
+def _is_law(delta: object) -> bool:
+    return hasattr(delta, "cdf") or isinstance(delta, LogNormal | Mapping | Samples | Table)
 
 
 def _estimate(

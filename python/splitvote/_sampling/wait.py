@@ -16,6 +16,7 @@ from .._arrays import Argument, Floats, Many, any_array, each
 from .._estimate import Estimate
 from .._execution import Execution
 from .._pace import Pace
+from .._timers.exact import contested_probability
 from .._timers.race import Race, Timers
 from .._timers.round import Round
 from .._value import Value
@@ -24,6 +25,7 @@ from .rounds import DEFAULT_MAX_ROUNDS, DEFAULT_TRIALS
 from .schedules import Adversary, BackOff, native_schedule, schedule_from
 
 Question: TypeAlias = Literal["sf", "cdf", "ppf", "mean"]
+MOST_CHECKED = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -199,7 +201,8 @@ def time_until_uncontested(
         The distribution, with its ``mean``, ``sf``, ``cdf`` and ``ppf``.
 
     Raises:
-        ValueError: If a number is out of range, or a timer could fire before its round starts.
+        ValueError: If a number is out of range, a timer could fire before its round starts, or
+            every round is sure to be contested.
 
     Warns:
         RuntimeWarning: If trials were still contested at `max_rounds`, and if the run's pace shows
@@ -218,13 +221,22 @@ def time_until_uncontested(
     trials, seed = whole("trials", trials, _core.WAITS), seed_from(rng)
     rounds = whole("max_rounds", max_rounds, (1, _core.ROUNDS[1]))
     played = (*given, *given[-1:] * rounds)[:rounds] if isinstance(given, tuple) else given
+    listed = (given,) if isinstance(given, Round | Race) else given
+    if isinstance(listed, tuple) and listed and all(_never_ends(each, delta) for each in listed):
+        raise ValueError(
+            f"the wait never ends: no timer in the schedule can lead by a delta of {delta:,} ms"
+        )
     pace = Pace("Ask for fewer trials, or a lower max_rounds.", batch=-(-trials // 128))
     with Execution(threads, None, progress, "trials", pace) as execution:
         execution.progress.total = trials
         native = native_schedule(played, rounds)
         curve = _core.sample_wait(native, delta, trials, seed, execution.how)
-    kept = (given,) if isinstance(given, Round | Race) else given
-    wait = Wait(kept, delta, curve["trials"], seed, curve)
+    wait = Wait(listed, delta, curve["trials"], seed, curve)
     if curve["unfinished"]:
         warn(f"{wait._native.given_up()}. The mean is unknown too")
     return wait
+
+
+def _never_ends(timers: Timers, delta: int) -> bool:
+    # The exact value of a large round is costly, and so is left to the sampling.
+    return 0 < timers.n <= MOST_CHECKED and contested_probability(timers, delta) == 1

@@ -125,6 +125,7 @@ def test_a_wait_that_outlasts_its_rounds_gives_only_what_is_known():
     [
         (sv.Adversary(2, len), TypeError, "share no clock"),
         (sv.Round([5, 5], [0, -9]), ValueError, "before its round starts"),
+        (sv.Round.equal(3, 1), ValueError, "never ends"),
         (sv.Round([]), ValueError, "candidate"),
         (sv.Round.equal(2, 2**62), ValueError, r"2\^40"),
     ],

@@ -163,6 +163,20 @@ def test_a_vote_with_jitter_equals_a_plain_simulation(timer, latency, alive, ser
     )
 
 
+def test_a_margin_that_is_a_law_is_drawn_for_each_of_the_others():
+    margins, race, truth = {1.5: 0.75, 3: 0.25}, sv.Race(TABLES), 0
+    for times, chance in outcomes(TABLES):
+        first, *others = sorted(times)
+        leads = (sum(p for delta, p in margins.items() if first + delta <= t) for t in others)
+        truth += chance * (1 - math.prod(leads))
+    assert_covers(sv.estimate_contested(race, margins, rng=1), truth)
+    assert_covers(sv.estimate_all_contested(race, margins, 3, rng=1), truth**3)
+    with pytest.raises(ValueError, match="only for one Round or Race"):
+        sv.estimate_all_contested(sv.BackOff(sv.Settings(), 3), margins, 2)
+    with pytest.raises(TypeError, match="estimate_split_vote"):
+        sv.contested_probability(race, EXPONENTIAL)
+
+
 def test_a_constant_latency_is_not_rounded():
     # A request that takes 2.5 ms misses the timers of the next 2 ms, as one of 3 ms does.
     four = sv.Round.equal(4, 10)

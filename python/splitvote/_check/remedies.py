@@ -27,7 +27,7 @@ NARROW_COSTS = (
     "DEBUG lines of the loggers cluster.service and gateway state them."
 )
 FOR_A_CLOSE_CALL = "Leave more room between the outage and the limit."
-FOR_FEW_TRIALS = "Shorten the elections first: tune searches for timers that do."
+FOR_FEW_TRIALS = "Check a lower quantile, which needs fewer trials."
 MORE_NODES = "Run at least three eligible nodes."
 
 

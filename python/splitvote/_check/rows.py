@@ -124,9 +124,10 @@ class Rows:
     def _undecided(self, row: Row, found: _Row) -> tuple[str, str]:
         """Why the verdict is unknown, and how to settle it."""
         if not found["doubted"]:
-            trials = counted(row.trials, "trial")
             if math.isinf(row.high) and row.outage < row.limit:
-                return f"But that rests on only {trials}.", remedies.FOR_FEW_TRIALS
+                why = "But this cluster is too costly to simulate often enough to be sure."
+                return why, remedies.FOR_FEW_TRIALS
+            trials = counted(row.trials, "trial")
             return f"{trials} could not tell on which side it lies.", remedies.FOR_A_CLOSE_CALL
         took = listed([f"{WORK[cost]} took {duration(time, 2)}" for cost, time in found["doubted"]])
         outcome = "fail" if found["is_slower"] else "hold"

@@ -270,7 +270,7 @@ class Reasons(NamedTuple):
         if math.isinf(self.after.margins.cold_start) and math.isfinite(self.after.value):
             text = (
                 f"With {self._which}, a cold start of this cluster may never settle"
-                f"{words and f', since its elections loop {words}'}. That is only modelled."
+                f"{words and f', since its elections loop {words}'}."
             )
             yield Finding("cold_start", "warning", text, advice, numbers)
         # After `_near_loop` has warned, warn again only if the cold start is nearer to a loop.

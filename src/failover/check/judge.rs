@@ -77,9 +77,12 @@ impl Judge {
                 _ => Standing::Unknown,
             };
             let each = work(&outcomes) / count;
+            // A quarter is kept back, so that one close call leaves some for the next.
+            let affordable = MOST_TRIALS.min(count + self.events / 4 * 3 / each);
             let most = match standing {
-                // A quarter is kept back, so that one close call leaves some for the next.
-                Standing::Unknown => MOST_TRIALS.min(count + self.events / 4 * 3 / each),
+                Standing::Unknown if affordable >= fewest => affordable,
+                // It cannot be shown to hold, but may still be plainly missed.
+                Standing::Unknown => affordable.min(SHOWN.1 / each),
                 _ => wanted.0.min(wanted.1 / each),
             };
             let next = if count < fewest { fewest.min(GROWTH * count) } else { GROWTH * count };

@@ -17,9 +17,8 @@ use crate::model::settings::Setting::*;
 use crate::model::settings::Settings;
 use crate::run::Run;
 
-/// The search gets what the rows left of this many events, but no fewer or more than `SHARE`.
-const EVENTS: u64 = 240_000_000;
-const SHARE: (u64, u64) = (40_000_000, 110_000_000);
+/// The search gets half of the events that the rows left, but no fewer or more than this.
+const SHARE: (u64, u64) = (40_000_000, 90_000_000);
 /// About the most events for one row under one change.
 const EACH: u64 = 30_000_000;
 /// The values of `initial_timeout` to try, in milliseconds.
@@ -44,10 +43,10 @@ pub fn search(
     rows: &[Row],
     pause: &Pause,
     criteria: &Criteria,
+    left: u64,
     run: &mut Run,
 ) -> Result<Option<Mend>> {
-    let left = EVENTS.saturating_sub(rows.iter().map(|row| row.spent).sum());
-    let events = left.clamp(SHARE.0, SHARE.1);
+    let events = (left / 2).clamp(SHARE.0, SHARE.1);
     // No setting restores a quorum.
     let rows = rows.iter().filter(|row| row.outcomes.iter().all(|outcome| outcome.has_quorum));
     let (missed, others): (Vec<_>, Vec<_>) = rows.partition(|row| row.standing == Standing::Missed);

@@ -23,6 +23,9 @@ use crate::run::Run;
 /// The failures that are checked, in the order of the rows. The last needs zones.
 pub(crate) const FAILURES: [Failure; 5] =
     [Failure::Crash, Failure::Silent, Failure::RollingRestart, Failure::ColdStart, Failure::Zone];
+/// About the events that each row may spend on its verdict. What one leaves goes to the next, and
+/// at last to the search for a remedy.
+const EVENTS: u64 = 64_000_000;
 /// An hour: the most for a limit or a pause. Trials have to simulate all that time.
 const LONGEST: f64 = 3_600_000.0;
 
@@ -122,9 +125,12 @@ pub fn check(cluster: &Cluster, criteria: &Criteria, seed: u64, run: &mut Run) -
     let cluster = Cluster { leader: None, ..cluster.clone() };
     let failures =
         FAILURES.into_iter().filter(|&f| f != Failure::Zone || !cluster.zones.is_empty());
-    let rows = failures.map(|failure| Row::of(&cluster, failure, criteria, seed, run));
-    let rows = rows.collect::<Result<Vec<_>>>()?;
+    let (mut rows, mut events) = (Vec::new(), 0);
+    for failure in failures {
+        events += EVENTS;
+        rows.push(Row::of(&cluster, failure, criteria, (seed, &mut events), run)?);
+    }
     let pause = Pause::of(&cluster, criteria.pause, seed, run)?;
-    let mend = mend::search(&cluster, &rows, &pause, criteria, run)?;
+    let mend = mend::search(&cluster, &rows, &pause, criteria, events, run)?;
     Ok(Check { rows, pause, mend })
 }

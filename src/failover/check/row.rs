@@ -9,8 +9,6 @@ use crate::failover::simulation::HORIZON;
 use crate::failover::{Cluster, Cost, Failure, Outcome, Simulation};
 use crate::run::Run;
 
-/// About the most events to spend on a row's verdict.
-const EVENTS: u64 = 85_000_000;
 /// Other costs, zones and settings are first tried with at most this many data nodes. More make
 /// little difference to an election, and take much longer to simulate.
 const FEW_DATA_NODES: usize = 4;
@@ -36,19 +34,18 @@ pub struct Row {
     /// Roughly the longest that computing a state may take before the limit is missed or elections
     /// loop. It is infinite if that is over 10 s, and NaN if no quorum is left.
     pub headroom: f64,
-    /// The events that its verdict took.
-    pub(super) spent: u64,
 }
 
 impl Row {
+    /// Takes what its verdict needs from the `events`.
     pub(super) fn of(
         cluster: &Cluster,
         failure: Failure,
         criteria: &Criteria,
-        seed: u64,
+        (seed, events): (u64, &mut u64),
         run: &mut Run,
     ) -> Result<Self> {
-        let judge = &mut Judge::of(criteria, failure, EVENTS);
+        let judge = &mut Judge::of(criteria, failure, *events);
         let cases = cases(cluster, failure, judge.limit, seed)?;
         let (mut standing, cases) = match cases.len() {
             1 => (Standing::Holds, cases),
@@ -60,17 +57,16 @@ impl Row {
         let (mut high, mut doubt, mut headroom) = (own.high, None, f64::NAN);
         if has_quorum {
             if standing != Standing::Unknown {
-                (high, doubt) = across_costs(&cases, &own, standing, judge, run)?;
+                (standing, high, doubt) = across_costs(&cases, &own, standing, judge, run)?;
             }
             for case in &cases {
                 let limit = criteria.limit(failure);
                 headroom = headroom.min(room(case, failure, limit, criteria.quantile, run)?);
             }
         }
-        let standing = if doubt.is_some() { Standing::Unknown } else { standing };
         let Judged { simulation, outcomes, .. } = own;
-        let spent = EVENTS - judge.events;
-        Ok(Self { failure, standing, simulation, outcomes, high, doubt, headroom, spent })
+        *events = judge.events;
+        Ok(Self { failure, standing, simulation, outcomes, high, doubt, headroom })
     }
 }
 
@@ -121,7 +117,8 @@ fn worst_of_each_size(
 }
 
 /// Tries the costs that could overturn the `standing`: slower ones if it holds, and faster ones if it
-/// is missed. Returns the highest upper end that it saw, and the first costs that do overturn it.
+/// is missed. Returns the standing then, the highest upper end that it saw, and any costs that
+/// overturn it.
 ///
 /// Each is tried with few data nodes. The one that comes closest is tried again with them all,
 /// unless it uses under half of the limit.
@@ -131,9 +128,14 @@ fn across_costs(
     standing: Standing,
     judge: &mut Judge,
     run: &mut Run,
-) -> Result<(f64, Option<Doubt>)> {
+) -> Result<(Standing, f64, Option<Doubt>)> {
     let holds = standing == Standing::Holds;
-    let (mut high, mut closest) = (own.high, None);
+    let (mut high, mut closest, limit) = (own.high, None, judge.limit);
+    // Costs at which the events ran out before any trial was late are not to blame.
+    let unknown = |found: &Judged, high, doubt| {
+        let is_late = |outcome| found.simulation.outage(outcome) > limit;
+        (Standing::Unknown, high, (!holds || found.outcomes.iter().any(is_late)).then_some(doubt))
+    };
     // A row is missed as long as one zone is, so faster costs need to be tried in the worst alone.
     for case in &cases[..if holds { cases.len() } else { 1 }] {
         for (doubt, cluster) in variants(&case.cluster, holds) {
@@ -145,20 +147,24 @@ fn across_costs(
             }
             high = if holds { high.max(found.high) } else { high };
             if found.standing != standing {
-                return Ok((high, Some(doubt)));
+                return Ok(unknown(&found, high, doubt));
             }
             if holds && closest.as_ref().is_none_or(|&(value, _, _)| found.value > value) {
                 closest = Some((found.value, doubt, variant));
             }
         }
     }
-    match closest {
-        Some((_, doubt, variant)) if is_thinned(&variant) && 2.0 * high > judge.limit => {
-            let found = judge.decide(variant, run)?;
-            Ok((high.max(found.high), (found.standing != standing).then_some(doubt)))
+    if let Some((_, doubt, variant)) = closest
+        && is_thinned(&variant)
+        && 2.0 * high > limit
+    {
+        let found = judge.decide(variant, run)?;
+        high = high.max(found.high);
+        if found.standing != standing {
+            return Ok(unknown(&found, high, doubt));
         }
-        _ => Ok((high, None)),
     }
+    Ok((standing, high, None))
 }
 
 pub(super) fn thinned(simulation: &Simulation) -> Simulation {

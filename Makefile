@@ -78,16 +78,17 @@ test-source: .venv/group-test
 # Zig links against the C library of manylinux2014, so no container is needed.
 WHEEL_PROFILE ?= release
 DIST ?= dist
+ARCHES ?= x86_64 aarch64
 WHEEL := build --locked --profile $(WHEEL_PROFILE) --zig --compatibility manylinux2014 --out $(DIST)
+wheel_x86_64 = $(MATURIN) $(WHEEL) --target x86_64-unknown-linux-gnu --target-dir target/wheels
+wheel_aarch64 = $(OLDEST_RUST) sh -c '$(MATURIN) $(WHEEL) --target aarch64-unknown-linux-gnu --target-dir target/arm'
 wheels: .venv/group-wheels
 	rm -f $(DIST)/splitvote-*.whl
-	$(MATURIN) $(WHEEL) --target x86_64-unknown-linux-gnu --target-dir target/wheels
-	$(OLDEST_RUST) sh -c '$(MATURIN) $(WHEEL) --target aarch64-unknown-linux-gnu --target-dir target/arm'
+	$(foreach arch,$(ARCHES),$(wheel_$(arch)) &&) true
 
-# RUN_ON picks the processor whose wheel is run. By default, both are.
 test-wheels: .venv/group-wheels
 	$(BIN)/abi3audit --strict $(DIST)/*.whl
-	$(BIN)/python tests/install/check.py $(DIST)/*$(RUN_ON).whl
+	$(BIN)/python tests/install/check.py $(DIST)/*.whl
 
 docs: install .venv/group-docs
 	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs \

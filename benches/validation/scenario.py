@@ -56,7 +56,9 @@ class Scenario:
         return (self.nodes + 1) // 2
 
     def describe(self) -> str:
-        data = f" and {self.data_nodes} data nodes" * bool(self.data_nodes)
+        data = f" and {self.data_nodes} data node{'s' * (self.data_nodes > 1)}" * bool(
+            self.data_nodes
+        )
         data += f" in {len(set(self.zones))} zones" * bool(self.zones)
         parts = [f"{self.nodes} nodes{data}", f"{self.latency_ms:g} ms apart"]
         parts += (f"{step} +{millis:g} ms" for step, millis in self.slow_ms.items())

@@ -8,12 +8,13 @@
 use std::fs::File;
 use std::ops::Range;
 
-use splitvote::failover::{Advice, Check, Criteria, Goal, check};
+use splitvote::failover::{Advice, Check, Criteria, Distribution, Goal, check};
 use splitvote::failover::{Cluster, Cost, Fault, Simulation, headroom, tune_for_all};
 use splitvote::logs::{Calibration, Content, History, Reader, calibrate};
 use splitvote::{
     Estimate, Generator, Result, Round, RoundsUntilUncontested, Run, Sampler, Schedule,
 };
+use splitvote::{Law, Race, Settings, SplitVote, Wait};
 
 fn timers() {
     let _: fn(Schedule, u64) -> Result<Sampler> = Sampler::new;
@@ -27,6 +28,16 @@ fn timers() {
     let _: fn(&[Round], u64, &mut Run) -> Result<RoundsUntilUncontested> =
         RoundsUntilUncontested::new;
     let _: fn(Run<'static>, usize) -> Result<Run<'static>> = Run::threads;
+}
+
+fn laws() {
+    let _: fn(Vec<(f64, f64)>) -> Result<Law> = Law::table;
+    let _: fn(fn(f64) -> f64) -> Result<Law> = Law::from_survival;
+    let _: fn(&[Law], &[i64]) -> Result<Race> = Race::new;
+    let _: fn(Law) -> Result<Distribution> = Distribution::law;
+    let _: fn(&SplitVote, u64, &mut Run) -> Result<Estimate> = SplitVote::estimate;
+    let _: fn(Settings, f64, usize, usize) -> Result<Schedule> = Schedule::exponential_back_off;
+    let _: fn(&Schedule, u64, u64, u64, &mut Run) -> Result<Wait> = Wait::sample;
 }
 
 fn failovers() {

@@ -56,8 +56,14 @@ pub fn before_publishing(nodes: usize) -> usize {
 
 /// After a boot, the JVM has yet to load and compile the code. So a node's first search for peers,
 /// its first write of a state and its first application of one take these further steps.
-pub const FIRST_SEARCH: usize = 100;
-pub const FIRST_WRITE: usize = 200;
+pub fn first_search(nodes: usize) -> usize {
+    100 + 350 * state_crowding(nodes)
+}
+
+pub fn first_write(nodes: usize) -> usize {
+    200 + 230 * state_crowding(nodes)
+}
+
 pub const FIRST_APPLICATION: usize = 35;
 
 /// A term's first state is written in full, and later ones as changes.

@@ -43,7 +43,7 @@ impl Handler<'_, '_> {
         let buffers = Buffers::default();
         *self.node = Node::booted(self.id, self.config, stored, self.peers.len(), random, buffers);
         self.last_token = last_token;
-        self.host.act(Effect::Process(steps::FIRST_SEARCH));
+        self.host.act(Effect::Process(steps::first_search(self.config.nodes)));
         self.begin_candidacy();
     }
 

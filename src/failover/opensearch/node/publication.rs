@@ -114,7 +114,7 @@ impl Handler<'_, '_> {
             return PublishAnswer::Refused;
         }
         let in_full = self.accepted.coordination.term < term;
-        let warm_up = if self.has_base { 0 } else { steps::FIRST_WRITE };
+        let warm_up = if self.has_base { 0 } else { steps::first_write(self.config.nodes) };
         (self.accepted, self.has_base) = (state, true);
         self.note_with(EventKind::Accept, leader, version);
         let steps = steps::before_writing_state(in_full, self.config.nodes);

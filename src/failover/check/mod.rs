@@ -123,13 +123,16 @@ pub fn check(cluster: &Cluster, criteria: &Criteria, seed: u64, run: &mut Run) -
     criteria.check()?;
     cluster.check()?;
     let cluster = Cluster { leader: None, ..cluster.clone() };
-    let failures =
-        FAILURES.into_iter().filter(|&f| f != Failure::Zone || !cluster.zones.is_empty());
+    let mut failures = FAILURES.to_vec();
+    failures.retain(|&failure| failure != Failure::Zone || !cluster.zones.is_empty());
+    // A rolling restart costs the most, so it goes last and gets what the others left.
+    failures.sort_by_key(|&failure| failure == Failure::RollingRestart);
     let (mut rows, mut events) = (Vec::new(), 0);
     for failure in failures {
         events += EVENTS;
         rows.push(Row::of(&cluster, failure, criteria, (seed, &mut events), run)?);
     }
+    rows.sort_by_key(|row| FAILURES.iter().position(|&failure| failure == row.failure));
     let pause = Pause::of(&cluster, criteria.pause, seed, run)?;
     let mend = mend::search(&cluster, &rows, &pause, criteria, events, run)?;
     Ok(Check { rows, pause, mend })

@@ -63,6 +63,7 @@ def _scenarios() -> dict[str, Scenario]:
         "cold_n3_d25": Scenario(3, 25, "cold_start"),
         "cold_compute300_n3_d1": Scenario(3, 1, "cold_start", slow_ms={"compute": 300}, cap_s=15),
         "cold_n5_d5": Scenario(5, 5, "cold_start", cap_s=20),
+        "cold_n3_d10": Scenario(3, 10, "cold_start", cap_s=20),
         "advised_a_n3_d100": Scenario(3, 100, "crash", settings("advised_a_n3_d100")),
         "advised_b_n3_d100": Scenario(3, 100, "crash", settings("advised_b_n3_d100")),
     }

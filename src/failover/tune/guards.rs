@@ -7,6 +7,7 @@
 
 use std::collections::BTreeSet;
 
+use super::predict::value;
 use super::score::{Score, reach, score};
 use super::{Goal, SPREAD, STRESS};
 use crate::error::Result;
@@ -74,7 +75,9 @@ impl Variant {
 /// All the variants, and how strictly and with how much work settings are judged in them.
 pub struct Guards {
     variants: Vec<Variant>,
-    quantile: f64,
+    /// A crash, if it is among them, and its outage with the current settings once that is needed.
+    crash: Option<(Simulation, Option<f64>)>,
+    goal: Goal,
     /// The most trials, and about the most events, for one score of the current settings.
     effort: (u64, u64),
     /// The factor by which other settings' outage may exceed that of the current ones.
@@ -109,9 +112,9 @@ impl Guards {
         // Advice for any other failure must not slow the failover after a crash. The exception is a
         // cold start or a script whose outage never ends, since ending it is worth that price.
         let is_worth_it = is_stuck && (boot.is_none() || !is_named);
-        if !current.is(Failure::Crash) && !is_worth_it {
-            variants.push(Variant::new(Kind::Failure, current.after(Failure::Crash), 1.0));
-        }
+        let crash =
+            (!current.is(Failure::Crash) && !is_worth_it).then(|| current.after(Failure::Crash));
+        variants.extend(crash.clone().map(|crash| Variant::new(Kind::Failure, crash, 1.0)));
         for cluster in [extreme_fits, other_costs].iter().flat_map(|of| of(&current.cluster)) {
             if let Some(boot) = &boot {
                 variants.push(Variant::new(Kind::Cost, boot.with_cluster(cluster.clone()), LEEWAY));
@@ -121,7 +124,8 @@ impl Guards {
         variants.retain(|variant| variant.simulation.has_quorum());
         Self {
             variants,
-            quantile: goal.quantile,
+            crash: crash.filter(Simulation::has_quorum).map(|crash| (crash.reseeded(4), None)),
+            goal,
             effort,
             tolerance,
             events: 0,
@@ -148,6 +152,18 @@ impl Guards {
         Ok(true)
     }
 
+    /// As [`Self::allow`], and a crash must then pass by its plain quantile in fresh trials. A score
+    /// is smoothed, so it can hide that the quantile has jumped to one more election.
+    pub fn confirm(&mut self, settings: Settings, demands: Demands, run: &mut Run) -> Result<bool> {
+        if !self.allow(settings, demands, run)? {
+            return Ok(false);
+        }
+        let Some((crash, known)) = &mut self.crash else { return Ok(true) };
+        let current = known.map_or_else(|| value(crash, self.goal, run), Ok)?;
+        *known = Some(current);
+        Ok(value(&crash.with_settings(settings), self.goal, run)? <= current * self.tolerance)
+    }
+
     /// Whether these settings pass in the variant at index `place`.
     fn allows(
         &mut self,
@@ -157,7 +173,7 @@ impl Guards {
         run: &mut Run,
     ) -> Result<bool> {
         let Variant { kind, simulation: variant, leeway, known } = &mut self.variants[place];
-        let level = |trials| reach(self.quantile, trials);
+        let level = |trials| reach(self.goal.quantile, trials);
         let current = match *known {
             Some(current) => current,
             None => {

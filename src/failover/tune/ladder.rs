@@ -90,3 +90,9 @@ pub(super) fn retreat(from: Settings, current: Settings) -> impl Iterator<Item =
     };
     std::iter::successors(Some(from), next).skip(1)
 }
+
+/// The `current` settings with each longer `initial_timeout` that their `max_timeout` allows.
+pub(super) fn one_change(current: Settings) -> Vec<Settings> {
+    let longer = LADDER.into_iter().filter(|&value| value > current.get(Setting::InitialTimeout));
+    longer.filter_map(|value| current.with([(Setting::InitialTimeout, value)]).ok()).collect()
+}

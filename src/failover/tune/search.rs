@@ -7,7 +7,7 @@
 
 use super::Goal;
 use super::guards::{Demands, Guards, NOISE};
-use super::ladder::{TUNED, grid, neighbours, retreat};
+use super::ladder::{TUNED, grid, neighbours, one_change, retreat};
 use super::score::{reach, score};
 use crate::error::Result;
 use crate::failover::Simulation;
@@ -84,7 +84,7 @@ impl Search {
             let limit = self.check.events + CHECKING;
             for &settings in self.finalists.iter().flatten().filter(|&s| !self.proposed.contains(s))
             {
-                if self.check.events <= limit && self.check.allow(settings, self.demands, run)? {
+                if self.check.events <= limit && self.check.confirm(settings, self.demands, run)? {
                     self.proposed.push(settings);
                     return Ok(Some(settings));
                 }
@@ -109,8 +109,17 @@ impl Search {
             let is_gain = found.outage.is_finite() && found.outage <= self.target;
             if is_gain
                 && !self.proposed.contains(&settings)
-                && self.check.allow(settings, self.demands, run)?
+                && self.check.confirm(settings, self.demands, run)?
             {
+                return Ok(Some(settings));
+            }
+        }
+        // The winners may all owe their gain to a `duration` that is unsafe, and a retreat keeps it.
+        let ranked =
+            self.heat(2, &one_change(base.cluster.settings), self.goal.trials(15.0), run)?;
+        self.best = None;
+        for settings in ranked.into_iter().filter(|each| !self.proposed.contains(each)) {
+            if self.check.events <= limit && self.check.confirm(settings, self.demands, run)? {
                 return Ok(Some(settings));
             }
         }

@@ -121,10 +121,12 @@ def test_advice_for_a_script_slows_a_crash_only_to_end_a_lasting_outage():
         return [sv.simulate_failover(side, rng=2).quantile(0.99, "serving") for side in sides]
 
     restart, cluster = [sv.faults.Start(range(3))], sv.Cluster(3, 1, compute=100, disk=1, apply=1)
-    advice = sv.tune(cluster, failure=restart, rng=1)
-    old, new = after_a_crash(advice)
-    assert not advice.keep_current
-    assert new <= 1.05 * old
+    # With seed 4 every finalist is too slow after a crash. With seed 6 one is so only at the p99.
+    for seed in (4, 6):
+        advice = sv.tune(cluster, failure=restart, rng=seed)
+        old, new = after_a_crash(advice)
+        assert not advice.keep_current
+        assert new <= 1.05 * old
     stuck = sv.tune(cluster.replace(compute=300), failure=restart, rng=1)
     old, new = after_a_crash(stuck)
     assert new > 1.05 * old

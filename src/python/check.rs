@@ -7,11 +7,12 @@ use super::cluster::Cluster;
 use super::failover::{FAILURES, GROWING, by_name, columns, name_of};
 use super::model::Settings;
 use super::{How, add_functions};
+use crate::failover::opensearch::steadiness::Checks;
 use crate::failover::{self, Standing};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("CHECKED", failover::check::FAILURES.map(|failure| name_of(&FAILURES, failure)))?;
-    add_functions!(module, check, check_criteria);
+    add_functions!(module, check, check_criteria, leader_pause);
     Ok(())
 }
 
@@ -79,6 +80,11 @@ fn verdict(standing: Standing) -> &'static str {
 #[pyfunction]
 fn check_criteria(criteria: Criteria) -> PyResult<()> {
     Ok(failover::Criteria::try_from(criteria)?.check()?)
+}
+
+#[pyfunction]
+fn leader_pause(cluster: &Cluster) -> f64 {
+    failover::check::pause::survived(Checks::ON_LEADER, &cluster.0)
 }
 
 #[pyfunction]

@@ -118,7 +118,9 @@ def _limits(limits: object) -> list[tuple[str, float]]:
     if not isinstance(limits, Mapping):
         raise wrong_type("limits", 'a dict such as {"crash": "5s"}', limits)
     if "pause" in limits:
-        raise Misuse("the pause to survive is no limit on an outage: give it as ", "pause")
+        raise Misuse(
+            "the pause takes no limit. To say how long a pause nodes must survive, pass ", "pause"
+        )
     names = [choice("the name of each limit", name, _core.CHECKED) for name in limits]
     return [(name, ms(f"the limit for {name}", limits[name])) for name in names]
 

@@ -28,6 +28,14 @@ NARROW_COSTS = (
 )
 FOR_A_CLOSE_CALL = "Leave more room between the outage and the limit."
 FOR_FEW_TRIALS = "Check a lower quantile, which needs fewer trials."
+FOR_A_LOOP = "Run tune for timers that end the loop. To fail such a cluster, give it a lower limit."
+FOR_DATA_NODES = (
+    "To mend it, give those nodes the same cluster.fault_detection.leader_check settings as the "
+    "eligible ones."
+)
+GIVE_ZONES = (
+    "Give the eligible nodes in each zone, as in --zones a=1,b=1,c=1, or as zones= in Python."
+)
 MORE_NODES = "Run at least three eligible nodes."
 
 
@@ -51,7 +59,7 @@ def for_a_row(row: Row, cluster: Cluster, mend: _Mend | None, cause: Finding | N
         return cause.advice
     ways = []
     if 0 < row.headroom < median(cluster.compute):
-        ways.append(f"It would hold if computing a cluster state took under {room(row.headroom)}.")
+        ways.append(f"It should hold if computing a cluster state took under {room(row.headroom)}.")
     if row.name in ("silent", "zone") and not cause:
         ways.append(
             "No timeouts were found that meet the limit and also outlast the pause. Ask nodes to "

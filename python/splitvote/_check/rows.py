@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -66,7 +66,18 @@ class Rows:
         return dict([*rows.items(), ("pause", trials(pause, None, self.found["pause"]))])
 
     def judged(self) -> tuple[Row, ...]:
-        return (*map(self._row, self.found["rows"]), self._pause())
+        return (*map(self._row, self.found["rows"]), *self._unplaced(), self._pause())
+
+    def _unplaced(self) -> Iterator[Row]:
+        """The zone row, if the files use zones but do not say which node is in which."""
+        origin = self.cluster.settings._origin
+        if origin and origin.has_zones and not self.cluster.zones:
+            reason = (
+                f"Zones are used in {origin.files}, but it is not known how the "
+                f"{counted(self.cluster.nodes, 'eligible node')} are spread over them."
+            )
+            figures = math.nan, math.nan, math.nan, math.inf, math.nan, 0
+            yield Row("zone", "unknown", *figures, reason, remedies.GIVE_ZONES)
 
     def _row(self, found: _Row) -> Row:
         name = found["failure"]
@@ -100,6 +111,8 @@ class Rows:
         if why := late_in_logs(failovers, logged, self.criteria["quantile"], longest.__ge__):
             remedy = "The findings on the logs may say why."
             return row._replace(verdict="unknown", reason=f"{said} But {why}.", remedy=remedy)
+        if loop := next(iter(of_kind(failovers.findings, "loop")), None):
+            return row._replace(reason=f"{said} {loop.text}", remedy=remedies.FOR_A_LOOP)
         return row._replace(reason=said)
 
     def _outage(self, failovers: Failovers) -> tuple[float, float, float]:
@@ -142,7 +155,8 @@ class Rows:
             self.criteria["pause"],
             self.failovers["pause"],
         )
-        longest = min(found["leader"], found["follower"])
+        others = self._waits_of_data_nodes()
+        longest = min(found["leader"], found["follower"], *others.values())
         figures = *self._outage(failovers), pause, longest, failovers.trials
         row = Row("pause", found["verdict"], *figures, reason="", remedy="")
         if is_contradicted(self.fit):
@@ -150,6 +164,12 @@ class Rows:
         if row.verdict == "missed":
             remedy = remedies.for_the_pause(self.cluster, self.found["mend"])
             return row._replace(reason=self._lost_in_pause(), remedy=remedy)
+        if hasty := [name for name, waits in others.items() if waits < pause or not waits]:
+            reason = _gives_up(
+                f"{hasty[0][0].upper()}{hasty[0][1:]} give up on a leader", others[hasty[0]], pause
+            )
+            reason += f" Nodes must survive {duration(pause)}."
+            return row._replace(verdict="missed", reason=reason, remedy=remedies.FOR_DATA_NODES)
         reason = f"The leader and every follower survive a pause of {duration(pause)}."
         if pause > (timeout := self.cluster.settings.publish_timeout):
             reason += (
@@ -160,6 +180,16 @@ class Rows:
             return self._doubted(row, doubts)
         return row._replace(reason=reason)
 
+    def _waits_of_data_nodes(self) -> dict[str, float]:
+        """How long a pause of the leader they outlast, for those with checks of their own."""
+        settings = self.cluster.settings
+        return {
+            name: _core.leader_pause(
+                self.cluster.replace(settings=settings.replace(**dict(values)))._native
+            )
+            for name, values in (settings._origin.followers if settings._origin else ())
+        }
+
     def _lost_in_pause(self) -> str:
         found, pause = self.found["pause"], self.criteria["pause"]
         stories = [
@@ -167,9 +197,7 @@ class Rows:
             (found["follower"], "The leader removes a follower"),
         ]
         sentences = [
-            f"{story} that pauses for over {apart(longest, pause)[0]}."
-            if longest
-            else f"{story} even without a pause, because health checks time out."
+            _gives_up(story, longest, pause)
             for longest, story in stories
             if longest < pause or not longest
         ]
@@ -179,3 +207,9 @@ class Rows:
     def _doubted(row: Row, doubts: Sequence[Finding]) -> Row:
         reason = f"{row.reason}{doubts[0].text}"
         return row._replace(verdict="unknown", reason=reason, remedy=doubts[0].advice)
+
+
+def _gives_up(story: str, longest: float, pause: float) -> str:
+    if longest:
+        return f"{story} that pauses for over {apart(longest, pause)[0]}."
+    return f"{story} even without a pause, because health checks time out."

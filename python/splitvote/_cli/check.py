@@ -23,7 +23,8 @@ EXAMPLE = (
 def add_arguments(parser: ArgumentParser) -> None:
     parser.description = (
         f"{parser.description}\nThe exit code is 0 if every row holds, 3 if one is missed, and 4 "
-        "if one is unknown.\nTo compare clusters, give a flag several values."
+        "if one is unknown.\nTo compare clusters, give a flag several values. Several files "
+        "after --config are not compared: together they describe one cluster."
     )
     cluster.add_arguments(parser, several=True)
     scenario.add_logs(parser)

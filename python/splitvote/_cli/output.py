@@ -93,7 +93,8 @@ def writable(text: str, suffixes: Sequence[str]) -> Path:
     """Checks a path during parsing, so that a bad one does not waste a long run."""
     path = expanded(text)
     if path.suffix.lower() not in suffixes:
-        raise ArgumentTypeError(f"{text!r} must end in one of {', '.join(suffixes)}")
+        which = "one of " * (len(suffixes) > 1)
+        raise ArgumentTypeError(f"{text!r} must end in {which}{', '.join(suffixes)}")
     if os.path.isdir(path) or text.endswith("/"):  # noqa: PTH112 (Path's own may raise)
         raise ArgumentTypeError(f"{shown(text)} is a folder: name a file in it")
     try:

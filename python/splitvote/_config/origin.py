@@ -46,6 +46,15 @@ class Target(NamedTuple):
         return home, key
 
 
+class Followers(NamedTuple):
+    """A pool that is not eligible, and checks on the leader in another way than those that are."""
+
+    # Its name and file, worded for a report.
+    name: str
+    # Each setting of the leader check, by the name of its attribute.
+    values: tuple[tuple[str, int], ...]
+
+
 class Size(NamedTuple):
     """How many nodes the files describe. A field is None if they do not say."""
 
@@ -80,6 +89,9 @@ class Origin(NamedTuple):
     is_recognised: bool = True
     # Each source of settings that the files refer to but that was not read, worded for a report.
     unread: tuple[str, ...] = ()
+    followers: tuple[Followers, ...] = ()
+    # Whether the files speak of zones, even if `size` cannot say which node is in which.
+    has_zones: bool = False
 
     def lines(self, values: Mapping[str, int]) -> list[str]:
         """The report's lines on what was read. `values` has the settings in use, by name, so that a
@@ -107,6 +119,7 @@ class Origin(NamedTuple):
         return self._replace(
             readings=tuple(reading._replace(source=self.files) for reading in self.readings),
             notes=(),
+            followers=tuple(each._replace(name="some data nodes") for each in self.followers),
             unread=("something that the files refer to",) * bool(self.unread),
         )
 

@@ -10,9 +10,9 @@ from .._warn import warn
 from . import combine, formats, servers, strays
 from .document import load
 from .keys import FORCE, KEYS, server_title, specs_on
-from .origin import Origin, Reading, Target
+from .origin import Followers, Origin, Reading, Target
 from .pool import Pool
-from .roles import is_voting_only
+from .roles import is_eligible, is_voting_only
 from .size import combined_size
 from .source import Remarks, Source
 from .values import differences, values, with_defaults
@@ -74,6 +74,7 @@ class Configuration:
             )
         for document in self._found.partly_read:
             strays.check_unread(document.file.name, document.tree, self._found.seen)
+        followers = self._followers(found, server, remarks)
         self._say_what_is_missed(server, found, remarks)
         overrides = self._found.answers.overrides
         origin = Origin(
@@ -87,6 +88,9 @@ class Configuration:
             tuple((key, overrides[key].form.style) for key in KEYS if key in overrides),
             is_recognised=bool(found) or self._found.is_recognised,
             unread=tuple(dict.fromkeys(remarks.unread)),
+            followers=followers,
+            has_zones=self._found.names_a_zone_label
+            or any(pool.zones or pool.zone_key() in pool.settings for pool in self._pools),
         )
         for doubt in (
             () if is_quiet else dict.fromkeys([*remarks.doubts, *origin.other_server(server)])
@@ -140,13 +144,49 @@ class Configuration:
         others = [(shown(pool.name), values(pool, server)) for pool in pools]
         return differences([("the others", found), *others], server)
 
+    def _followers(
+        self, found: dict[str, int], server: str, remarks: Remarks
+    ) -> tuple[Followers, ...]:
+        """The nodes that cannot lead, and whose checks on the leader differ from those `found`."""
+
+        def checks(values: dict[str, int]) -> tuple[tuple[str, int], ...]:
+            named = with_defaults(values, server).items()
+            return tuple(each for each in named if each[0].startswith("leader_check_"))
+
+        names: dict[tuple[tuple[str, int], ...], str] = {}
+        for pool in self._pools:
+            if pool.count == 0 or is_eligible(pool) or pool in self._eligible:
+                continue
+            name = f"the nodes of {shown(pool.name)} in {pool.file}"
+            try:
+                own = checks(values(pool, server))
+            except ValueError as error:
+                remarks.miss(
+                    f"the settings of {name}", f"The settings of {name} were not read: {error}."
+                )
+                continue
+            if own != checks(found):
+                names.setdefault(own, name)
+        if names:
+            remarks.notes.append(
+                f"Other settings of the leader check apply to {abridged([*names.values()])}. Those "
+                "cannot lead, so failovers are simulated with the settings of the eligible nodes."
+            )
+        return tuple(Followers(name, own) for own, name in names.items())
+
     def _say_what_is_missed(self, server: str, found: dict[str, int], remarks: Remarks) -> None:
         """Adds remarks on what the files cannot show, and on what in them has no effect."""
         answers = self._found.answers
+        for key, file in self._found.replaced.items():
+            remarks.notes.append(
+                f"{file} sets {key}, but a later file replaces the block or list that holds it. "
+                "Files are merged into one cluster, so pass another cluster's files on their own."
+            )
         if not found:
+            whose = " that apply to the eligible nodes" * (not self._found.seen.isdisjoint(KEYS))
             remarks.doubts.append(
                 "Found none of the election, "
-                f"fault detection or discovery timings in {self._files}, "
+                f"fault detection or discovery timings{whose} in {self._files}, "
                 f"so the defaults of {server_title(server)} are used."
             )
         forms = (entry.form for pool in self._eligible for entry in pool.settings.values())

@@ -9,7 +9,7 @@ from typing import Any
 from xml.etree import ElementTree
 
 from .._check.result import COLUMNS, VERDICTS, Check, Layout, Row
-from .._failover.wording import describe, level_name, other_server
+from .._failover.wording import AFTER, describe, level_name, other_server
 from .._text import apart, counted, listed, printable
 from . import calibration, failovers
 from .layout import Section
@@ -42,7 +42,9 @@ def verdict(found: Check) -> str:
         return f"The check passes {len(passing)} of {len(found._layouts)} clusters{which}."
     rows = found._layouts[0].rows
     if found.passed:
-        return f"The cluster passes the check: all {len(rows)} rows hold."
+        loops = [AFTER[row.name] for row in rows if _needs_words(row)]
+        but = f" But its elections loop {listed(loops)}." if loops else ""
+        return f"The cluster passes the check: all {len(rows)} rows hold.{but}"
     parts = [
         f"{listed(names)} {'is' if len(names) == 1 else 'are'} {kind}"
         for kind in PROBLEMS
@@ -54,7 +56,7 @@ def verdict(found: Check) -> str:
 
 def _answer(found: Check) -> list[Section]:
     tones: dict[str, Any] = {"holds": "info", "unknown": "warning", "missed": "error"}
-    layouts = [layout for layout in found._layouts if layout.verdict != "holds"]
+    layouts = [layout for layout in found._layouts if any(map(_needs_words, layout.rows))]
     reasons = [words for each in layouts[:MOST_EXPLAINED] for words in _reasons(found, each)]
     if more := len(layouts[MOST_EXPLAINED:]):
         reasons.append(f"JSON and CSV have the reasons for {counted(more, 'more cluster')}.")
@@ -86,17 +88,33 @@ def _table(found: Check) -> Section:
 
 def _cells(row: Row) -> list[str]:
     outage, limit = apart(row.outage, row.limit)
-    has_figure = not math.isnan(row.outage)
+    # Headroom decides the pause. Its outage, beside its limit, would look like a near miss.
+    has_figure = not math.isnan(row.outage) and row.name != "pause"
     headroom = failovers.headroom_cell(row.headroom)
     if row.name == "pause" and row.headroom:
         headroom = "any" if math.isinf(row.headroom) else apart(row.headroom, row.limit)[0]
-    return [row.verdict, outage * has_figure, "none" if math.isinf(row.limit) else limit, headroom]
+    return [
+        row.verdict,
+        outage * has_figure,
+        "no limit" if math.isinf(row.limit) else limit,
+        headroom,
+    ]
+
+
+def _needs_words(row: Row) -> bool:
+    """A row that holds has a remedy only if its elections loop."""
+    return row.verdict != "holds" or bool(row.remedy)
 
 
 def _reasons(found: Check, layout: Layout) -> Iterator[str]:
-    """A paragraph for each row that does not hold. Rows with one remedy have it after the last."""
+    """A paragraph for each row that needs one. Rows with one remedy have it after the last."""
     rows = sorted(layout.rows, key=lambda row: VERDICTS.index(row.verdict))
-    rows = [row for row in rows if row.verdict != "holds"]
+    rows = [*filter(_needs_words, rows)]
+    if len(rows) > 1 and len({(row.verdict, row.reason, row.remedy) for row in rows}) == 1:
+        where, names = found._where(layout), listed([row.name for row in rows])
+        lead = f"The rows {names} are {rows[0].verdict}{where and f' with {where}'}."
+        yield printable(f"{lead} {rows[0].reason} {rows[0].remedy}")
+        return
     for remedy in dict.fromkeys(row.remedy for row in rows):
         texts = [row.finding(found._where(layout)).text for row in rows if row.remedy == remedy]
         *earlier, last = map(printable, texts)

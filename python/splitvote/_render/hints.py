@@ -46,8 +46,8 @@ HINTS = {
     "shorter_timeouts": Hint('For example, pass pause="30s".', "For example, use --pause 30s."),
     "unexplained": Hint(
         "sv.Evidence takes the settings of that time as logs_config=.",
-        "`failover` and `tune` take the settings of that time as --logs-config, where an empty "
-        "file stands for the defaults.",
+        "`check`, `failover` and `tune` take the settings of that time as --logs-config, where an "
+        "empty file stands for the defaults.",
     ),
 }
 HINTS_FOR_LOGS = dict.fromkeys(["loop", "silent_leader", "slow_compute"], TUNE_TO_LOGS)

@@ -6,7 +6,7 @@
 use super::doubt::{has_guess, variants};
 use super::judge::Judge;
 use super::pause::{Pause, outlasts, with_slowest_latency};
-use super::row::{Row, cases, thinned};
+use super::row::{Row, cases, is_thinned, thinned};
 use super::{Criteria, Standing};
 use crate::error::Result;
 use crate::failover::opensearch::steadiness::Checks;
@@ -127,6 +127,9 @@ impl Search<'_> {
     }
 
     /// Whether the row would hold at the stated costs and, if `throughout`, at slower ones.
+    ///
+    /// That is tried with few data nodes. It may be the others that make a row late, so its own case
+    /// is then tried with them all, unless it held before and uses under half of its limit.
     fn holds(
         &mut self,
         row: &Row,
@@ -140,9 +143,20 @@ impl Search<'_> {
         let slower = if throughout { variants(&cluster, true) } else { Vec::new() };
         let worst = Simulation { cluster, ..cases[0].clone() };
         let slower = slower.into_iter().map(|(_, cluster)| Simulation { cluster, ..worst.clone() });
-        let mut holds = true;
+        let (mut holds, mut high) = (true, 0.0_f64);
         for simulation in cases.into_iter().chain(slower) {
-            holds = holds && judge.decide(simulation, run)?.standing == Standing::Holds;
+            holds = holds && {
+                let found = judge.decide(simulation, run)?;
+                high = high.max(found.high);
+                found.standing == Standing::Holds
+            };
+        }
+        let is_plain = row.standing != Standing::Missed && 2.0 * high <= judge.limit;
+        if holds && is_thinned(&row.simulation) && !is_plain {
+            self.events = self.events.saturating_sub(EACH - judge.events);
+            judge.events = EACH;
+            let whole = row.simulation.with_settings(settings);
+            holds = judge.decide(whole, run)?.standing == Standing::Holds;
         }
         self.events = self.events.saturating_sub(EACH - judge.events);
         Ok(holds)

@@ -7,7 +7,7 @@
 mod doubt;
 mod judge;
 mod mend;
-mod pause;
+pub(crate) mod pause;
 mod row;
 
 pub use doubt::Doubt;

@@ -44,7 +44,8 @@ pub(super) fn outlasts(checks: Checks, cluster: &Cluster, pause: f64) -> bool {
     longest > 0.0 && longest >= pause
 }
 
-fn survived(checks: Checks, cluster: &Cluster) -> f64 {
+/// The longest pause that these checks are sure to outlast.
+pub(crate) fn survived(checks: Checks, cluster: &Cluster) -> f64 {
     if cluster.size() == 1 {
         return f64::INFINITY;
     }

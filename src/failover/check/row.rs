@@ -4,6 +4,7 @@ use super::doubt::{Doubt, variants};
 use super::judge::{Judge, Judged};
 use super::{Criteria, Standing};
 use crate::error::Result;
+use crate::estimate::quantile::quantile;
 use crate::failover::headroom::{LOOPING, cliff, climb};
 use crate::failover::simulation::HORIZON;
 use crate::failover::{Cluster, Cost, Failure, Outcome, Simulation};
@@ -59,9 +60,14 @@ impl Row {
             if standing != Standing::Unknown {
                 (standing, high, doubt) = across_costs(&cases, &own, standing, judge, run)?;
             }
+            let limit = criteria.limit(failure).map(|limit| thinned_limit(&own, limit, judge, run));
+            let limit = limit.transpose()?;
             for case in &cases {
-                let limit = criteria.limit(failure);
                 headroom = headroom.min(room(case, failure, limit, criteria.quantile, run)?);
+            }
+            // The search is rough, and a row that is missed at its own cost has no room above it.
+            if own.standing == Standing::Missed && headroom >= cluster.compute.median() {
+                headroom = 0.0;
             }
         }
         let Judged { simulation, outcomes, .. } = own;
@@ -173,8 +179,20 @@ pub(super) fn thinned(simulation: &Simulation) -> Simulation {
     thinned
 }
 
-fn is_thinned(simulation: &Simulation) -> bool {
+pub(super) fn is_thinned(simulation: &Simulation) -> bool {
     simulation.cluster.data_nodes > FEW_DATA_NODES
+}
+
+/// The limit that stands for this one when data nodes are left out. It is lower by the share of the
+/// outage that they add.
+fn thinned_limit(own: &Judged, limit: f64, judge: &Judge, run: &mut Run) -> Result<f64> {
+    if !is_thinned(&own.simulation) || own.value.is_infinite() {
+        return Ok(limit);
+    }
+    let few = thinned(&own.simulation);
+    let outcomes = few.sample(HEADROOM_EFFORT, run, |_| false)?;
+    let mut times: Vec<_> = outcomes.iter().map(|outcome| few.outage(outcome)).collect();
+    Ok(limit * (quantile(&mut times, judge.quantile) / own.value).min(1.0))
 }
 
 /// [`Row::headroom`] for one case.

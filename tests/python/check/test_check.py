@@ -103,6 +103,92 @@ def test_a_cluster_that_loops_is_told_so_and_given_timers_that_end_it():
     assert sv.check(mended(cluster, crash.remedy), limits, rng=2).passed
 
 
+@pytest.mark.slow
+def test_a_remedy_and_the_headroom_count_all_the_data_nodes():
+    # With four data nodes this limit holds, also with longer timers.
+    cluster = sv.Cluster(3, 1, data_nodes=100, **KNOWN)
+    many, few = (
+        sv.simulate_failover(each, 300, rng=2).quantile(0.5).value
+        for each in (cluster, cluster.replace(data_nodes=4))
+    )
+    assert many > 2.5 * few
+    row = sv.check(cluster, {"crash": 0.8 * many}, **QUICK).table.loc["crash"]
+    assert (row.verdict, row.headroom < KNOWN["compute"]) == ("missed", True)
+    assert "To mend it, set" not in row.remedy
+
+
+def test_a_loop_that_ends_in_time_is_still_named():
+    result = sv.check(sv.Cluster(5, 1, **KNOWN | {"compute": 90}), **QUICK)
+    assert (result.passed, "Elections loop" in result.table.reason["crash"]) == (True, True)
+    assert "But its elections loop after a crash" in " ".join(repr(result).split())
+
+
+def helm(group, replicas, role="cluster_manager", settings="", more=""):
+    block = f"config:\n  opensearch.yml: |\n    {settings}\n" if settings else ""
+    return io.StringIO(f"nodeGroup: {group}\nreplicas: {replicas}\nroles: [{role}]\n{block}{more}")
+
+
+def check_files(*files, **given):
+    return sv.check(sv.Evidence(list(files), latency=1, **KNOWN, **given), **QUICK)
+
+
+TIMEOUT = "cluster.fault_detection.leader_check.timeout"
+DURATION = "cluster.election.duration: 500ms"
+
+
+@pytest.mark.parametrize(
+    ("eligible", "data", "verdict", "longest"),
+    [
+        (DURATION, f"{TIMEOUT}: 50ms", "missed", 3 * 50 + 2000 - 2),
+        (f"{TIMEOUT}: 3s", "", "holds", 3 * 3000 + 2000 - 2),
+        (DURATION, f"{TIMEOUT}: 4s", "holds", 3 * 4000 + 2000 - 2),
+    ],
+)
+def test_data_nodes_must_outlast_the_pause_too(eligible, data, verdict, longest):
+    files = helm("master", 3, settings=eligible), helm("data", 2, "data", data)
+    row = check_files(*files).table.loc["pause"]
+    assert (row.verdict, row.headroom) == (verdict, longest)
+    assert ("'data'" in row.reason) == (verdict == "missed")
+
+
+def test_data_nodes_whose_settings_cannot_be_read_confirm_nothing():
+    files = helm("master", 3, settings=DURATION), helm("data", 2, "data", f"{TIMEOUT}: 1.5s")
+    with pytest.warns(UserWarning, match="'data'.*not read"):
+        assert check_files(*files).table.verdict["pause"] == "unknown"
+
+
+@pytest.mark.parametrize(
+    "more",
+    [
+        "topologySpreadConstraints: [{maxSkew: 1, topologyKey: topology.kubernetes.io/zone}]",
+        "antiAffinityTopologyKey: topology.kubernetes.io/zone",
+        "extraEnvs: [{name: node.attr.zone, valueFrom: {fieldRef: {fieldPath: zone}}}]",
+    ],
+)
+def test_zones_whose_layout_the_files_do_not_give_are_unknown(more):
+    result = check_files(helm("master", 3, settings=DURATION, more=more))
+    assert not_holding(result) == {"zone": "unknown"}
+    assert "--zones" in result.table.remedy["zone"]
+    assert check_files(helm("master", 3, settings=DURATION, more=more), zones=[*"abc"]).passed
+
+
+def test_a_zone_is_not_dropped_for_a_node_that_has_none_or_for_another_number_of_nodes():
+    def groups(second):
+        pin = "nodeSelector: {topology.kubernetes.io/zone: %s}"
+        other = helm("mb", 1, settings=DURATION, more=second and pin % second)
+        return helm("ma", 2, settings=DURATION, more=pin % "a"), other
+
+    assert not_holding(check_files(*groups(""))) == {"zone": "unknown"}
+    with pytest.warns(UserWarning, match="the answer is for 5"):
+        assert not_holding(check_files(*groups("b"), nodes=5)) == {"zone": "unknown"}
+
+
+def test_a_timer_that_a_later_file_replaces_is_named():
+    files = helm("master", 3, settings=f"{TIMEOUT}: 50ms"), helm("master", 3, settings=DURATION)
+    said = " ".join(repr(check_files(*files)).split())
+    assert f"sets {TIMEOUT}, but a later file replaces" in said
+
+
 def test_a_limit_that_the_pause_forbids_gets_no_false_remedy():
     result = sv.check(SOUND, {"silent": "5s"}, **QUICK)
     assert "shorter pause" in result.table.remedy["silent"]

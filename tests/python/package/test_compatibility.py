@@ -205,6 +205,12 @@ def test_the_first_pickles_of_causes_and_reports_open_and_so_do_older_histories(
     assert "elections among" in repr(older)
 
 
+def test_a_pickled_cluster_remembers_its_zones_and_its_data_nodes_checks():
+    cluster = pickle.loads((DATA / "stored/followers_v1.pickle").read_bytes())
+    verdicts = sv.check(cluster, quantile=0.5, rng=1).table.verdict
+    assert (verdicts["zone"], verdicts["pause"]) == ("unknown", "missed")
+
+
 def test_the_first_pickles_of_checks_races_and_waits_open():
     check, race, wait, failovers = pickle.loads((DATA / "stored/designs_v1.pickle").read_bytes())
     assert (check.table.verdict["silent"], "<failure " in check.to_junit()) == ("missed", True)

@@ -18,11 +18,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from ..document import Document
+from ..keys import KEYS
 from ..place import Place
 from ..pool import Pool
 from ..source import Remarks
 from ..tree import leaves
-from . import api, compose, helm, kubernetes, plain
+from . import api, compose, helm, kubernetes, plain, pods
 
 
 @dataclass
@@ -38,12 +39,20 @@ class Found:
     partly_read: list[Document] = field(default_factory=list)
     # Every key that the adapters read, even if a later file then overrode or removed it.
     seen: set[str] = field(default_factory=set)
+    # Each of our keys that merging has removed, with the file that has it.
+    replaced: dict[str, str] = field(default_factory=dict)
 
     @property
     def is_recognised(self) -> bool:
         """Whether any document is the configuration of a server."""
         is_answered = self.answers.nodes or self.answers.scopes
         return bool(self.deployed or is_answered) or any(map(plain.is_for_a_server, self.loose))
+
+    @property
+    def names_a_zone_label(self) -> bool:
+        """Whether any pods are placed by zone, as by a spread constraint or an anti-affinity."""
+        texts = (text for document in self.partly_read for _, text in leaves(document.tree))
+        return any(text in pods.ZONE_LABELS for text in texts)
 
 
 def gather(documents: list[Document], remarks: Remarks) -> Found:
@@ -98,5 +107,7 @@ def gather(documents: list[Document], remarks: Remarks) -> Found:
     for merged in (composed, values):
         for document in merged if len(merged) > 1 else []:
             with suppress(ValueError):  # by itself it may be incomplete
-                found.seen |= gather([document], Remarks()).seen
+                lost = gather([document], Remarks()).seen - found.seen
+                found.replaced |= dict.fromkeys(filter(lost.__contains__, KEYS), document.file.name)
+                found.seen |= lost
     return found

@@ -188,7 +188,7 @@ def _millis(name: str, value: object) -> float:
 
 def margin(value: object) -> int:
     """The argument `delta`: by how many whole milliseconds the first timer must lead."""
-    if hasattr(value, "cdf"):
+    if hasattr(value, "cdf") or hasattr(value, "_native") or isinstance(value, Mapping):
         raise TypeError(
             "delta must be a time here. It may be a law in estimate_contested, "
             "estimate_all_contested and estimate_split_vote"

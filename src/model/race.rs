@@ -61,22 +61,27 @@ impl Race {
     ///
     /// That takes a timer beyond its cut, and also a first firing less than `reach` before the cut.
     pub fn cut_error(&self, reach: f64) -> f64 {
-        let cut = self.timers.iter().filter(|(law, _)| law.left_out() > 0.0);
-        let soonest =
-            cut.clone().map(|(law, offset)| law.longest() + offset).fold(f64::MAX, f64::min);
+        let soonest = self.soonest_cut();
         let is_late = |(law, offset): &(Law, f64)| {
             law.from(law.index(soonest - reach - offset)).max(law.left_out())
         };
-        let any = cut.fold(0.0, |sum, (law, _)| sum + law.left_out());
+        let any = self.timers.iter().fold(0.0, |sum, (law, _)| sum + law.left_out());
         any.min(self.timers.iter().map(is_late).product())
+    }
+
+    /// The earliest firing that may stand for a later one.
+    pub(crate) fn soonest_cut(&self) -> f64 {
+        let cut = self.timers.iter().filter(|(law, _)| law.left_out() > 0.0);
+        cut.map(|(law, offset)| law.longest() + offset).fold(f64::MAX, f64::min)
     }
 
     pub(crate) fn check_cut(&self, reach: f64) -> Result<()> {
         let error = self.cut_error(reach);
         require!(
             error <= MOST_CUT_ERROR,
-            "a law is too long: it is cut 70 minutes after its shortest time, which could change \
-             this probability by {error:.1e}. Use a larger unit for all times"
+            "a timer's law is too long: only its first 70 minutes are tabulated, and the rest could \
+             change this probability by {error:.1e}. Give the law an upper end, or divide all times, \
+             delta too, by one factor"
         );
         Ok(())
     }

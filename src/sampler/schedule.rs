@@ -87,7 +87,10 @@ impl Schedule {
         n: usize,
         rounds: usize,
     ) -> Result<Self> {
-        require!((1.0..f64::INFINITY).contains(&growth), "growth must be 1 or more, got {growth}");
+        require!(
+            (1.0..f64::INFINITY).contains(&growth),
+            "growth must be 1 or more, and finite, got {growth}"
+        );
         Self::scheduler(BackOff { settings, n, growth: Some(growth) }, rounds)
     }
 

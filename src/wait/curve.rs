@@ -29,13 +29,13 @@ pub(crate) struct Knots {
     pub mean: (f64, f64),
     /// The probability that every round of the schedule is contested, if that is not negligible.
     pub unfinished: f64,
-    /// The curve is not known beyond this time, at which some trials were given up.
+    /// The curve is not known beyond this time, at which some trials were given up or a law is cut.
     pub known: f64,
     pub trials: u64,
 }
 
 impl Wait {
-    pub(super) fn of(groups: Vec<Group>, trials: u64) -> Self {
+    pub(super) fn of(groups: Vec<Group>, trials: u64, uncut: f64) -> Self {
         let left: Vec<f64> =
             groups.iter().map(|g| g.unfinished.map_or(0.0, |left| left.0)).collect();
         let sum = |g: &Group, power| g.samples.iter().map(|s| s.0.powi(power) * s.1).sum::<f64>();
@@ -76,13 +76,13 @@ impl Wait {
         let mean = Share::new(&totals, &times).estimate();
         let clocks = groups.iter().filter_map(|group| group.unfinished).map(|left| left.1);
         let unfinished = if unfinished < FLOOR / 10.0 { 0.0 } else { unfinished };
-        let known = clocks.filter(|_| unfinished > 0.0).fold(f64::INFINITY, f64::min);
+        let known = clocks.filter(|_| unfinished > 0.0).fold(uncut, f64::min);
         Self(Arc::new(Knots { mean, unfinished, known, trials, ..knots }))
     }
 
     /// The probability that the wait is longer than `time`. One below 10⁻¹² is given as 0.
     ///
-    /// It is an error if `time` is NaN, or beyond where trials were given up.
+    /// It is an error if `time` is NaN, or beyond where trials were given up or a law is cut.
     pub fn sf(&self, time: f64) -> Result<Estimate> {
         self.chance(time, &self.0.sf, 1.0)
     }
@@ -94,7 +94,7 @@ impl Wait {
 
     fn chance(&self, time: f64, curve: &[f64], at_first: f64) -> Result<Estimate> {
         require!(!time.is_nan(), "the time must be a number, got NaN");
-        require!(time < self.0.known || self.0.unfinished == 0.0, "{}", self.given_up());
+        require!(time < self.0.known || self.0.known.is_infinite(), "{}", self.given_up());
         let knot = self.0.times.partition_point(|&own| own <= time).checked_sub(1);
         let (value, error) = knot.map_or((at_first, 0.0), |k| (curve[k], self.0.errors[k]));
         let value = if value < FLOOR { 0.0 } else { value };
@@ -110,7 +110,7 @@ impl Wait {
     /// The shortest time that the wait stays within with probability `level`.
     ///
     /// It is an error if `level` is not above 0 and at most 1 − 10⁻¹², or the answer lies beyond
-    /// where trials were given up.
+    /// where trials were given up or a law is cut.
     pub fn ppf(&self, level: f64) -> Result<Estimate> {
         require!(
             0.0 < level && level <= 1.0 - FLOOR,
@@ -157,13 +157,14 @@ impl Wait {
     }
 
     pub(crate) fn given_up(&self) -> String {
-        let left = self.0.unfinished;
-        format!(
-            "the wait is known only up to {}, since all of max_rounds rounds are contested with a \
-             probability of {}",
-            duration(self.0.known, 3),
-            if left < 0.01 { format!("{left:.1e}") } else { format!("{left:.2}") }
-        )
+        let why = match self.0.unfinished {
+            0.0 => "where a timer's law is cut".into(),
+            left => {
+                let left = if left < 0.01 { format!("{left:.1e}") } else { format!("{left:.2}") };
+                format!("since a share of {left} is still contested after max_rounds rounds")
+            }
+        };
+        format!("the wait is known only up to {}, {why}", duration(self.0.known, 3))
     }
 }
 

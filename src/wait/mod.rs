@@ -16,6 +16,7 @@ pub use curve::Wait;
 
 use crate::error::{Error, Result, require};
 use crate::limits;
+use crate::model::race::Timers;
 use crate::run::{Batch, Run, Watch};
 use crate::sampler::{Kind, Schedule};
 use crate::seed::Seed;
@@ -77,6 +78,18 @@ impl Wait {
         let mut groups: Vec<_> = shares.into_iter().flatten().collect();
         // Floats are added in the order of the groups, whichever thread played each.
         groups.sort_by_key(|group| group.0);
-        Ok(Self::of(groups.into_iter().map(|group| group.1).collect(), GROUPS * size))
+        let groups = groups.into_iter().map(|group| group.1).collect();
+        Ok(Self::of(groups, GROUPS * size, uncut(schedule, delta as f64)))
     }
+}
+
+/// The time up to which cutting the schedule's laws changes no probability that is given. A shorter
+/// wait has had no first firing within `delta` of a cut.
+fn uncut(schedule: &Schedule, delta: f64) -> f64 {
+    let Kind::Inverted(rounds) = &schedule.kind else { return f64::INFINITY };
+    let end = |timers: &Timers| match timers {
+        Timers::Race(race) if race.cut_error(delta) > FLOOR => race.soonest_cut() - delta,
+        _ => f64::INFINITY,
+    };
+    rounds.iter().map(end).fold(f64::INFINITY, f64::min)
 }

@@ -30,6 +30,8 @@ def checked_latency(value: Any, *, keep_diagonal: bool) -> Distribution | Matrix
     The diagonal is set to 0 unless `keep_diagonal`. With zones, it is the latency between an
     eligible node and the data nodes that stand beside it.
     """
+    if isinstance(value, Mapping):
+        return distribution("latency", value)
     if getattr(value, "ndim", 0) >= 2:
         value = np.asarray(value)  # a DataFrame would iterate over its labels
     elif is_several(value) and not hasattr(value, "dtype"):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from statistics import NormalDist
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -23,6 +24,7 @@ TAIL_LEVELS = np.geomspace(LEVELS[0], _core.CUT, 256)
 NEGLIGIBLE = 1e-12
 # How far a distribution that SciPy integrates numerically may be from adding up to 1.
 SLACK = 1e-6
+CHUNK = 2**14
 # The names of each function in SciPy's frozen distributions, and in its newer random variables.
 NAMES = (("cdf", "sf", "ppf", "isf"), ("cdf", "ccdf", "icdf", "iccdf"))
 
@@ -35,19 +37,65 @@ class Curve(NamedTuple):
     isf: Callable[[Any], Any]
 
 
-def of_scipy(value: object) -> Curve | None:
+def of_scipy(name: str, value: Any) -> Curve | None:
     """None if it is no distribution."""
+    kind = type(value)
+    # Such as `stats.expon` itself, which would be taken with a scale of 1 ms.
+    if kind.__name__.endswith("_gen") and kind.__module__.startswith("scipy."):
+        raise _lacks_parameters(name, getattr(value, "name", kind.__name__))
     for names in NAMES:
-        if not isinstance(value, type) and all(hasattr(value, name) for name in names):
-            return Curve(_label(value), *(getattr(value, name) for name in names))
+        if not isinstance(value, type) and all(hasattr(value, each) for each in names):
+            curve = Curve(_label(value), *(getattr(value, each) for each in names))
+            return _summed(name, curve, value) if _has_only_a_pmf(value) else curve
     return None
 
 
+def _lacks_parameters(name: str, label: str) -> TypeError:
+    return TypeError(
+        f"{name}: {label} needs its parameters, as numbers. Times are ms, as in "
+        "scipy.stats.gamma(2, scale=50)"
+    )
+
+
 def _label(law: Any) -> str:
+    family = getattr(law, "dist", law)
+    if getattr(family, "name", None) == "Distribution":  # a histogram or a list of values
+        with suppress(TypeError):
+            return f"{type(family).__name__}(mean={law.mean():g}, std={law.std():g})"
     if not hasattr(law, "kwds"):
-        return str(getattr(law, "name", None) or law).partition("\n")[0][:100]
+        return " ".join(str(getattr(law, "name", None) or law).split())[:200]
     given = [*map(shown, law.args), *(f"{key}={shown(value)}" for key, value in law.kwds.items())]
     return f"{law.dist.name}({', '.join(given)})"
+
+
+def _has_only_a_pmf(law: Any) -> bool:
+    """SciPy then adds that up anew for each time, which takes hours for a long tail."""
+    if any(kind.__name__ == "DiscreteDistribution" for kind in type(law).__mro__):
+        try:
+            law.cdf(law.median(), method="formula")
+        except NotImplementedError:
+            return True
+    own = getattr(getattr(law, "dist", law), "_cdf", None)
+    return getattr(own, "__qualname__", "") == "rv_discrete._cdf"
+
+
+def _summed(name: str, curve: Curve, law: Any) -> Curve:
+    """A discrete law from its pmf, as far as a timer is tabulated."""
+    _check(name, curve)
+    first, last = law.support()
+    times = np.arange(first, min(last, first + _core.TABULATED[1]) + 1.0)
+    chances = law.pmf(times)
+    rest = 1 - chances.sum()
+    # Entry k is for a time that has reached k of the `times`.
+    below = np.append(0, chances.cumsum())
+    above = np.append(chances[::-1].cumsum()[::-1], 0) + (rest if rest > NEGLIGIBLE else 0)
+    return Curve(
+        curve.label,
+        lambda time: below[np.searchsorted(times, time, "right")],
+        lambda time: above[np.searchsorted(times, time, "right")],
+        lambda level: times.take(np.searchsorted(below[1:], level), mode="clip"),
+        lambda level: times.take(np.searchsorted(-above[1:], -level), mode="clip"),
+    )
 
 
 def log_normal(label: str, median: float, p99: float) -> Curve:
@@ -76,7 +124,9 @@ def tabulate(name: str, curve: Curve, points: Points) -> Table:
             parts += [curve.ppf(LEVELS), curve.isf(TAIL_LEVELS)]
         times = np.concatenate(parts)
         times = np.unique(times[~np.isnan(times)].clip(0, _core.LONGEST_IN_LAW))
-        below, above = curve.cdf(times), curve.sf(times)
+        # SciPy takes kilobytes for each time if it has to integrate.
+        chunks = np.array_split(times, len(times) // CHUNK + 1)
+        below, above = (np.concatenate([*map(of, chunks)]) for of in (curve.cdf, curve.sf))
     if np.isnan(below).any() or np.isnan(above).any():
         raise ValueError(f"{name}: {curve.label} gives NaN for some probabilities")
     end = np.count_nonzero(np.minimum.accumulate(above) > _core.CUT) + 1
@@ -92,9 +142,7 @@ def _check(name: str, curve: Curve) -> None:
     try:
         negative, middle = curve.cdf(-1e-300), curve.ppf(0.5)
     except TypeError:
-        raise TypeError(
-            f"{name}: {curve.label} needs its parameters, as in scipy.stats.gamma(2, scale=50)"
-        ) from None
+        raise _lacks_parameters(name, curve.label) from None
     if np.ndim(negative):
         raise ValueError(f"{name}: {curve.label} is several laws, since a parameter is an array")
     if math.isnan(negative) or not math.isfinite(middle):

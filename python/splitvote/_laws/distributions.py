@@ -125,8 +125,8 @@ class SciPyLike(Protocol):
 
 
 Distribution: TypeAlias = float | LogNormal | Samples | Table
-DistributionLike: TypeAlias = Time | LogNormal | Samples | SciPyLike | Table | Iterable[Time]
 LawLike: TypeAlias = LogNormal | Samples | SciPyLike | Table | Mapping[Any, float]
+DistributionLike: TypeAlias = Time | LawLike | Iterable[Time]
 
 
 def median(time: Distribution) -> float:
@@ -171,10 +171,14 @@ def _measurements(name: str, values: Any) -> NDArray[np.float64]:
 
 def distribution(name: str, value: object) -> Distribution:
     """Checks a latency or cost: a time becomes a constant in ms, a list becomes `Samples`, and a
-    distribution of SciPy's a `Table`."""
+    dict or a distribution of SciPy's a `Table`."""
     if isinstance(value, LogNormal | Samples | Table):
         return value
-    if curve := curves.of_scipy(value):
+    if isinstance(value, Mapping):
+        table = law(name, value, "quantiles")
+        ms(f"each time in {name}", float(table.times[-1]))
+        return table
+    if curve := curves.of_scipy(name, value):
         table = curves.tabulate(name, curve, "quantiles")
         ms(f"the p99 of {name}", float(curve.ppf(0.99)))
         return table
@@ -201,9 +205,12 @@ def law(name: str, value: object, points: curves.Points) -> Table:
         )
         chances = np.array([real(f"each probability in {name}", p) for p in value.values()])
         return Table.of(name, shown(value), times, chances)
-    if curve := curves.of_scipy(value):
+    if curve := curves.of_scipy(name, value):
         return curves.tabulate(name, curve, points)
-    allowed = "a SciPy distribution, a LogNormal, Samples, or a dict from times to probabilities"
+    allowed = (
+        "a SciPy distribution with a cdf and a ppf, a LogNormal, Samples, or a dict from times to "
+        "probabilities"
+    )
     raise wrong_type("each of laws" if name == "laws" else name, allowed, value)
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from .._sampling.wait import Wait
+from .._sampling.wait import MORE_ROUNDS, Wait
 from .._text import duration, interval
 from .layout import Section
 
@@ -24,6 +24,6 @@ def report(wait: Wait) -> list[Section]:
     rows = [["wait", "", "95% interval"]]
     for label, time in found.items():
         rows.append([label, duration(time.value), interval(*time.confidence_interval(), duration)])
-    notes = [f"The mean is unknown: {wait._native.given_up()}."] * is_unfinished
+    notes = [f"The mean is unknown: {wait._native.given_up()}. {MORE_ROUNDS}"] * is_unfinished
     heading = f"Until a timer leads by {wait.delta:,} ms. {wait.trials:,} trials, seed {wait.seed}."
-    return [Section(heading, rows, notes)]
+    return [Section(heading, rows if found else [], notes)]

@@ -268,4 +268,6 @@ def _dataset(
         variable.attrs["long_name"] = DESCRIPTIONS[str(name)]
         if name in ("delta", "m_min", "stagger"):
             variable.attrs["units"] = "ms"
+    if grid.more["servers"] != (None,):
+        dataset["delta"].attrs["long_name"] = "latency δ"
     return dataset

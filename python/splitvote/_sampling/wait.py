@@ -26,6 +26,7 @@ from .schedules import Adversary, BackOff, native_schedule, schedule_from
 
 Question: TypeAlias = Literal["sf", "cdf", "ppf", "mean"]
 MOST_CHECKED = 100
+MORE_ROUNDS = f"To follow them further, raise max_rounds, up to {_core.ROUNDS[1]:,}."
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -33,7 +34,7 @@ class Wait(Printable, Value):
     """The distribution of the wait in ms, as `time_until_uncontested` returns it.
 
     A single value gives an `Estimate`, with its interval, and an array gives floats. With the
-    default trials, `sf` is within a few percent down to 1e-9, and is 0 from 1e-12 on.
+    default trials, `sf` is within a few percent down to 1e-9. Below 1e-12 it gives 0.
 
     Attributes:
         schedule: The rounds, or the `BackOff`.
@@ -69,7 +70,8 @@ class Wait(Printable, Value):
             An `Estimate`. An array gives floats.
 
         Raises:
-            ValueError: If the time is negative, or beyond where trials were given up.
+            ValueError: If the time is negative, or beyond where trials were given up or a law is
+                cut.
 
         Examples:
             >>> import splitvote as sv
@@ -93,7 +95,8 @@ class Wait(Printable, Value):
             An `Estimate`. An array gives floats.
 
         Raises:
-            ValueError: If the time is negative, or beyond where trials were given up.
+            ValueError: If the time is negative, or beyond where trials were given up or a law is
+                cut.
 
         Examples:
             >>> import splitvote as sv
@@ -117,7 +120,8 @@ class Wait(Printable, Value):
             An `Estimate`. An array gives floats.
 
         Raises:
-            ValueError: If `q` is out of range, or the answer is beyond where trials were given up.
+            ValueError: If `q` is out of range, or the answer is beyond where trials were given up
+                or a law is cut.
 
         Examples:
             >>> import splitvote as sv
@@ -233,7 +237,7 @@ def time_until_uncontested(
         curve = _core.sample_wait(native, delta, trials, seed, execution.how)
     wait = Wait(listed, delta, curve["trials"], seed, curve)
     if curve["unfinished"]:
-        warn(f"{wait._native.given_up()}. The mean is unknown too")
+        warn(f"{wait._native.given_up()}. The mean is unknown too. {MORE_ROUNDS}")
     return wait
 
 

@@ -63,8 +63,9 @@ def contested_probability(
         exact: Whether to return a `Fraction`, which needs a `Round` and is slower.
 
     Returns:
-        A float with a relative error under 1e-11, or a `Fraction`. Arrays broadcast, and give an
-        array.
+        A float with a relative error under 1e-11, or a `Fraction`. For a `Race` it may also be off
+        by `Race.left_out`, and by a relative 1e-10 for each law that runs to millions of ms.
+        Arrays broadcast, and give an array.
 
     Raises:
         ValueError: If `delta` is negative or fractional, or the round has so many unequal

@@ -58,7 +58,8 @@ impl SplitVote {
         let left_out = latency.left_out();
         require!(
             left_out <= MOST_CUT_ERROR,
-            "the latency's law is too long: its cut leaves out {left_out:.1e}"
+            "delta's law has too heavy a tail: a share of {left_out:.1e} lies beyond the times that \
+             can be tabulated. Give the law an upper end"
         );
         timers.check(latency.quantile(1.0 - MOST_CUT_ERROR))?;
         let sampler = Sampler::new(Schedule::of_timers(vec![timers], 1)?, seed)?;

@@ -110,6 +110,16 @@ def test_a_wait_depends_on_its_seed_alone_and_survives_a_pickle():
     assert (one.cdf(50), one.sf("1h"), one.ppf(0.01)) == (0, 0, 51)
 
 
+@pytest.mark.slow
+def test_a_wait_is_not_given_beyond_where_its_law_is_cut():
+    law = stats.pareto(2, scale=50)
+    wait = sv.time_until_uncontested(sv.Race([law]), 10, rng=1)
+    assert wait.sf(1e6).value == pytest.approx(law.sf(1e6), rel=0.1)
+    for question in (lambda: wait.sf(5e6), lambda: wait.ppf(1 - 1e-11)):
+        with pytest.raises(ValueError, match="law is cut"):
+            question()
+
+
 def test_a_wait_that_outlasts_its_rounds_gives_only_what_is_known():
     with pytest.warns(RuntimeWarning, match="known only up to"):
         wait = sv.time_until_uncontested(sv.BackOff(sv.Settings(), 5), 75, max_rounds=3, rng=1)

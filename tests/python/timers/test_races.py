@@ -7,7 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
 import pytest
-from scipy import stats
+from scipy import special, stats
 
 import splitvote as sv
 from support import is_contested, run_python
@@ -109,6 +109,34 @@ def test_a_heavy_tail_is_answered_only_where_its_cut_cannot_matter():
         sv.contested_probability(race, "2h")
 
 
+@pytest.mark.slow
+def test_a_long_discrete_law_with_only_a_pmf_is_added_up_once():
+    laws = [stats.zipf(2.5)]
+    if hasattr(stats, "Binomial"):  # discrete random variables came with it
+        laws.append(stats.make_distribution(stats.zipf)(a=2.5))
+    for law in laws:
+        # Two timers tie with probability sum(k^-5) / zeta(2.5)^2.
+        race = sv.Race([law] * 2)
+        beyond = special.zeta(2.5, 2**22) / special.zeta(2.5)
+        truth = special.zeta(5) / special.zeta(2.5) ** 2
+        assert race.left_out == pytest.approx(2 * beyond, rel=1e-4)
+        assert sv.contested_probability(race, 1) == pytest.approx(truth, abs=race.left_out)
+    cost = sv.Cluster(3, latency=1, compute=stats.zipf(2.5)).compute
+    assert cost.chances[:3] == pytest.approx(stats.zipf(2.5).pmf([1, 2, 3]))
+
+
+def test_laws_without_a_name_are_told_apart():
+    one, other = (stats.rv_discrete(values=([1, last], [0.5, 0.5])) for last in (5, 9))
+    names = [*map(repr, sv.Race([one, other]).laws)]
+    assert names == ["rv_sample(mean=3, std=2)", "rv_sample(mean=5, std=4)"]
+
+
+def test_a_table_is_a_latency_or_a_cost_as_its_scipy_twin_is():
+    twin = stats.rv_discrete(values=([1, 40], [0.75, 0.25]))
+    ours, theirs = (sv.Cluster(3, law, disk=law) for law in ({1: 0.75, "40ms": 0.25}, twin))
+    assert ours == theirs
+
+
 @pytest.mark.parametrize(
     ("law", "error", "words"),
     [
@@ -124,6 +152,8 @@ def test_a_heavy_tail_is_answered_only_where_its_cut_cannot_matter():
         (stats.expon(scale=-1), ValueError, "out of range"),
         (stats.expon(scale=[1, 2]), ValueError, "several laws"),
         (stats.gamma, TypeError, "needs its parameters"),
+        (stats.expon, TypeError, "needs its parameters"),
+        (stats.expon(scale="100ms"), TypeError, "as numbers"),
         (100, TypeError, "a SciPy distribution"),
     ],
 )

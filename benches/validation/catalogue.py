@@ -154,5 +154,8 @@ def table() -> str:
         "Median commit, ms",
         "Mean terms",
     ]
-    rows = [head, ["---"] * len(head), *map(cells, SCENARIOS)]
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(head, [*map(cells, SCENARIOS)])
+
+
+def markdown(head: list[str], rows: list[list[str]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *rows])

@@ -13,7 +13,7 @@ from scipy import stats
 import splitvote as sv
 from splitvote import faults
 
-from .catalogue import FOLDER, MOST_DISTANCE, with_noise
+from .catalogue import FOLDER, MOST_DISTANCE, markdown, recorded, with_noise
 from .compare import distance
 from .scenario import Scenario
 
@@ -86,10 +86,6 @@ def _returns(scenario: Scenario, trials: int = 500) -> np.ndarray:
     return np.array([t.time[(t.event == "apply") & (t.node == 0)].max() for t in traces])
 
 
-def recorded(name: str) -> pd.DataFrame:
-    return pd.read_csv(FOLDER / f"{name}.csv")
-
-
 def table() -> str:
     """The table in docs/validation.md, in Markdown."""
     head = [
@@ -101,9 +97,9 @@ def table() -> str:
         "Simulated",
         "Distance / noise",
     ]
-    rows = [head, ["---"] * len(head)]
+    rows = []
     for name, scenario in SCENARIOS.items():
         labels = [name, replace(scenario, failure="crash").describe()]
         for place, found in enumerate(compare(recorded(name), scenario)):
             rows.append([*(label * (not place) for label in labels), *map(str, found[:-1])])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+    return markdown(head, rows)

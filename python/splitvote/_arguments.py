@@ -186,16 +186,6 @@ def _millis(name: str, value: object) -> float:
     return real(name, value if with_unit is None else with_unit, _A_TIME)
 
 
-def margin(value: object) -> int:
-    """The argument `delta`: by how many whole milliseconds the first timer must lead."""
-    if hasattr(value, "cdf") or hasattr(value, "_native") or isinstance(value, Mapping):
-        raise TypeError(
-            "delta must be a time here. It may be a law in estimate_contested, "
-            "estimate_all_contested and estimate_split_vote"
-        )
-    return whole_ms("delta", value, UINT64)
-
-
 def expanded(path: str | os.PathLike[str]) -> Path:
     """The path with a leading ~ expanded. As in a shell, the ~name of an unknown user stays."""
     return Path(os.path.expanduser(path))  # noqa: PTH111 (Path's own raises RuntimeError)

@@ -181,6 +181,7 @@ def draws_only(draws: int) -> None: ...
 
 CUT: float
 LONGEST_IN_LAW: float
+WAIT_GROUPS: int
 
 @final
 class Law:

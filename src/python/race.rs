@@ -8,12 +8,13 @@ use super::sampler::Schedule;
 use super::{How, add_functions};
 use crate::error::Result;
 use crate::model::law::{CUT, LONGEST};
-use crate::wait::Knots;
+use crate::wait::{GROUPS, Knots};
 use crate::{Estimate, SplitVote};
 
 pub fn register(module: &Bound<PyModule>) -> PyResult<()> {
     module.add("CUT", CUT)?;
     module.add("LONGEST_IN_LAW", LONGEST)?;
+    module.add("WAIT_GROUPS", GROUPS)?;
     add_functions!(module, count_splits, sample_wait);
     module.add_class::<Law>()?;
     module.add_class::<Race>()?;

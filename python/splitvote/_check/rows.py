@@ -162,14 +162,15 @@ class Rows:
         if is_contradicted(self.fit):
             row = row._replace(**NO_FIGURES, trials=0)
         if row.verdict == "missed":
+            stories = {
+                "Followers give up on a leader": found["leader"],
+                "The leader removes a follower": found["follower"],
+            }
             remedy = remedies.for_the_pause(self.cluster, self.found["mend"])
-            return row._replace(reason=self._lost_in_pause(), remedy=remedy)
-        if hasty := [name for name, waits in others.items() if waits < pause or not waits]:
-            reason = _gives_up(
-                f"{hasty[0][0].upper()}{hasty[0][1:]} give up on a leader", others[hasty[0]], pause
-            )
-            reason += f" Nodes must survive {duration(pause)}."
-            return row._replace(verdict="missed", reason=reason, remedy=remedies.FOR_DATA_NODES)
+            return row._replace(reason=_lost(stories, pause), remedy=remedy)
+        for name, waits in others.items():
+            if reason := _lost({f"{name[0].upper()}{name[1:]} give up on a leader": waits}, pause):
+                return row._replace(verdict="missed", reason=reason, remedy=remedies.FOR_DATA_NODES)
         reason = f"The leader and every follower survive a pause of {duration(pause)}."
         if pause > (timeout := self.cluster.settings.publish_timeout):
             reason += (
@@ -190,26 +191,19 @@ class Rows:
             for name, values in (settings._origin.followers if settings._origin else ())
         }
 
-    def _lost_in_pause(self) -> str:
-        found, pause = self.found["pause"], self.criteria["pause"]
-        stories = [
-            (found["leader"], "Followers give up on a leader"),
-            (found["follower"], "The leader removes a follower"),
-        ]
-        sentences = [
-            _gives_up(story, longest, pause)
-            for longest, story in stories
-            if longest < pause or not longest
-        ]
-        return " ".join([*sentences, f"Nodes must survive {duration(pause)}."])
-
     @staticmethod
     def _doubted(row: Row, doubts: Sequence[Finding]) -> Row:
         reason = f"{row.reason}{doubts[0].text}"
         return row._replace(verdict="unknown", reason=reason, remedy=doubts[0].advice)
 
 
-def _gives_up(story: str, longest: float, pause: float) -> str:
-    if longest:
-        return f"{story} that pauses for over {apart(longest, pause)[0]}."
-    return f"{story} even without a pause, because health checks time out."
+def _lost(stories: dict[str, float], pause: float) -> str:
+    """Tells of each check whose longest wait falls short of the `pause`. It is "" if none does."""
+    sentences = [
+        f"{story} that pauses for over {apart(longest, pause)[0]}."
+        if longest
+        else f"{story} even without a pause, because health checks time out."
+        for story, longest in stories.items()
+        if longest < pause or not longest
+    ]
+    return " ".join([*sentences, f"Nodes must survive {duration(pause)}."]) if sentences else ""

@@ -48,6 +48,9 @@ class Configuration:
         for pool in [*self._pools, *found.answers.answering]:
             combine.override(pool, found.answers.overrides)
         self.size = combined_size(found.answers.nodes, found.deployed, self._eligible, remarks)
+        self._has_zones = found.names_a_zone_label or any(
+            pool.zones or pool.zone_key() in pool.settings for pool in self._pools
+        )
 
     def versions(self) -> list[str]:
         """The servers that the files name with a version, oldest first."""
@@ -89,8 +92,7 @@ class Configuration:
             is_recognised=bool(found) or self._found.is_recognised,
             unread=tuple(dict.fromkeys(remarks.unread)),
             followers=followers,
-            has_zones=self._found.names_a_zone_label
-            or any(pool.zones or pool.zone_key() in pool.settings for pool in self._pools),
+            has_zones=self._has_zones,
         )
         for doubt in (
             () if is_quiet else dict.fromkeys([*remarks.doubts, *origin.other_server(server)])
@@ -149,10 +151,11 @@ class Configuration:
     ) -> tuple[Followers, ...]:
         """The nodes that cannot lead, and whose checks on the leader differ from those `found`."""
 
-        def checks(values: dict[str, int]) -> tuple[tuple[str, int], ...]:
-            named = with_defaults(values, server).items()
+        def checks(stated: dict[str, int]) -> tuple[tuple[str, int], ...]:
+            named = with_defaults(stated, server).items()
             return tuple(each for each in named if each[0].startswith("leader_check_"))
 
+        usual = checks(found)
         names: dict[tuple[tuple[str, int], ...], str] = {}
         for pool in self._pools:
             if pool.count == 0 or is_eligible(pool) or pool in self._eligible:
@@ -165,7 +168,7 @@ class Configuration:
                     f"the settings of {name}", f"The settings of {name} were not read: {error}."
                 )
                 continue
-            if own != checks(found):
+            if own != usual:
                 names.setdefault(own, name)
         if names:
             remarks.notes.append(

@@ -185,6 +185,11 @@ def distribution(name: str, value: object) -> Distribution:
     return Samples(_measurements(name, value)) if is_several(value) else ms(name, value)
 
 
+def is_law(value: object) -> bool:
+    """Whether it is meant as a law, and not as a single time."""
+    return hasattr(value, "cdf") or isinstance(value, (LogNormal, Samples, Table, Mapping))
+
+
 def law(name: str, value: object, points: curves.Points) -> Table:
     """Checks the law of a timer or a vote's latency. A continuous one is taken at the `points`."""
     if isinstance(value, Table):

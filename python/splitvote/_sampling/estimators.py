@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import Executor
 from typing import Literal
 
@@ -14,17 +14,15 @@ from .._arguments import (
     Whole,
     any_ms,
     choice,
-    margin,
     seed_from,
     whole,
 )
 from .._estimate import Estimate
 from .._execution import DaskClient, Execution
-from .._laws.distributions import LawLike, LogNormal, Samples, constant, law
-from .._laws.table import Table
+from .._laws.distributions import LawLike, constant, is_law, law
 from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.race import Race, timers
-from .._timers.round import Round
+from .._timers.round import Round, margin
 from .experiment import METHODS, Experiment, Method, Vote
 from .plan import Plan
 from .schedules import Adversary, BackOff, Schedule, schedule_from
@@ -184,7 +182,7 @@ def estimate_all_contested(
         choice("generator", generator, GENERATORS),
         _schedule(schedule, rounds),
     )
-    if not _is_law(delta):
+    if not is_law(delta):
         experiment = Experiment(given, count, method, generator, seed_from(rng))
         return _estimate(experiment, margin(delta), plan, threads, executor, progress)
     if method != "direct" or not isinstance(given, Round | Race):
@@ -252,17 +250,13 @@ def estimate_split_vote(
     """
     plan, live = Plan.of(trials, rel_error, max_trials), timers("round", round)
     latency = (
-        law("delta", delta, "both") if _is_law(delta) else constant("delta", any_ms("delta", delta))
+        law("delta", delta, "both") if is_law(delta) else constant("delta", any_ms("delta", delta))
     )
     vote = Vote(whole("servers", servers, UINT64), latency)
     generator = choice("generator", generator, ("fast", "pcg"))
     experiment = Experiment(live, 1, "direct", generator, seed_from(rng), vote)
     experiment.check()
     return _estimate(experiment, 0, plan, threads, executor, progress)
-
-
-def _is_law(delta: object) -> bool:
-    return hasattr(delta, "cdf") or isinstance(delta, LogNormal | Mapping | Samples | Table)
 
 
 def _estimate(

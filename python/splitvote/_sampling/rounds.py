@@ -17,14 +17,14 @@ from numpy.typing import NDArray
 
 from .. import _core
 from .._answer import Printable
-from .._arguments import UINT64, Rng, Time, Whole, choice, margin, probability, seed_from, whole
+from .._arguments import UINT64, Rng, Time, Whole, choice, probability, seed_from, whole
 from .._arrays import Argument, Floats, Many, any_array, each, over_columns
 from .._estimate import Estimate, Mean
 from .._execution import DaskClient, Execution
 from .._pace import Pace
 from .._timers.generators import GENERATORS, GeneratorName
 from .._timers.race import Race, Timers
-from .._timers.round import Round
+from .._timers.round import Round, margin
 from .._value import Value
 from .._warn import warn
 from .experiment import Experiment, Pass

@@ -11,14 +11,14 @@ import numpy as np
 
 from .. import _core
 from .._answer import Printable
-from .._arguments import Rng, Time, Whole, any_ms, margin, probability, seed_from, whole, wrong_type
+from .._arguments import Rng, Time, Whole, any_ms, probability, seed_from, whole, wrong_type
 from .._arrays import Argument, Floats, Many, any_array, each
 from .._estimate import Estimate
 from .._execution import Execution
 from .._pace import Pace
 from .._timers.exact import contested_probability
 from .._timers.race import Race, Timers
-from .._timers.round import Round
+from .._timers.round import Round, margin
 from .._value import Value
 from .._warn import warn
 from .rounds import DEFAULT_MAX_ROUNDS, DEFAULT_TRIALS
@@ -230,7 +230,9 @@ def time_until_uncontested(
         raise ValueError(
             f"the wait never ends: no timer in the schedule can lead by a delta of {delta:,} ms"
         )
-    pace = Pace("Ask for fewer trials, or a lower max_rounds.", batch=-(-trials // 128))
+    pace = Pace(
+        "Ask for fewer trials, or a lower max_rounds.", batch=-(-trials // _core.WAIT_GROUPS)
+    )
     with Execution(threads, None, progress, "trials", pace) as execution:
         execution.progress.total = trials
         native = native_schedule(played, rounds)

@@ -17,9 +17,10 @@ from typing import Any, overload
 import numpy as np
 
 from .. import _core
-from .._arguments import UINT64, Time, Whole, margin, whole, whole_ms
+from .._arguments import UINT64, Time, Whole, whole, whole_ms
 from .._arrays import Argument, Floats, Many, any_array, over_columns
 from .._warn import warn
+from .round import margin
 
 
 @overload

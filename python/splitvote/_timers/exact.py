@@ -20,14 +20,13 @@ from .._arguments import (
     choice,
     flag,
     is_several,
-    margin,
     probability,
     whole,
     wrong_type,
 )
 from .._arrays import Argument, Floats, Many, each
 from .race import Race, Timers, timers
-from .round import Round
+from .round import Round, margin
 
 Criterion: TypeAlias = Literal["exact", "contested_bound", "linear_bound"]
 CRITERIA: dict[Criterion, _core.Criterion] = {
@@ -78,9 +77,8 @@ def contested_probability(
         >>> sv.contested_probability(sv.Round.equal(5, "10s"), delta=[10, 100]).round(5)
         array([0.00474, 0.04877])
     """
-    if not (
-        isinstance(round, Round | Race) or is_several(round)
-    ):  # as in (n, delta, m_min) for a bound
+    # A likely slip is (n, delta, m_min), as for a bound.
+    if not (isinstance(round, Round | Race) or is_several(round)):
         raise wrong_type("round", "a Round, such as Round.equal(n, m_min), or a Race", round)
     exact = flag("exact", exact)
     compute = _core.Round.fraction if exact else _probability

@@ -13,12 +13,12 @@ from numpy.typing import ArrayLike, NDArray
 from .. import _core
 from .._arguments import (
     INT64,
+    UINT64,
     Rng,
     Time,
     Whole,
     choice,
     is_several,
-    margin,
     seed_from,
     several,
     whole,
@@ -26,6 +26,7 @@ from .._arguments import (
     whole_ms,
     wrong_type,
 )
+from .._laws.distributions import is_law
 from .._value import Value
 from .generators import GENERATORS, GeneratorName
 
@@ -182,3 +183,13 @@ class Round(Value):
 
 def offsets_from(values: object) -> tuple[int, ...]:
     return several("offsets", values, lambda o: whole_ms("offsets", o, INT64), _core.CANDIDATES[1])
+
+
+def margin(value: object) -> int:
+    """The argument `delta`: by how many whole milliseconds the first timer must lead."""
+    if type(value) is not int and is_law(value):
+        raise TypeError(
+            "delta must be a time here. It may be a law in estimate_contested, "
+            "estimate_all_contested and estimate_split_vote"
+        )
+    return whole_ms("delta", value, UINT64)

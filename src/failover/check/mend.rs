@@ -5,7 +5,7 @@
 
 use super::doubt::{has_guess, variants};
 use super::judge::Judge;
-use super::pause::{Pause, outlasts, with_slowest_latency};
+use super::pause::{Pause, outlasts, survived, with_slowest_latency};
 use super::row::{Row, cases, is_thinned, thinned};
 use super::{Criteria, Standing};
 use crate::error::Result;
@@ -53,7 +53,7 @@ pub fn search(
     let mut search = Search { criteria, missed, others, events, best: None };
     let least = outlasting(cluster, cluster.settings, criteria.pause)?;
     if pause.standing == Standing::Missed {
-        let mended = search.holding(&search.missed.clone(), least, run)?;
+        let mended = search.mended(least, run)?;
         let harmed = search.harmed(least, run)?;
         search.best = Some(Mend { settings: least, mended, harmed });
     }
@@ -89,7 +89,7 @@ impl Search<'_> {
         if so_far.0 == self.missed.len() || self.events == 0 {
             return Ok(());
         }
-        let mended = self.holding(&self.missed.clone(), settings, run)?;
+        let mended = self.mended(settings, run)?;
         if mended.len() > so_far.0 {
             let harmed = self.harmed(settings, run)?;
             if harmed.len() <= so_far.1 {
@@ -112,18 +112,14 @@ impl Search<'_> {
         Ok(harmed)
     }
 
-    fn holding(
-        &mut self,
-        rows: &[&Row],
-        settings: Settings,
-        run: &mut Run,
-    ) -> Result<Vec<Failure>> {
-        let mut holding = Vec::new();
-        for row in rows {
+    /// The missed rows that would hold with these settings.
+    fn mended(&mut self, settings: Settings, run: &mut Run) -> Result<Vec<Failure>> {
+        let mut mended = Vec::new();
+        for row in self.missed.clone() {
             let holds = self.holds(row, settings, !has_guess(&row.simulation.cluster), run)?;
-            holding.extend(holds.then_some(row.failure));
+            mended.extend(holds.then_some(row.failure));
         }
-        Ok(holding)
+        Ok(mended)
     }
 
     /// Whether the row would hold at the stated costs and, if `throughout`, at slower ones.
@@ -137,29 +133,37 @@ impl Search<'_> {
         throughout: bool,
         run: &mut Run,
     ) -> Result<bool> {
-        let judge = &mut Judge::of(self.criteria, row.failure, EACH);
+        let limit = Judge::of(self.criteria, row.failure, EACH).limit;
         let Simulation { cluster, seed, .. } = thinned(&row.simulation).with_settings(settings);
-        let cases = cases(&cluster, row.failure, judge.limit, seed)?;
+        let cases = cases(&cluster, row.failure, limit, seed)?;
         let slower = if throughout { variants(&cluster, true) } else { Vec::new() };
         let worst = Simulation { cluster, ..cases[0].clone() };
         let slower = slower.into_iter().map(|(_, cluster)| Simulation { cluster, ..worst.clone() });
-        let (mut holds, mut high) = (true, 0.0_f64);
-        for simulation in cases.into_iter().chain(slower) {
-            holds = holds && {
-                let found = judge.decide(simulation, run)?;
-                high = high.max(found.high);
-                found.standing == Standing::Holds
-            };
+        let Some(high) = self.all_hold(row.failure, cases.into_iter().chain(slower), run)? else {
+            return Ok(false);
+        };
+        let is_plain = row.standing != Standing::Missed && 2.0 * high <= limit;
+        if is_plain || !is_thinned(&row.simulation) {
+            return Ok(true);
         }
-        let is_plain = row.standing != Standing::Missed && 2.0 * high <= judge.limit;
-        if holds && is_thinned(&row.simulation) && !is_plain {
-            self.events = self.events.saturating_sub(EACH - judge.events);
-            judge.events = EACH;
-            let whole = row.simulation.with_settings(settings);
-            holds = judge.decide(whole, run)?.standing == Standing::Holds;
+        Ok(self.all_hold(row.failure, [row.simulation.with_settings(settings)], run)?.is_some())
+    }
+
+    /// The highest upper end of their intervals, if they all hold. They share [`EACH`].
+    fn all_hold(
+        &mut self,
+        failure: Failure,
+        simulations: impl IntoIterator<Item = Simulation>,
+        run: &mut Run,
+    ) -> Result<Option<f64>> {
+        let (mut judge, mut high) = (Judge::of(self.criteria, failure, EACH), Some(0.0_f64));
+        for simulation in simulations {
+            let Some(so_far) = high else { break };
+            let found = judge.decide(simulation, run)?;
+            high = (found.standing == Standing::Holds).then_some(so_far.max(found.high));
         }
         self.events = self.events.saturating_sub(EACH - judge.events);
-        Ok(holds)
+        Ok(high)
     }
 }
 
@@ -168,7 +172,7 @@ impl Search<'_> {
 fn outlasting(cluster: &Cluster, mut settings: Settings, pause: f64) -> Result<Settings> {
     let trip = 2.0 * with_slowest_latency(cluster).cost(Cost::Latency).longest();
     for checks in Checks::BOTH {
-        if outlasts(checks, &Cluster { settings, ..cluster.clone() }, pause) {
+        if outlasts(survived(checks, &Cluster { settings, ..cluster.clone() }), pause) {
             continue;
         }
         let most = checks.timeout.spec_on(settings.server()).limit.max;

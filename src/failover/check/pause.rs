@@ -33,14 +33,14 @@ impl Pause {
         let script = [(0.0, Fault::Freeze(vec![Who::Leader])), (pause, Fault::Heal)];
         let simulation = Simulation::scripted(cluster.clone(), script, seed)?;
         let outcomes = simulation.sample(EFFORT, run, |_| false)?;
-        let holds = Checks::BOTH.into_iter().all(|checks| outlasts(checks, cluster, pause));
+        let holds = outlasts(leader.min(follower), pause);
         let standing = if holds { Standing::Holds } else { Standing::Missed };
         Ok(Self { standing, leader, follower, simulation, outcomes })
     }
 }
 
-pub(super) fn outlasts(checks: Checks, cluster: &Cluster, pause: f64) -> bool {
-    let longest = survived(checks, cluster);
+/// Whether the `longest` pause that is [`survived`] is enough.
+pub(super) fn outlasts(longest: f64, pause: f64) -> bool {
     longest > 0.0 && longest >= pause
 }
 

@@ -4,9 +4,9 @@ use super::doubt::{Doubt, variants};
 use super::judge::{Judge, Judged};
 use super::{Criteria, Standing};
 use crate::error::Result;
-use crate::estimate::quantile::quantile;
 use crate::failover::headroom::{LOOPING, cliff, climb};
 use crate::failover::simulation::HORIZON;
+use crate::failover::tune::quantile_of;
 use crate::failover::{Cluster, Cost, Failure, Outcome, Simulation};
 use crate::run::Run;
 
@@ -191,8 +191,8 @@ fn thinned_limit(own: &Judged, limit: f64, judge: &Judge, run: &mut Run) -> Resu
     }
     let few = thinned(&own.simulation);
     let outcomes = few.sample(HEADROOM_EFFORT, run, |_| false)?;
-    let mut times: Vec<_> = outcomes.iter().map(|outcome| few.outage(outcome)).collect();
-    Ok(limit * (quantile(&mut times, judge.quantile) / own.value).min(1.0))
+    let value = quantile_of(&outcomes, judge.quantile, |outcome| few.outage(outcome));
+    Ok(limit * (value / own.value).min(1.0))
 }
 
 /// [`Row::headroom`] for one case.

@@ -12,8 +12,9 @@ mod search;
 pub(super) mod silence;
 mod three;
 
+pub(super) use predict::quantile_of;
 pub use predict::{Headroom, Prediction};
-use predict::{horizon, predict, quantile_of};
+use predict::{horizon, predict};
 use search::Search;
 
 use super::Simulation;

@@ -91,6 +91,6 @@ def test_a_silent_leader_matches_the_recording_with_and_without_a_bump():
 @pytest.mark.parametrize("name", disturbances.SCENARIOS)
 @pytest.mark.slow
 def test_restarts_pauses_and_resets_match_their_recordings(name):
-    found = list(disturbances.compare(disturbances.recorded(name), disturbances.SCENARIOS[name]))
+    found = list(disturbances.compare(recorded(name), disturbances.SCENARIOS[name]))
     assert [each for each in found if not each.fits] == []
     assert found
